@@ -1,0 +1,1 @@
+//! A baseline JPEG decoder that decodes only a region.
