@@ -1,0 +1,93 @@
+//! What a worker lends to the user's code: the sample's place and generator, and scratch space.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::extension::{Extension, Extensions};
+use crate::{BoxError, Rng};
+
+/// Where a sample stands in the run, and its random numbers. `map` closures are given one.
+///
+/// Samples are loaded ahead of the training loop, so whatever varies by epoch must be computed
+/// from [`epoch`](Self::epoch) and not from a variable that the loop sets.
+pub struct Context {
+    pub(crate) epoch: u64,
+    pub(crate) index: usize,
+    pub(crate) rng: Rng,
+    pub(crate) scratch: Scratch,
+    /// Set by the pool for a sample whose stages it times, and then by the source once it is read.
+    pub(crate) read_ended: Option<Option<Instant>>,
+}
+
+impl Context {
+    /// A context outside any loader, to try a transform or to test one.
+    pub fn new(seed: u64) -> Self {
+        Self::with_extensions(Rng::new(seed), Arc::default())
+    }
+
+    pub(crate) fn with_extensions(rng: Rng, extensions: Arc<Extensions>) -> Self {
+        Self {
+            epoch: 0,
+            index: 0,
+            rng,
+            scratch: Scratch { values: Vec::new(), extensions },
+            read_ended: None,
+        }
+    }
+
+    /// The epoch that the sample belongs to, from 0.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// The sample's index in its data set or stream. In `map_batch`, that of the first sample.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The sample's own generator: a function of the seed, the epoch and the sample's position.
+    #[inline]
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+
+    /// The worker's scratch space.
+    pub fn scratch(&mut self) -> &mut Scratch {
+        &mut self.scratch
+    }
+
+    /// Marks the end of the source's work on this sample, and the start of the user's.
+    #[inline]
+    pub(crate) fn end_read(&mut self) {
+        if let Some(ended) = &mut self.read_ended {
+            *ended = Some(Instant::now());
+        }
+    }
+}
+
+/// A worker's own reusable values, such as buffers and decoders.
+pub struct Scratch {
+    values: Vec<Box<dyn Any + Send>>,
+    extensions: Arc<Extensions>,
+}
+
+impl Scratch {
+    /// The worker's one value of type `T`, made on first use.
+    ///
+    /// It holds whatever an earlier sample left in it. Which sample that was depends on timing, so
+    /// a batch is reproducible only if the old contents do not reach it.
+    pub fn get<T: Default + Send + 'static>(&mut self) -> &mut T {
+        let place = self.values.iter().position(|value| value.is::<T>()).unwrap_or_else(|| {
+            self.values.push(Box::new(T::default()));
+            self.values.len() - 1
+        });
+        self.values[place].downcast_mut().expect("the value was found by its type")
+    }
+
+    /// The loader's one extension of type `E`. This takes a lock, so keep the result in [`Self::get`].
+    #[doc(hidden)]
+    pub fn extension<E: Extension + Default>(&self) -> Result<Arc<E>, BoxError> {
+        self.extensions.get()
+    }
+}

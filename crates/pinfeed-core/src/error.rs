@@ -1,0 +1,139 @@
+//! The one error type of the loader and its sources.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// Any error. Data sets, fields and `try_map` return it, so that `?` takes anything.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A result whose error is [`Error`] by default.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument, or a combination of them, cannot work.
+    Argument,
+    /// A file or folder could not be opened, or is not what it should be.
+    File,
+    /// A sample could not be read, mapped or written.
+    Sample,
+    /// The samples of a batch disagree on shape, type or conversion.
+    Mismatch,
+    /// A data set, a field or a closure panicked.
+    Panic,
+    /// A batch did not arrive in time.
+    Timeout,
+    /// The device or the operating system refused memory, a thread or a copy.
+    Device,
+    /// A saved state is damaged, or belongs to another run.
+    State,
+}
+
+/// A failure, with the sample or file that it concerns and its cause.
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    subject: Subject,
+    cause: BoxError,
+}
+
+enum Subject {
+    None,
+    File(PathBuf),
+    Sample { index: usize, name: Option<String> },
+}
+
+impl Error {
+    #[doc(hidden)]
+    pub fn new(kind: ErrorKind, cause: impl Into<BoxError>) -> Self {
+        Self(Box::new(Details { kind, subject: Subject::None, cause: cause.into() }))
+    }
+
+    #[doc(hidden)]
+    pub fn argument(cause: impl Into<BoxError>) -> Self {
+        Self::new(ErrorKind::Argument, cause)
+    }
+
+    /// An error that reads `path: cause`.
+    pub fn file(path: impl Into<PathBuf>, cause: impl Into<BoxError>) -> Self {
+        let subject = Subject::File(path.into());
+        Self(Box::new(Details { kind: ErrorKind::File, subject, cause: cause.into() }))
+    }
+
+    /// An error that reads `sample index (name): cause`.
+    #[doc(hidden)]
+    pub fn sample(kind: ErrorKind, index: usize, name: Option<String>, cause: BoxError) -> Self {
+        // A sample named for its file need not give the path twice.
+        let names_it =
+            |error: &Self| name.as_deref().is_some_and(|name| error.path() == Some(Path::new(name)));
+        let cause = match cause.downcast::<Self>() {
+            Ok(error) if names_it(&error) => error.0.cause,
+            Ok(error) => error,
+            Err(cause) => cause,
+        };
+        Self(Box::new(Details { kind, subject: Subject::Sample { index, name }, cause }))
+    }
+
+    /// What failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The index of the sample at fault, in its data set or stream.
+    pub fn sample_index(&self) -> Option<usize> {
+        match self.0.subject {
+            Subject::Sample { index, .. } => Some(index),
+            _ => None,
+        }
+    }
+
+    /// The name of the sample at fault, if its data set gives one.
+    pub fn sample_name(&self) -> Option<&str> {
+        match &self.0.subject {
+            Subject::Sample { name, .. } => name.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The file at fault, for an error of the kind [`ErrorKind::File`].
+    pub fn path(&self) -> Option<&Path> {
+        match &self.0.subject {
+            Subject::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The cause alone, to print or to downcast.
+    pub fn reason(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
+        &*self.0.cause
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0.subject {
+            Subject::None => {}
+            Subject::File(path) => write!(f, "{}: ", path.display())?,
+            Subject::Sample { index, name: None } => write!(f, "sample {index}: ")?,
+            Subject::Sample { index, name: Some(name) } => write!(f, "sample {index} ({name}): ")?,
+        }
+        self.0.cause.fmt(f)
+    }
+}
+
+// `unwrap` and a `main` that returns an error print this form, so it is the message too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {
+    // The message already holds the cause, so the chain goes on from there.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.source()
+    }
+}

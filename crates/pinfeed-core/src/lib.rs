@@ -1,0 +1,38 @@
+//! The traits, order, pool, ring and loader of [pinfeed](https://docs.rs/pinfeed).
+//!
+//! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
+#![allow(dead_code, unused_imports)]
+
+mod context;
+mod convert;
+mod dataset;
+mod element;
+mod error;
+mod extension;
+mod os;
+mod ring;
+mod rng;
+mod sample;
+
+pub use context::{Context, Scratch};
+pub use dataset::{Dataset, FromFn, from_fn, try_from_fn};
+pub use element::{AnyElement, DType, Element};
+pub use error::{BoxError, Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use ring::{Backend, Host, HostTensor};
+pub use rng::Rng;
+pub use sample::{
+    Field, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Sample,
+};
+
+/// What pinfeed's other crates, and the code that `#[derive(Sample)]` writes, build on.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::convert::Conversion;
+    pub use crate::dataset::check_index;
+    pub use crate::extension::{Extension, ExtensionUsage};
+    pub use crate::ring::{
+        Buffer, ColumnLayout, HostColumn, HostRing, HostSlot, Ring, RingUsage, RowWriter, Slot,
+    };
+    pub use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
+}

@@ -1,0 +1,137 @@
+//! Ordinary memory that is lent out as a tensor, and comes back when the tensor dies.
+//!
+//! Faulting in a fresh buffer takes many times longer than filling one that has been used.
+
+use std::io;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use memmap2::{MmapMut, MmapRaw};
+use parking_lot::Mutex;
+
+/// Below this the allocator is quick enough, and a kept tensor should not hold whole pages.
+const POOLED_BYTES: usize = 64 << 10;
+
+/// The spare buffers of one ring.
+pub(super) struct BufferPool {
+    /// By column, so that a small tensor is never lent a large one's buffer.
+    spare: Mutex<Vec<Vec<MmapRaw>>>,
+    /// The most spare buffers that a column keeps.
+    keep: usize,
+    /// In mapped buffers, spare or lent.
+    bytes: AtomicU64,
+}
+
+impl BufferPool {
+    pub fn new(keep: usize) -> Arc<Self> {
+        Arc::new(Self { spare: Mutex::default(), keep, bytes: AtomicU64::new(0) })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes.load(Ordering::Relaxed)
+    }
+
+    /// A buffer of `len` bytes. This never waits for one to come back.
+    pub fn take(self: &Arc<Self>, column: usize, len: usize) -> io::Result<Buffer> {
+        if len < POOLED_BYTES {
+            let mut lines = vec![CacheLine([0; 64]); len.div_ceil(64)];
+            return Ok(Buffer { start: non_null(lines.as_mut_ptr().cast()), len, owner: Owner::Heap(lines) });
+        }
+        // The newest is the likeliest to be in the cache.
+        let spare = self.spare.lock().get_mut(column).and_then(Vec::pop);
+        let map = match spare {
+            Some(map) if map.len() >= len => map,
+            // Growing by half at least keeps reallocation rare where shapes vary.
+            Some(map) => self.map(len.max(self.forget(map) / 2 * 3))?,
+            None => self.map(len)?,
+        };
+        let start = non_null(map.as_mut_ptr());
+        Ok(Buffer { start, len, owner: Owner::Pool { map: Some(map), pool: Arc::downgrade(self), column } })
+    }
+
+    fn map(&self, len: usize) -> io::Result<MmapRaw> {
+        let map = MmapMut::map_anon(len)?;
+        crate::os::prefer_huge_pages(&map);
+        self.bytes.fetch_add(len as u64, Ordering::Relaxed);
+        Ok(map.into())
+    }
+
+    /// Frees `map`, and returns its size.
+    fn forget(&self, map: MmapRaw) -> usize {
+        self.bytes.fetch_sub(map.len() as u64, Ordering::Relaxed);
+        map.len()
+    }
+
+    fn put_back(&self, column: usize, map: MmapRaw) {
+        let mut spare = self.spare.lock();
+        if spare.len() <= column {
+            spare.resize_with(column + 1, Vec::new);
+        }
+        if spare[column].len() < self.keep {
+            spare[column].push(map);
+        } else {
+            drop(spare);
+            self.forget(map);
+        }
+    }
+}
+
+fn non_null(start: *mut u8) -> NonNull<u8> {
+    NonNull::new(start).expect("an allocation's address is not null")
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+enum Owner {
+    Heap(#[allow(dead_code, reason = "it owns the memory")] Vec<CacheLine>),
+    Pool { map: Option<MmapRaw>, pool: Weak<BufferPool>, column: usize },
+}
+
+/// The memory of one tensor, aligned to 64 bytes. It may outlive its loader.
+pub struct Buffer {
+    /// Points to `len` initialised bytes that `owner` keeps alive, and never touches.
+    start: NonNull<u8>,
+    len: usize,
+    owner: Owner,
+}
+
+// SAFETY: a buffer owns its bytes, as a `Vec<u8>` does.
+unsafe impl Send for Buffer {}
+// SAFETY: safe code can only read through a shared buffer.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    /// The address, valid for reads and writes while the buffer lives and is not borrowed as a slice.
+    pub fn as_ptr(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    /// The bytes.
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: see `start`.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+
+    /// The bytes, to change.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: see `start`; and `self` is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if let Owner::Pool { map, pool, column } = &mut self.owner
+            && let (Some(map), Some(pool)) = (map.take(), pool.upgrade())
+        {
+            pool.put_back(*column, map);
+        }
+    }
+}

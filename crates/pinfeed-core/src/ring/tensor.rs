@@ -1,0 +1,64 @@
+//! The tensors of the `Host` backend.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::HostColumn;
+use crate::{DType, Element};
+
+/// A row-major tensor in ordinary memory. It is yours: the loader never writes to it again.
+///
+/// Pictures are `[N, C, H, W]`, or `[N, H, W, C]` if they were asked for with their channels last.
+pub struct HostTensor<E> {
+    column: HostColumn,
+    element: PhantomData<E>,
+}
+
+impl<E> HostTensor<E> {
+    pub(super) fn new(column: HostColumn) -> Self {
+        Self { column, element: PhantomData }
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.column.layout.shape
+    }
+
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.column.layout.dtype
+    }
+
+    /// The elements as bytes, in this machine's byte order.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.column.buffer.bytes()
+    }
+
+    /// The elements, if they are of type `T`. It serves tensors whose type is known only at run time.
+    pub fn try_as_slice<T: Element>(&self) -> Option<&[T]> {
+        (self.dtype() == T::DTYPE).then(|| bytemuck::checked::cast_slice(self.as_bytes()))
+    }
+}
+
+impl<E: Element> HostTensor<E> {
+    /// The elements.
+    pub fn as_slice(&self) -> &[E] {
+        bytemuck::checked::cast_slice(self.as_bytes())
+    }
+
+    /// The elements, to change.
+    pub fn as_mut_slice(&mut self) -> &mut [E] {
+        bytemuck::checked::cast_slice_mut(self.column.buffer.bytes_mut())
+    }
+
+    /// A copy of the elements.
+    pub fn to_vec(&self) -> Vec<E> {
+        self.as_slice().to_vec()
+    }
+}
+
+impl<E> fmt::Debug for HostTensor<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "HostTensor({} {:?})", self.dtype(), self.shape())
+    }
+}

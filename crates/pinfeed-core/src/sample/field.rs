@@ -1,0 +1,68 @@
+//! Fields: values that write themselves into their row of a tensor.
+
+use super::{Assembler, ColumnSpec, Description, ListItem, Sample, SingleColumn};
+use crate::ring::{Backend, RowWriter};
+use crate::{BoxError, DType, Element, Scratch};
+
+/// One row of one tensor, written straight into the batch. Implement it for a codec of your own.
+///
+/// ```
+/// # use pinfeed_core::{BoxError, Field, Scratch};
+/// struct OneHot(usize);
+///
+/// impl Field for OneHot {
+///     type Element = f32;
+///
+///     fn shape(&self) -> impl AsRef<[usize]> {
+///         [10]
+///     }
+///
+///     fn write(&self, row: &mut [f32], _: &mut Scratch) -> Result<(), BoxError> {
+///         *row.get_mut(self.0).ok_or("the class is above 9")? = 1.0;
+///         Ok(())
+///     }
+/// }
+/// ```
+pub trait Field: Send + 'static {
+    /// The tensor's element type.
+    type Element: Element;
+
+    /// Whether `write` sets every element, so that the row need not be zeroed first.
+    #[doc(hidden)]
+    const WRITES_WHOLE_ROW: bool = false;
+
+    /// The row's shape. The batch's tensor has one more axis, in front.
+    fn shape(&self) -> impl AsRef<[usize]>;
+
+    /// Writes the row, which starts as zeros and holds [`shape`](Self::shape) in row-major order.
+    fn write(&self, row: &mut [Self::Element], scratch: &mut Scratch) -> Result<(), BoxError>;
+}
+
+impl<F: Field> Sample for F {
+    type Batch<B: Backend> = B::Tensor<F::Element>;
+
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        description.push(ColumnSpec::new(F::Element::DTYPE, self.shape().as_ref()));
+        Ok(())
+    }
+
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        row.column(|bytes, scratch| {
+            // Slots are reused, and old bytes need not be valid as `bool`.
+            if !F::WRITES_WHOLE_ROW || F::Element::DTYPE == DType::Bool {
+                bytes.fill(0);
+            }
+            Field::write(self, bytemuck::checked::cast_slice_mut(bytes), scratch)
+        })
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        batch.tensor()
+    }
+}
+
+impl<F: Field> SingleColumn for F {
+    type Element = F::Element;
+}
+
+impl<F: Field> ListItem for F {}

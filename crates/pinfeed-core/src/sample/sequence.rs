@@ -1,0 +1,163 @@
+//! Fields whose length differs from sample to sample.
+
+use super::{Assembler, ColumnSpec, Description, ListItem, Sample, SingleColumn, Stacking};
+use crate::ring::{Backend, RowWriter};
+use crate::{BoxError, DType, Element};
+
+/// A sequence, filled up along its first axis to the longest of its batch.
+#[derive(Clone, Debug)]
+pub struct Padded<S> {
+    sequence: S,
+    fill: [u8; 8],
+    multiple: usize,
+}
+
+/// A batch of [`Padded`] sequences.
+#[non_exhaustive]
+pub struct PaddedBatch<B: Backend, E> {
+    /// The sequences, of shape `[samples, longest, ...]`.
+    pub values: B::Tensor<E>,
+    /// Each sequence's length before padding.
+    pub lengths: B::Tensor<i64>,
+}
+
+impl<S: SingleColumn<Element: Element>> Padded<S> {
+    /// Pads `sequence` at its end with `fill`.
+    pub fn new(sequence: S, fill: S::Element) -> Self {
+        let mut bytes = [0; 8];
+        bytes[..size_of_val(&fill)].copy_from_slice(bytemuck::bytes_of(&fill));
+        Self { sequence, fill: bytes, multiple: 1 }
+    }
+
+    /// Rounds the padded length up to a multiple of `multiple`, which tensor cores like to be 8.
+    pub fn to_multiple_of(self, multiple: usize) -> Self {
+        Self { multiple: multiple.max(1), ..self }
+    }
+
+    /// Gives the batch a mask as well as the lengths.
+    pub fn with_mask(self) -> Masked<S> {
+        Masked(self)
+    }
+}
+
+impl<S: SingleColumn> Padded<S> {
+    /// Describes the values and the lengths, and returns this sample's length.
+    fn describe_with_length(&self, description: &mut Description) -> Result<usize, BoxError> {
+        let stacking = Stacking::Padded { fill: self.fill, multiple: self.multiple };
+        let length = describe_sequence(&self.sequence, stacking, description)?;
+        description.push(ColumnSpec::new(DType::I64, &[]));
+        Ok(length)
+    }
+}
+
+impl<S: SingleColumn> Sample for Padded<S> {
+    type Batch<B: Backend> = PaddedBatch<B, S::Element>;
+    const NEEDS_WHOLE_BATCH: bool = true;
+
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        self.describe_with_length(description).map(drop)
+    }
+
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        let length = row.sequence_length();
+        self.sequence.write(row)?;
+        (length as i64).write(row)
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        PaddedBatch { values: batch.tensor(), lengths: batch.tensor() }
+    }
+}
+
+/// A [`Padded`] sequence whose batch has a mask too.
+#[derive(Clone, Debug)]
+pub struct Masked<S>(Padded<S>);
+
+/// A batch of [`Masked`] sequences.
+#[non_exhaustive]
+pub struct MaskedBatch<B: Backend, E> {
+    /// The sequences, of shape `[samples, longest, ...]`.
+    pub values: B::Tensor<E>,
+    /// Each sequence's length before padding.
+    pub lengths: B::Tensor<i64>,
+    /// Of shape `[samples, longest]`: true at values, false at padding.
+    pub mask: B::Tensor<bool>,
+}
+
+impl<S: SingleColumn> Sample for Masked<S> {
+    type Batch<B: Backend> = MaskedBatch<B, S::Element>;
+    const NEEDS_WHOLE_BATCH: bool = true;
+
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        let length = self.0.describe_with_length(description)?;
+        let stacking = Stacking::Padded { fill: [0; 8], multiple: self.0.multiple };
+        description.push(ColumnSpec::new(DType::Bool, &[length]).stacked_as(stacking));
+        Ok(())
+    }
+
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        self.0.write(row)?;
+        row.fill(true.into());
+        Ok(())
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        MaskedBatch { values: batch.tensor(), lengths: batch.tensor(), mask: batch.tensor() }
+    }
+}
+
+/// A sequence that is joined to the others of its batch along its first axis, with no padding.
+#[derive(Clone, Debug)]
+pub struct Ragged<S>(pub S);
+
+/// A batch of [`Ragged`] sequences.
+#[non_exhaustive]
+pub struct RaggedBatch<B: Backend, E> {
+    /// The sequences, end to end.
+    pub values: B::Tensor<E>,
+    /// One more than there are samples: sample `i` is `values[offsets[i]..offsets[i + 1]]`.
+    pub offsets: B::Tensor<i64>,
+}
+
+impl<S: SingleColumn> Sample for Ragged<S> {
+    type Batch<B: Backend> = RaggedBatch<B, S::Element>;
+    const NEEDS_WHOLE_BATCH: bool = true;
+
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        describe_sequence(&self.0, Stacking::Ragged, description)?;
+        description.push(ColumnSpec::new(DType::I64, &[]).stacked_as(Stacking::Offsets));
+        Ok(())
+    }
+
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        self.0.write(row)?;
+        row.offsets();
+        Ok(())
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        RaggedBatch { values: batch.tensor(), offsets: batch.tensor() }
+    }
+}
+
+impl<S: SingleColumn> ListItem for Padded<S> {}
+impl<S: SingleColumn> ListItem for Masked<S> {}
+impl<S: SingleColumn> ListItem for Ragged<S> {}
+
+/// Describes `sequence` as a column that is put together by `stacking`, and returns its length.
+fn describe_sequence(
+    sequence: &impl SingleColumn,
+    stacking: Stacking,
+    description: &mut Description,
+) -> Result<usize, BoxError> {
+    sequence.describe(description)?;
+    let column = description.columns.last_mut().expect("a single column describes itself");
+    match (column.shape.first(), column.conversion) {
+        (None, _) => Err("a single number has no length to pad or join along".into()),
+        (_, Some(_)) => Err("pictures cannot be padded or ragged; resize or crop them to one size".into()),
+        (Some(&length), None) => {
+            column.stacking = stacking;
+            Ok(length)
+        }
+    }
+}
