@@ -7,3 +7,5 @@ pub use pinfeed_core::{
     HostTensor, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Result,
     Rng, Sample, Scratch, bf16, f16, from_fn, try_from_fn,
 };
+#[cfg(feature = "files")]
+pub use pinfeed_files::{Bytes, Storage};

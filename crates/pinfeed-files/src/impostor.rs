@@ -1,0 +1,38 @@
+//! Files that are not what their name says: the usual remains of a failed download or checkout.
+
+/// Says what a file that starts with `head` really is, if it is a well-known stand-in for real data.
+///
+/// The answer is a whole cause, such as "the file is empty". A few hundred bytes are enough.
+pub fn identify_impostor(head: &[u8]) -> Option<&'static str> {
+    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let opens_with = |tag: &&[u8]| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
+    let web_tags: [&[u8]; 5] = [b"<!doctype html", b"<html", b"<head", b"<body", b"<?xml"];
+
+    if head.is_empty() {
+        Some("the file is empty")
+    } else if text.starts_with(b"version https://git-lfs.") {
+        Some("the file is a Git LFS pointer, not the data; run `git lfs pull` to fetch it")
+    } else if web_tags.iter().any(opens_with) {
+        Some("the file is a web page (HTML or XML), probably saved by a failed download")
+    } else if head.starts_with(b"\x00\x05\x16\x07") {
+        Some("the file is macOS metadata (an AppleDouble `._` file), not the data")
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::identify_impostor;
+
+    #[test]
+    fn stand_ins_are_named_and_real_data_is_not() {
+        let cause = |head: &[u8]| identify_impostor(head).unwrap_or_default();
+        assert!(cause(b"").contains("empty"));
+        assert!(cause(b"version https://git-lfs.github.com/spec/v1\noid").contains("Git LFS"));
+        assert!(cause(b"\xef\xbb\xbf\r\n<!DOCTYPE HTML>").contains("web page"));
+        assert!(cause(b"\x00\x05\x16\x07\x00\x02").contains("macOS"));
+        assert_eq!(cause(b"\xff\xd8\xff\xe0"), "");
+        assert_eq!(cause(b"path,label\n"), "");
+    }
+}

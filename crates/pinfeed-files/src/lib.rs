@@ -1,0 +1,12 @@
+//! The file sources of [pinfeed](https://docs.rs/pinfeed), and the storage under them.
+//!
+//! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
+
+mod impostor;
+mod storage;
+
+#[doc(hidden)]
+pub use impostor::identify_impostor;
+#[doc(hidden)]
+pub use storage::{Blob, BlobReader, ReadAhead, fetch_file, read_file};
+pub use storage::{Bytes, Storage};

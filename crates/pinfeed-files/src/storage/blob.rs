@@ -1,0 +1,244 @@
+//! One big file that all workers read parts of.
+
+use std::fmt;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use memmap2::Mmap;
+use pinfeed_core::{BoxError, Error, Result};
+
+use super::file::OpenFile;
+use super::{Bytes, ReadAhead, Storage, os, recycle};
+
+/// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
+const MAX_MAPPINGS: usize = 16_384;
+
+static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+
+/// A big file with random access, shared by its clones. It holds no file descriptor.
+#[derive(Clone)]
+pub struct Blob(Arc<Shared>);
+
+struct Shared {
+    /// As the user gave it, for messages. Empty for bytes that came from no file.
+    path: PathBuf,
+    /// For opening the file again, whatever the working directory has become.
+    absolute: PathBuf,
+    len: u64,
+    storage: Storage,
+    /// All of the file, if it is mapped or preloaded. Otherwise each read opens it.
+    whole: Option<Bytes>,
+    /// Absent where the page cache plays no part.
+    read_ahead: Option<ReadAhead>,
+}
+
+impl Blob {
+    /// Opens a regular file.
+    pub fn open(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        let path = path.as_ref();
+        Self::load(path, storage).map_err(|cause| Error::file(path, cause))
+    }
+
+    fn load(path: &Path, storage: Storage) -> io::Result<Self> {
+        let file = OpenFile::open(path, Storage::Mapped)?;
+        let on_ramdisk = os::is_on_ramdisk(&file.file);
+        let storage = if on_ramdisk { Storage::Mapped } else { storage };
+        let whole = match storage {
+            Storage::Mapped => Mapping::new(&file).map(Bytes::from_owner),
+            Storage::Preloaded => Some(preload(&file)?),
+            Storage::Uncached => None,
+        };
+        let read_ahead = (storage == Storage::Mapped && !on_ramdisk).then(ReadAhead::default);
+        let absolute = std::path::absolute(path)?;
+        Ok(Self(Arc::new(Shared { path: path.into(), absolute, len: file.len, storage, whole, read_ahead })))
+    }
+
+    /// The path as it was opened, or an empty one for bytes that came from no file.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// The file's length in bytes.
+    #[inline]
+    pub fn len(&self) -> u64 {
+        self.0.len
+    }
+
+    /// Whether the file has no bytes.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// All of the file, if it is mapped or in RAM. Unlike [`read`](Self::read), this counts no reference.
+    #[inline]
+    pub fn as_slice(&self) -> Option<&[u8]> {
+        self.0.whole.as_deref()
+    }
+
+    /// The bytes in `range`: a view if the file is mapped or in RAM, and otherwise a read.
+    #[inline]
+    pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        match &self.0.whole {
+            Some(whole) if self.holds(&range) => Ok(whole.slice(range.start as usize..range.end as usize)),
+            _ => self.read_from_file(range).map_err(|cause| self.error(cause)),
+        }
+    }
+
+    #[inline]
+    fn holds(&self, range: &Range<u64>) -> bool {
+        range.start <= range.end && range.end <= self.len()
+    }
+
+    fn read_from_file(&self, range: Range<u64>) -> io::Result<Bytes> {
+        if !self.holds(&range) {
+            let (Range { start, end }, len) = (range, self.len());
+            return Err(io::Error::other(format!(
+                "bytes {start} to {end} are needed, but there are only {len}"
+            )));
+        }
+        self.reopen()?.read(range)
+    }
+
+    fn reopen(&self) -> io::Result<OpenFile> {
+        OpenFile::open(&self.0.absolute, self.0.storage)
+    }
+
+    /// Starts reading the ranges that will be asked for soon. While they are cached, few are looked at.
+    pub fn will_need(&self, ranges: impl IntoIterator<Item = Range<u64>>) {
+        let Some(read_ahead) = &self.0.read_ahead else { return };
+        let mut file = None;
+        read_ahead.run(ranges, |range| match file.get_or_insert_with(|| self.reopen()) {
+            Ok(file) => file.fetch(range),
+            Err(_) => true,
+        });
+    }
+
+    /// Starts reading `range`, and says whether it was cached: for a [`ReadAhead`] over many files.
+    pub fn fetch(&self, range: Range<u64>) -> bool {
+        self.0.read_ahead.is_none() || self.reopen().map_or(true, |file| file.fetch(range))
+    }
+
+    /// A cursor at the start of the file, for parsers that take `Read` and `Seek`.
+    pub fn reader(&self) -> BlobReader {
+        BlobReader { blob: self.clone(), position: 0, window: Bytes::default(), window_start: 0 }
+    }
+
+    /// An error that names this file.
+    pub fn error(&self, cause: impl Into<BoxError>) -> Error {
+        if self.path().as_os_str().is_empty() {
+            return Error::new(pinfeed_core::ErrorKind::File, cause);
+        }
+        Error::file(self.path(), cause)
+    }
+}
+
+impl From<Bytes> for Blob {
+    fn from(bytes: Bytes) -> Self {
+        Self(Arc::new(Shared {
+            path: PathBuf::new(),
+            absolute: PathBuf::new(),
+            len: bytes.len() as u64,
+            storage: Storage::Preloaded,
+            whole: Some(bytes),
+            read_ahead: None,
+        }))
+    }
+}
+
+impl From<Vec<u8>> for Blob {
+    fn from(bytes: Vec<u8>) -> Self {
+        Bytes::from(bytes).into()
+    }
+}
+
+impl fmt::Debug for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Blob({:?}, {} bytes, {:?})", self.path(), self.len(), self.0.storage)
+    }
+}
+
+fn preload(file: &OpenFile) -> io::Result<Bytes> {
+    let len = usize::try_from(file.len).map_err(io::Error::other)?;
+    let mut bytes = recycle::zeroed(len)?;
+    file.fill(&mut bytes, 0, len)?;
+    Ok(bytes.into())
+}
+
+/// A mapped file, counted in [`MAPPINGS`] for as long as it lives.
+struct Mapping(Mmap);
+
+impl Mapping {
+    /// `None` past the limit, and on a file system that cannot map.
+    fn new(file: &OpenFile) -> Option<Self> {
+        // SAFETY: the mapping is only read. That nobody changes a file while it is open is a documented
+        // condition of every source, as no program can enforce it.
+        let map = unsafe { Mmap::map(&file.file) }.ok().filter(|map| map.len() as u64 == file.len)?;
+        MAPPINGS.fetch_update(Relaxed, Relaxed, |count| (count < MAX_MAPPINGS).then_some(count + 1)).ok()?;
+        Some(Self(map))
+    }
+}
+
+impl AsRef<[u8]> for Mapping {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        MAPPINGS.fetch_sub(1, Relaxed);
+    }
+}
+
+/// A buffered cursor over a [`Blob`].
+#[derive(Clone, Debug)]
+pub struct BlobReader {
+    blob: Blob,
+    position: u64,
+    /// The bytes that were read last, from `window_start` on.
+    window: Bytes,
+    window_start: u64,
+}
+
+impl io::BufRead for BlobReader {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        const WINDOW: u64 = 64 << 10;
+        let position = self.position.min(self.blob.len());
+        if let Some(whole) = self.blob.as_slice() {
+            return Ok(&whole[position as usize..]);
+        }
+        if !(self.window_start..self.window_start + self.window.len() as u64).contains(&position) {
+            self.window = self.blob.read_from_file(position..self.blob.len().min(position + WINDOW))?;
+            self.window_start = position;
+        }
+        Ok(&self.window[(position - self.window_start) as usize..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position += count as u64;
+    }
+}
+
+impl Read for BlobReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = io::BufRead::fill_buf(self)?.read(buffer)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for BlobReader {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(offset) => self.blob.len().checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
