@@ -1,0 +1,163 @@
+//! Follows the whole scan, to prove it sound and to find where every MCU starts.
+//!
+//! Nobody knows yet where lanes could start, so they guess. A Huffman decoder that starts at a wrong
+//! bit soon falls into step with the true one, and then stays in step. So once the sure walk from the
+//! scan's start stands on an MCU that a guessed trail also met, the rest of that trail is sure too.
+
+use std::ops::Range;
+
+use super::{
+    Entry, RowStart, Scan,
+    lanes::LANES,
+    walk::{Trail, Walker},
+};
+use crate::{Error, region::Crop};
+
+/// Below this many bits, guessing costs more than it saves.
+const MIN_GUESSED_BITS: usize = 8 << 10;
+/// The most bits guessed at in one go, which bounds the trails' memory.
+const MAX_GUESSED_BITS: usize = 2 << 20;
+/// Some encoders leave a few bytes after an interval's last MCU. More than this means lost MCUs.
+const MAX_STRAY_BYTES: usize = 16;
+
+/// The entry of every MCU of the file last surveyed.
+pub struct Survey {
+    entries: Vec<Entry>,
+    trails: [Trail; LANES],
+    walker: Walker,
+}
+
+impl Survey {
+    pub fn new() -> Self {
+        Self { entries: Vec::new(), trails: Default::default(), walker: Walker::new() }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Starts each of the crop's rows at the crop's own first MCU.
+    pub fn row_starts(&self, columns: usize, crop: &Crop) -> impl Iterator<Item = RowStart> {
+        let column = crop.columns.start;
+        crop.rows.clone().map(move |row| RowStart {
+            row,
+            column,
+            entry: self.entries[row * columns + column],
+        })
+    }
+
+    pub fn run(&mut self, scan: Scan) -> Result<(), Error> {
+        self.walker.load(scan);
+        self.entries.clear();
+        let (mcus, interval) = (scan.frame.mcus(), scan.frame.restart_interval);
+        for (number, first) in (0..mcus).step_by(interval).enumerate() {
+            let bits = scan.stream.interval(number).ok_or_else(|| ended(scan, first))?;
+            let is_last_found = scan.stream.interval(number + 1).is_none();
+            let end = mcus.min(first + interval);
+            match self.follow_interval(scan, bits, end) {
+                Ok(()) => {}
+                Err(Stop::OutOfBits) if is_last_found => return Err(ended(scan, self.entries.len() - 1)),
+                Err(Stop::OutOfBits) => {
+                    return Err(damaged(scan, self.entries.len() - 1, "a restart marker comes too early"));
+                }
+                Err(Stop::Damage(cause)) => return Err(damaged(scan, self.entries.len() - 1, cause)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds entries until there are `end`. After a failure, the last entry is the MCU that failed.
+    fn follow_interval(&mut self, scan: Scan, bits: Range<usize>, end: usize) -> Result<(), Stop> {
+        self.entries.push(Entry { bit: bits.start as u32, dc: [0; 3] });
+        let outcome = self.walk_interval(scan, bits.end, end);
+        // Lanes run on past the last MCU, and past the last bit. What they meet there does not count.
+        self.entries.truncate(end + 1);
+        if self.reached() > bits.end {
+            while self.reached() > bits.end {
+                self.entries.pop();
+            }
+            return Err(Stop::OutOfBits);
+        }
+        if self.entries.len() <= end {
+            return outcome.and(Err(Stop::OutOfBits));
+        }
+        let stray = scan.stream.bytes(self.reached()..bits.end);
+        self.entries.pop();
+        let padding = stray.iter().rev().take_while(|&byte| Some(byte) == stray.last()).count();
+        if stray.len() - padding > MAX_STRAY_BYTES {
+            return Err(Stop::Damage("it holds more data than its pixels need"));
+        }
+        Ok(())
+    }
+
+    /// Walks until entry `end` is known, or the bits are used up.
+    fn walk_interval(&mut self, scan: Scan, last_bit: usize, end: usize) -> Result<(), Stop> {
+        while self.entries.len() <= end && self.reached() + MIN_GUESSED_BITS <= last_bit {
+            let start = self.reached();
+            let span = (last_bit - start).min(MAX_GUESSED_BITS);
+            for (lane, trail) in self.trails.iter_mut().enumerate() {
+                trail.reset(start + span * lane / LANES, start + span * (lane + 1) / LANES);
+            }
+            self.walker.walk_guessing(scan, &mut self.trails);
+            for trail in 0..LANES {
+                self.join(scan, trail, last_bit, end)?;
+            }
+            self.walk_surely(scan, last_bit, end)?;
+        }
+        while self.entries.len() <= end && self.reached() <= last_bit {
+            self.walk_surely(scan, last_bit, end)?;
+        }
+        Ok(())
+    }
+
+    /// Walks on until the sure walk meets a trail, whose entries it then takes, or has passed it.
+    fn join(&mut self, scan: Scan, trail: usize, last_bit: usize, end: usize) -> Result<(), Stop> {
+        while self.entries.len() <= end {
+            let (sure, guessed) = (self.entries[self.entries.len() - 1], &self.trails[trail].entries);
+            match guessed.binary_search_by_key(&sure.bit, |entry| entry.bit) {
+                Ok(met) => {
+                    // The trail summed its DC differences from an unknown start.
+                    let offset: [i16; 3] =
+                        std::array::from_fn(|c| sure.dc[c].wrapping_sub(guessed[met].dc[c]));
+                    self.entries.extend(guessed[met + 1..].iter().map(|entry| Entry {
+                        bit: entry.bit,
+                        dc: std::array::from_fn(|c| entry.dc[c].wrapping_add(offset[c])),
+                    }));
+                    break;
+                }
+                Err(passed) if passed == guessed.len() => break,
+                Err(_) => self.walk_surely(scan, last_bit, end)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn walk_surely(&mut self, scan: Scan, last_bit: usize, end: usize) -> Result<(), Stop> {
+        let mcus = (end + 1).saturating_sub(self.entries.len());
+        self.walker.walk_surely(scan, &mut self.entries, mcus).map_err(|fault| {
+            // A code may take 16 bits, so a fault this near the end comes from the bits that are missing.
+            if fault.bit + 16 > last_bit { Stop::OutOfBits } else { Stop::Damage(fault.cause) }
+        })
+    }
+
+    fn reached(&self) -> usize {
+        self.entries.last().map_or(0, |entry| entry.bit as usize)
+    }
+}
+
+/// Why an interval is not whole.
+enum Stop {
+    OutOfBits,
+    Damage(&'static str),
+}
+
+fn ended(scan: Scan, mcu: usize) -> Error {
+    if scan.stream.lost_restart() {
+        return damaged(scan, mcu, "a restart marker is out of turn");
+    }
+    Error::CutScan { complete: mcu / scan.frame.columns, rows: scan.frame.rows }
+}
+
+fn damaged(scan: Scan, mcu: usize, cause: &'static str) -> Error {
+    Error::BadScan { row: mcu / scan.frame.columns + 1, rows: scan.frame.rows, cause }
+}

@@ -1,0 +1,138 @@
+//! Walks stretches of the stream, one to a lane, and notes where their MCUs start.
+
+use super::{
+    Entry, Scan,
+    lanes::{self, CHUNK, Cursor, LANES},
+    skip::{self, CHUNK_END, NoteStarts, SkipTables, Starts},
+};
+
+/// The MCUs met on a walk from a bit that may or may not start one.
+#[derive(Default)]
+pub struct Trail {
+    /// Consecutive MCUs, never none. The last is where the walk stopped, and has not been read.
+    pub entries: Vec<Entry>,
+    /// The walk stops at the end of the first chunk that reaches this bit.
+    end: usize,
+}
+
+impl Trail {
+    pub fn reset(&mut self, start: usize, end: usize) {
+        self.entries.clear();
+        self.entries.push(Entry { bit: start as u32, dc: [0; 3] });
+        self.end = end;
+    }
+
+    fn last_bit(&self) -> usize {
+        self.entries.last().map_or(0, |entry| entry.bit as usize)
+    }
+}
+
+/// Something that no encoder writes.
+pub struct Fault {
+    pub bit: usize,
+    pub cause: &'static str,
+}
+
+/// The lanes of the pass that follows only the lengths of symbols.
+pub struct Walker {
+    tables: Box<SkipTables>,
+    starts: [Starts; LANES],
+    cursors: [Cursor; LANES],
+}
+
+impl Walker {
+    pub fn new() -> Self {
+        Self { tables: SkipTables::new(), starts: Default::default(), cursors: Default::default() }
+    }
+
+    pub fn load(&mut self, scan: Scan) {
+        scan.set.run(
+            #[inline(always)]
+            || self.tables.load(scan.codes),
+        );
+    }
+
+    /// Extends `entries`, whose last truly starts an MCU, by a chunk of at most `mcus` more.
+    pub fn walk_surely(&mut self, scan: Scan, entries: &mut Vec<Entry>, mcus: usize) -> Result<(), Fault> {
+        let blocks = scan.frame.blocks().len();
+        let first = CHUNK - blocks * mcus.min(CHUNK / blocks);
+        self.start_chunk(0, first, entries.last().map_or(0, |entry| entry.bit as usize));
+        let (_, outcome) = self.run_to_a_stop(scan, 1);
+        self.note_entries(scan, 0, first, entries);
+        outcome
+    }
+
+    /// Walks every trail to its end. A fault shows that a trail was on a wrong track, or that the file is
+    /// damaged: either way the trail forgets what it met, and starts anew.
+    pub fn walk_guessing(&mut self, scan: Scan, trails: &mut [Trail; LANES]) {
+        scan.set.run(
+            #[inline(always)]
+            || {
+                let mut trails = trails.each_mut();
+                for (lane, trail) in trails.iter().enumerate() {
+                    self.start_chunk(lane, 0, trail.last_bit());
+                }
+                let mut active = LANES;
+                while active > 0 {
+                    let (lane, outcome) = self.run_to_a_stop(scan, active);
+                    let trail = &mut *trails[lane];
+                    self.note_entries(scan, lane, 0, &mut trail.entries);
+                    let reached = self.cursors[lane].bit;
+                    // The last byte of a scan is padded, and the padding need not be a code.
+                    if reached + 8 > trail.end {
+                        active -= 1;
+                        trails.swap(lane, active);
+                        self.cursors.swap(lane, active);
+                        self.starts.swap(lane, active);
+                        continue;
+                    }
+                    if outcome.is_err() {
+                        trail.reset(reached + 1, trail.end);
+                    }
+                    self.start_chunk(lane, 0, trail.last_bit());
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn start_chunk(&mut self, lane: usize, first: usize, bit: usize) {
+        self.cursors[lane] = Cursor { bit, position: skip::block_start(first) };
+        self.starts[lane][first] = bit as u32;
+    }
+
+    /// Runs the first `active` lanes until one ends its chunk or meets a fault, and returns that one.
+    #[inline(always)]
+    fn run_to_a_stop(&mut self, scan: Scan, active: usize) -> (usize, Result<(), Fault>) {
+        let bits = scan.stream.bits();
+        loop {
+            let pass = NoteStarts { tables: &self.tables, starts: &mut self.starts };
+            let lane = lanes::run(scan.set, bits, &mut self.cursors[..active], pass);
+            let cursor = &mut self.cursors[lane];
+            if cursor.position == CHUNK_END {
+                return (lane, Ok(()));
+            }
+            if let Err(cause) = skip::step_slowly(scan.codes, bits, cursor, &mut self.starts[lane]) {
+                return (lane, Err(Fault { bit: cursor.bit, cause }));
+            }
+        }
+    }
+
+    /// Adds an entry after each whole MCU that the lane has passed since block `first` of its chunk.
+    #[inline(always)]
+    fn note_entries(&self, scan: Scan, lane: usize, first: usize, entries: &mut Vec<Entry>) {
+        let (bits, starts, components) = (scan.stream.bits(), &self.starts[lane], scan.frame.blocks());
+        let whole = skip::whole_blocks(&self.cursors[lane]);
+        let mut dc = entries.last().map_or([0; 3], |entry| entry.dc);
+        let mut block = first;
+        while block + components.len() <= whole {
+            for &component in components {
+                let difference =
+                    scan.values.dc_difference(scan.codes, block, bits.window(starts[block] as usize));
+                dc[component] = dc[component].wrapping_add(difference);
+                block += 1;
+            }
+            entries.push(Entry { bit: starts[block], dc });
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Everything before the first scan.
+
+mod frame;
+mod segments;
+
+pub(crate) use frame::{CodeSpec, Frame};
+
+use crate::{Error, Region, index};
+use segments::Segments;
+
+/// A JPEG file whose header has been read.
+#[derive(Clone)]
+pub struct Jpeg<'a> {
+    width: u32,
+    height: u32,
+    exif: Option<&'a [u8]>,
+    /// The frame, or what puts the file beyond this decoder.
+    frame: Result<Frame<'a>, &'static str>,
+}
+
+impl<'a> Jpeg<'a> {
+    /// Reads the header of any kind of JPEG. It allocates nothing and does not look at the scan.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let segments = Segments::read(bytes)?;
+        let frame = match Frame::new(&segments) {
+            Ok(frame) => Ok(frame),
+            Err(Error::Unsupported(kind)) => Err(kind),
+            Err(error) => return Err(error),
+        };
+        Ok(Self { width: segments.width.into(), height: segments.height.into(), exif: segments.exif, frame })
+    }
+
+    /// The width in pixels, from 1 to 65,535.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The height in pixels, from 1 to 65,535.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// The region that covers the picture.
+    pub fn whole(&self) -> Region {
+        Region { x: 0, y: 0, width: self.width, height: self.height }
+    }
+
+    /// The first EXIF block, from its TIFF header (`II` or `MM`) on.
+    pub fn exif(&self) -> Option<&'a [u8]> {
+        self.exif
+    }
+
+    /// Whether a [`Decoder`](crate::Decoder) reads this kind of JPEG. If not, it needs another decoder.
+    pub fn is_supported(&self) -> bool {
+        self.frame.is_ok()
+    }
+
+    /// The rows of MCUs, or 0 if the file is not supported.
+    pub fn mcu_rows(&self) -> usize {
+        self.frame.as_ref().map_or(0, |frame| frame.rows)
+    }
+
+    /// The MCUs in a row, or 0 if the file is not supported.
+    pub fn mcu_columns(&self) -> usize {
+        self.frame.as_ref().map_or(0, |frame| frame.columns)
+    }
+
+    /// An allowance in bytes that holds an index of row starts, or 0 if the file is not supported.
+    ///
+    /// It is a bound, for any file made from 8-bit samples: the index is usually a fifth smaller.
+    pub fn row_index_len(&self) -> usize {
+        self.frame.as_ref().map_or(0, index::row_starts_bound)
+    }
+
+    pub(crate) fn frame(&self) -> Result<&Frame<'a>, Error> {
+        self.frame.as_ref().map_err(|kind| Error::Unsupported(kind))
+    }
+}
+
+impl std::fmt::Debug for Jpeg<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Jpeg")
+            .field("width", &self.width)
+            .field("height", &self.height)
+            .field("unsupported", &self.frame.as_ref().err())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,161 @@
+//! Walks the marker segments up to the first scan, and notes where each table lies.
+
+use super::CodeSpec;
+use crate::Error;
+
+pub const BASELINE: u8 = 0xC0;
+pub const EXTENDED: u8 = 0xC1;
+pub const PROGRESSIVE: u8 = 0xC2;
+const HUFFMAN_TABLES: u8 = 0xC4;
+const START_OF_IMAGE: u8 = 0xD8;
+const END_OF_IMAGE: u8 = 0xD9;
+const START_OF_SCAN: u8 = 0xDA;
+const QUANTISATION_TABLES: u8 = 0xDB;
+const RESTART_INTERVAL: u8 = 0xDD;
+const JFIF: u8 = 0xE0;
+const EXIF: u8 = 0xE1;
+const ADOBE: u8 = 0xEE;
+
+/// What the header says, before any judgement of whether we can decode it.
+#[derive(Default)]
+pub struct Segments<'a> {
+    /// The frame's marker, which names the coding process.
+    pub process: u8,
+    pub precision: u8,
+    pub width: u16,
+    pub height: u16,
+    /// For each component: its id, its sampling factors and its quantisation table.
+    pub components: &'a [[u8; 3]],
+    /// For each component of the first scan: its id and its Huffman tables.
+    pub scanned: &'a [[u8; 2]],
+    /// 64 steps in zigzag order, of one byte each or of two.
+    pub quantisation: [Option<&'a [u8]>; 4],
+    pub dc_codes: [Option<CodeSpec<'a>>; 4],
+    pub ac_codes: [Option<CodeSpec<'a>>; 4],
+    pub restart_interval: u16,
+    pub is_jfif: bool,
+    pub adobe_transform: Option<u8>,
+    pub exif: Option<&'a [u8]>,
+    /// The rest of the file, from the first scan's first byte.
+    pub scan: &'a [u8],
+}
+
+impl<'a> Segments<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut rest = bytes.strip_prefix(&[0xFF, START_OF_IMAGE]).ok_or(Error::NotJpeg)?;
+        let mut segments = Self::default();
+        loop {
+            let marker = next_marker(&mut rest)?;
+            match marker {
+                END_OF_IMAGE => return Err(Error::BadHeader("it has no scan")),
+                0x01 | 0xD0..=START_OF_IMAGE => {} // These markers have no body.
+                START_OF_SCAN => {
+                    segments.read_scan_header(next_body(&mut rest)?)?;
+                    segments.scan = rest;
+                    return Ok(segments);
+                }
+                _ => segments.read_segment(marker, next_body(&mut rest)?)?,
+            }
+        }
+    }
+
+    fn read_segment(&mut self, marker: u8, body: &'a [u8]) -> Result<(), Error> {
+        match marker {
+            0xC0..=0xC3 | 0xC5..=0xC7 | 0xC9..=0xCB | 0xCD..=0xCF => self.read_frame_header(marker, body)?,
+            HUFFMAN_TABLES => {
+                self.read_codes(body).ok_or(Error::BadHeader("a Huffman table is malformed"))?
+            }
+            QUANTISATION_TABLES => {
+                self.read_quantisation(body).ok_or(Error::BadHeader("a quantisation table is malformed"))?;
+            }
+            RESTART_INTERVAL => {
+                let interval =
+                    body.try_into().or(Err(Error::BadHeader("its restart interval is malformed")))?;
+                self.restart_interval = u16::from_be_bytes(interval);
+            }
+            JFIF => self.is_jfif |= body.starts_with(b"JFIF\0"),
+            EXIF => self.exif = self.exif.or(body.strip_prefix(b"Exif\0\0")),
+            ADOBE if body.starts_with(b"Adobe") => self.adobe_transform = body.get(11).copied(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn read_frame_header(&mut self, marker: u8, body: &'a [u8]) -> Result<(), Error> {
+        let malformed = Error::BadHeader("its frame header is malformed");
+        if self.process != 0 {
+            return Err(Error::BadHeader("it has two frame headers"));
+        }
+        let Some((&[precision, h1, h0, w1, w0, count], components)) = body.split_first_chunk() else {
+            return Err(malformed);
+        };
+        if count == 0 || components.len() != 3 * usize::from(count) {
+            return Err(malformed);
+        }
+        self.process = marker;
+        self.precision = precision;
+        self.height = u16::from_be_bytes([h1, h0]);
+        self.width = u16::from_be_bytes([w1, w0]);
+        self.components = components.as_chunks().0;
+        if self.width == 0 || self.height == 0 {
+            return Err(Error::BadHeader("its width or height is 0"));
+        }
+        Ok(())
+    }
+
+    fn read_scan_header(&mut self, body: &'a [u8]) -> Result<(), Error> {
+        if self.process == 0 {
+            return Err(Error::BadHeader("it has no frame header"));
+        }
+        // The last three bytes matter only to progressive files, and some encoders fill them wrongly.
+        match body {
+            [count @ 1..=4, scanned @ .., _, _, _] if scanned.len() == 2 * usize::from(*count) => {
+                self.scanned = scanned.as_chunks().0;
+                Ok(())
+            }
+            _ => Err(Error::BadHeader("its scan header is malformed")),
+        }
+    }
+
+    fn read_codes(&mut self, mut body: &'a [u8]) -> Option<()> {
+        while let Some((&id, rest)) = body.split_first() {
+            let (counts, rest) = rest.split_first_chunk::<16>()?;
+            let (symbols, rest) = rest.split_at_checked(counts.iter().map(|&n| usize::from(n)).sum())?;
+            let codes = match id >> 4 {
+                0 => &mut self.dc_codes,
+                1 => &mut self.ac_codes,
+                _ => return None,
+            };
+            *codes.get_mut(usize::from(id & 15))? = Some(CodeSpec { counts, symbols });
+            body = rest;
+        }
+        Some(())
+    }
+
+    fn read_quantisation(&mut self, mut body: &'a [u8]) -> Option<()> {
+        while let Some((&id, rest)) = body.split_first() {
+            let (steps, rest) = rest.split_at_checked(if id >> 4 == 0 { 64 } else { 128 })?;
+            *self.quantisation.get_mut(usize::from(id & 15))? = Some(steps);
+            body = rest;
+        }
+        Some(())
+    }
+}
+
+/// Passes over fill bytes, and over the stray bytes that some writers leave between segments.
+fn next_marker(rest: &mut &[u8]) -> Result<u8, Error> {
+    let is_marker = |pair: &[u8]| pair[0] == 0xFF && !matches!(pair[1], 0x00 | 0xFF);
+    let at = rest.windows(2).position(is_marker).ok_or(Error::CutHeader)?;
+    let marker = rest[at + 1];
+    *rest = &rest[at + 2..];
+    Ok(marker)
+}
+
+fn next_body<'a>(rest: &mut &'a [u8]) -> Result<&'a [u8], Error> {
+    let (&len, after) = rest.split_first_chunk().ok_or(Error::CutHeader)?;
+    // The length counts its own two bytes.
+    let len = usize::from(u16::from_be_bytes(len).saturating_sub(2));
+    let (body, after) = after.split_at_checked(len).ok_or(Error::CutHeader)?;
+    *rest = after;
+    Ok(body)
+}

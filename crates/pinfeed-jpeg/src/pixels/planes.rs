@@ -1,0 +1,95 @@
+//! The samples of Y, Cb and Cr for a band of rows.
+
+use super::GROUP;
+use crate::{
+    header::Frame,
+    kernels::{Block, InstructionSet, SLOTS},
+    region::Crop,
+};
+
+/// The size that a band aims at: it should stay in a core's second-level cache.
+const BAND_BYTES: usize = 256 << 10;
+/// Lanes idle at the end of each band, so even a very wide one has this many rows.
+const MIN_BAND_ROWS: usize = 8;
+
+/// Where one component lies within a row of MCUs.
+#[derive(Clone, Copy, Default)]
+struct Plane {
+    offset: usize,
+    stride: usize,
+    /// The base-2 logarithm of its lines in a row.
+    lines_log2: u32,
+}
+
+/// Where one block of an MCU goes.
+#[derive(Clone, Copy)]
+struct Target {
+    quantisation: Block,
+    /// Its place in the first MCU of a row, and what each further MCU adds.
+    offset: usize,
+    advance: usize,
+    stride: usize,
+}
+
+/// A ring of rows of MCUs, as wide as the crop: one band, and the last row of the band before.
+#[derive(Default)]
+pub struct Planes {
+    samples: Vec<u8>,
+    planes: [Plane; 3],
+    targets: Vec<Target>,
+    row_bytes: usize,
+    ring_rows: usize,
+}
+
+impl Planes {
+    /// Makes room for `crop`, and returns the rows in a band.
+    pub fn prepare(&mut self, frame: &Frame, crop: &Crop) -> usize {
+        self.targets.clear();
+        self.row_bytes = 0;
+        for (number, component) in frame.components().iter().enumerate() {
+            let (across, down) = if number == 0 { (frame.across, frame.down) } else { (1, 1) };
+            let (start, advance) = (self.row_bytes, 8 * across);
+            let stride = advance * crop.columns.len();
+            let mut quantisation = Block::ZERO;
+            for (k, slot) in SLOTS.into_iter().enumerate() {
+                quantisation.0[slot] = component.step(k) as i16;
+            }
+            self.targets.extend((0..across * down).map(|block| {
+                let offset = start + block / across * 8 * stride + block % across * 8;
+                Target { quantisation, offset, advance, stride }
+            }));
+            self.planes[number] = Plane { offset: start, stride, lines_log2: (8 * down).ilog2() };
+            self.row_bytes += 8 * down * stride;
+        }
+        let most = (BAND_BYTES / self.row_bytes).max(MIN_BAND_ROWS);
+        // Bands of equal size, each of which gives every lane as many rows.
+        let band_rows = crop.rows.len().div_ceil(crop.rows.len().div_ceil(most)).next_multiple_of(4);
+        self.ring_rows = band_rows + 1;
+        let len = self.ring_rows * self.row_bytes + GROUP;
+        if self.samples.len() < len {
+            self.samples.resize(len, 0);
+        }
+        band_rows
+    }
+
+    /// Turns whole MCUs into samples, from the crop's `column` on, and leaves their blocks zero.
+    #[inline(always)]
+    pub fn take_blocks(&mut self, set: InstructionSet, row: usize, column: usize, blocks: &mut [Block]) {
+        let samples = &mut self.samples[row % self.ring_rows * self.row_bytes..];
+        for (column, mcu) in (column..).zip(blocks.chunks_exact_mut(self.targets.len())) {
+            for (block, target) in mcu.iter_mut().zip(&self.targets) {
+                let samples = &mut samples[target.offset + column * target.advance..];
+                set.inverse_dct(block, &target.quantisation, samples, target.stride);
+                *block = Block::ZERO;
+            }
+        }
+    }
+
+    /// A component's line `y`, from the crop's first MCU on. At least [`GROUP`] bytes follow its end.
+    #[inline(always)]
+    pub(super) fn line(&self, component: usize, y: usize) -> &[u8] {
+        let Plane { offset, stride, lines_log2 } = self.planes[component];
+        let (row, line) = (y >> lines_log2, y & ((1 << lines_log2) - 1));
+        &self.samples[row % self.ring_rows * self.row_bytes + offset + line * stride..]
+    }
+}
