@@ -2,11 +2,15 @@
 //!
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
 
+mod array;
 mod impostor;
 mod storage;
+mod tokens;
 
+pub use array::{AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row};
 #[doc(hidden)]
 pub use impostor::identify_impostor;
 #[doc(hidden)]
 pub use storage::{Blob, BlobReader, ReadAhead, fetch_file, read_file};
 pub use storage::{Bytes, Storage};
+pub use tokens::{TokenPairs, TokenWindows, Tokens};

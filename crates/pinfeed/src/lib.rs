@@ -8,4 +8,8 @@ pub use pinfeed_core::{
     Rng, Sample, Scratch, bf16, f16, from_fn, try_from_fn,
 };
 #[cfg(feature = "files")]
+pub use pinfeed_files::{
+    AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row, TokenPairs, TokenWindows, Tokens,
+};
+#[cfg(feature = "files")]
 pub use pinfeed_files::{Bytes, Storage};

@@ -1,0 +1,179 @@
+//! An array whose element type is known only at run time. Typed arrays are built on it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use pinfeed_core::internal::check_index;
+use pinfeed_core::{BoxError, DType, Dataset, Element, Error, Result};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::stored::{Rows, Stored};
+use super::{AnyRow, Array, ArrayFile, prefetch};
+use crate::Storage;
+
+/// An array of whatever type its file holds, as a data set of its rows.
+///
+/// ```no_run
+/// # use pinfeed_files::AnyArray;
+/// let labels = AnyArray::open("train-labels-idx1-ubyte.gz")?.cast::<i64>();
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct AnyArray {
+    /// One for each file, and at least one. All have the same shape of row.
+    parts: Vec<Part>,
+    shape: Vec<usize>,
+    /// The type that is delivered.
+    dtype: DType,
+}
+
+#[derive(Clone)]
+struct Part {
+    origin: Origin,
+    rows: Rows,
+    /// The index of its first row in the whole array.
+    first: usize,
+}
+
+/// What messages call an array.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    pub path: PathBuf,
+    /// Absent where the format holds one array.
+    pub member: Option<String>,
+}
+
+impl Origin {
+    pub fn error(&self, cause: impl fmt::Display) -> Error {
+        match &self.member {
+            Some(member) => Error::file(&self.path, format!("array {member:?}: {cause}")),
+            None => Error::file(&self.path, cause.to_string()),
+        }
+    }
+}
+
+impl AnyArray {
+    /// Opens a file that holds one array, in any format that [`ArrayFile`] reads.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of where the data is kept.
+    pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        ArrayFile::open_with(path, storage)?.only()
+    }
+
+    pub(super) fn new(origin: Origin, stored: Stored) -> Result<Self> {
+        let rows = Rows::new(stored).map_err(|cause| origin.error(cause))?;
+        let (shape, dtype) = (rows.layout.shape.clone(), rows.layout.dtype);
+        Ok(Self { parts: vec![Part { origin, rows, first: 0 }], shape, dtype })
+    }
+
+    /// These rows followed by those of `next`, which must have their shape.
+    pub(super) fn chain(mut self, next: Self) -> Self {
+        assert_eq!(self.shape[1..], next.shape[1..]);
+        let before = self.shape[0];
+        self.parts.extend(next.parts.into_iter().map(|part| Part { first: before + part.first, ..part }));
+        self.shape[0] += next.shape[0];
+        self
+    }
+
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of each axis. The first is the number of samples.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The same array with its type named. It is an error if that type is not `E`.
+    pub fn typed<E: Element>(self) -> Result<Array<E>> {
+        check_type::<E>(self.dtype).map_err(|cause| self.error(cause))?;
+        Ok(self.cast())
+    }
+
+    /// The same values as `E`, converted on their way into the batch.
+    ///
+    /// A value that `E` cannot hold exactly is an error when its row is loaded. Nothing is ever
+    /// wrapped, clamped or rounded.
+    pub fn cast<E: Element>(self) -> Array<E> {
+        Array::new(Self { dtype: E::DTYPE, ..self })
+    }
+
+    pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
+        self.parts[0].origin.error(cause)
+    }
+
+    /// The storage of an array that comes from one file.
+    pub(crate) fn rows(&self) -> &Rows {
+        &self.parts[0].rows
+    }
+
+    /// The part that holds `index`, and the row's place in it.
+    #[inline]
+    fn locate(&self, index: usize) -> (&Part, usize) {
+        let part = &self.parts[self.parts[1..].partition_point(|part| part.first <= index)];
+        (part, index - part.first)
+    }
+
+    #[inline]
+    pub(super) fn row(&self, index: usize) -> Result<AnyRow> {
+        let (Part { origin, rows, .. }, row) = self.locate(index);
+
+        let made = rows.read(row).and_then(|bytes| {
+            prefetch::start_of(&bytes);
+            AnyRow::new(bytes, &self.shape[1..], rows.layout.dtype, self.dtype)
+        });
+        made.map_err(|cause| origin.error(format_args!("row {row}: {cause}")))
+    }
+}
+
+pub(super) fn check_type<E: Element>(found: DType) -> Result<(), String> {
+    let wanted = E::DTYPE;
+    if found == wanted {
+        return Ok(());
+    }
+    Err(format!("it holds {found}, not {wanted}; open it as {found} and call `.cast::<{wanted}>()`"))
+}
+
+impl Dataset for AnyArray {
+    type Item = AnyRow;
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.shape[0]
+    }
+
+    #[inline]
+    fn get(&self, index: usize) -> Result<AnyRow, BoxError> {
+        check_index(index, self.len())?;
+        Ok(self.row(index)?)
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        let (Part { origin: Origin { path, member }, .. }, row) = self.locate(index);
+        let member = member.as_ref().map(|member| format!(":{member}")).unwrap_or_default();
+        (index < self.len()).then(|| format!("{}{member}[{row}]", path.display()))
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        for Part { rows, first, .. } in self.parts.iter().filter(|part| !part.rows.is_scattered()) {
+            let ours = indices.iter().filter_map(|index| index.checked_sub(*first));
+            rows.blob.will_need(ours.filter(|&row| row < rows.len()).map(|row| rows.range(row)));
+        }
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        let mut hasher = Xxh3::new();
+        self.parts.iter().try_for_each(|part| part.rows.hash(&mut hasher))?;
+        Some(hasher.digest())
+    }
+}
+
+impl fmt::Debug for AnyArray {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Array({} {:?} in {:?})", self.dtype, self.shape, self.parts[0].origin.path)
+    }
+}

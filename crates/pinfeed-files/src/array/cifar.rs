@@ -1,0 +1,155 @@
+//! CIFAR-10 and CIFAR-100 as they are downloaded.
+
+use std::path::Path;
+
+use pinfeed_core::{BoxError, Dataset, Element, Error, Result};
+
+use super::any::Origin;
+use super::format::cifar::IMAGE_SHAPE;
+use super::layout::Layout;
+use super::stored::Stored;
+use super::{AnyArray, Array, ArrayFile, Row};
+use crate::Storage;
+
+/// CIFAR's pictures with their labels, from its binary batches or the pickled ones that torchvision downloads.
+///
+/// A picture is a row of shape `[3, 32, 32]`, in planes. CIFAR-100's label is the fine one.
+///
+/// ```no_run
+/// # use pinfeed_files::Cifar;
+/// let batches = [1, 2, 3, 4, 5].map(|number| format!("cifar-10-batches-py/data_batch_{number}"));
+/// let train = Cifar::open(&batches)?;
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Cifar {
+    images: Array<u8>,
+    /// One label a picture, as in `coarse`.
+    labels: Array<i64>,
+    coarse: Option<Array<i64>>,
+}
+
+impl Cifar {
+    /// Opens one or more batches of the same data set, and joins them in the order given.
+    pub fn open(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        Self::open_with(paths, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of where the data is kept.
+    pub fn open_with(paths: &[impl AsRef<Path>], storage: Storage) -> Result<Self> {
+        let (first, rest) = paths.split_first().ok_or_else(|| Error::argument("no CIFAR batch was given"))?;
+        let mut joined = Self::batch(first.as_ref(), storage)?;
+        for path in rest {
+            let next = Self::batch(path.as_ref(), storage)?;
+            if next.classes() != joined.classes() {
+                let (ours, theirs) = (next.classes(), joined.classes());
+                let cause = format!("it is CIFAR-{ours}, and the batches before it are CIFAR-{theirs}");
+                return Err(Error::file(path.as_ref(), cause));
+            }
+            joined = Self {
+                images: chain(joined.images, next.images),
+                labels: chain(joined.labels, next.labels),
+                coarse: joined.coarse.zip(next.coarse).map(|(first, next)| chain(first, next)),
+            };
+        }
+        Ok(joined)
+    }
+
+    fn batch(path: &Path, storage: Storage) -> Result<Self> {
+        let file = ArrayFile::open_with(path, storage)?;
+        // The names in a pickled batch, and then those that a binary batch is given.
+        let find = |names: &[&'static str]| names.iter().copied().find(|name| file.has(name));
+        let (origin, stored) = file.stored(find(&["data"]).unwrap_or("images"))?;
+        let images = pictures(origin, stored)?;
+        let labels = |name, classes| labels(file.any(name)?, images.len(), classes);
+        let (fine, coarse) = (find(&["fine_labels", "fine"]), find(&["coarse_labels", "coarse"]));
+        let (labels, coarse) = match fine.zip(coarse) {
+            Some((fine, coarse)) => (labels(fine, 100)?, Some(labels(coarse, 20)?)),
+            None => (labels("labels", 10)?, None),
+        };
+        Ok(Self { images, labels, coarse })
+    }
+
+    /// The number of classes: 10 or 100.
+    pub fn classes(&self) -> usize {
+        if self.coarse.is_some() { 100 } else { 10 }
+    }
+
+    /// The pictures alone, of shape `[samples, 3, 32, 32]`.
+    pub fn images(&self) -> Array<u8> {
+        self.images.clone()
+    }
+
+    /// The labels alone.
+    pub fn labels(&self) -> Array<i64> {
+        self.labels.clone()
+    }
+
+    /// The labels of CIFAR-100's 20 superclasses.
+    pub fn coarse_labels(&self) -> Option<Array<i64>> {
+        self.coarse.clone()
+    }
+}
+
+fn chain<E: Element>(first: Array<E>, next: Array<E>) -> Array<E> {
+    AnyArray::from(first).chain(next.into()).cast()
+}
+
+/// Gives each row the shape of a picture. In a pickled batch it is flat.
+fn pictures(origin: Origin, mut stored: Stored) -> Result<Array<u8>> {
+    let Layout { dtype, order, shape, strides, start, .. } = &stored.layout;
+    let [planes, height, width] = IMAGE_SHAPE;
+    match (&shape[..], &strides[..]) {
+        ([_, rest @ ..], _) if rest == IMAGE_SHAPE => {}
+        (&[count, length], &[row, step]) if length == planes * height * width && count > 0 => {
+            let shape = vec![count, planes, height, width];
+            let strides = vec![row, height * width * step, width * step, step];
+            let layout = Layout::strided(*dtype, *order, shape, strides, *start);
+            stored.layout = layout.map_err(|cause| origin.error(cause))?;
+        }
+        _ => {
+            return Err(
+                origin.error(format!("its shape is {shape:?}, which is not that of CIFAR's pictures"))
+            );
+        }
+    }
+    AnyArray::new(origin, stored)?.typed()
+}
+
+fn labels(array: AnyArray, pictures: usize, classes: i64) -> Result<Array<i64>> {
+    if array.shape() != [pictures] {
+        return Err(
+            array.error(format!("its shape is {:?}, and there are {pictures} pictures", array.shape()))
+        );
+    }
+    let labels = array.clone().cast::<i64>();
+    match labels.to_vec()?.into_iter().enumerate().find(|(_, label)| !(0..classes).contains(label)) {
+        Some((row, label)) => Err(array.error(format!("row {row}: {label} is none of {classes} classes"))),
+        None => Ok(labels),
+    }
+}
+
+impl Dataset for Cifar {
+    type Item = (Row<u8>, i64);
+
+    fn len(&self) -> usize {
+        self.images.len()
+    }
+
+    #[inline]
+    fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
+        Ok((self.images.get(index)?, self.labels.get(index)?.item().expect("a picture has one label")))
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.images.name(index)
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        self.images.will_need(indices);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(self.images.fingerprint()? ^ self.labels.fingerprint()?)
+    }
+}

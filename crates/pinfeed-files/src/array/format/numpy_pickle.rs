@@ -1,0 +1,104 @@
+//! NumPy's arrays as they appear in a pickle.
+
+use super::npy;
+use super::pickle::{Call, Id, Pickle, Value};
+use super::pickled::Document;
+use crate::Blob;
+use crate::array::layout::Layout;
+use crate::array::stored::{Region, Stored};
+
+pub(super) struct Found {
+    pub stored: Result<Stored, String>,
+    /// Whether it is one of NumPy's numbers and no array.
+    pub is_scalar: bool,
+    /// The bytes that had to be decoded, as they could not be used in place.
+    pub copied: usize,
+}
+
+struct Parts {
+    dtype: Id,
+    shape: Vec<usize>,
+    is_fortran: bool,
+    values: Id,
+}
+
+const DAMAGED: &str = "its pickle does not describe an array as NumPy does";
+
+/// The array that `call` would make, if it is a call that makes one.
+pub(super) fn array(document: &Document<'_>, call: &Call) -> Option<Found> {
+    let pickle = document.pickle;
+    let (_, function) = pickle.global(call.function).filter(|(module, _)| module.starts_with(b"numpy."))?;
+    let parts = match function {
+        b"_reconstruct" => from_state(pickle, call),
+        b"_frombuffer" => from_buffer(pickle, call),
+        b"scalar" => from_scalar(pickle, call),
+        _ => return None,
+    };
+    let copied = parts.as_ref().and_then(|parts| encoded_text(pickle, parts.values)).map_or(0, <[u8]>::len);
+    let stored = parts.ok_or_else(|| DAMAGED.into()).and_then(|parts| place(document, parts));
+    Some(Found { stored, is_scalar: function == b"scalar", copied })
+}
+
+fn from_state(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
+    let &[.., shape, dtype, fortran, values] = pickle.list(call.state?)? else { return None };
+    let is_fortran = matches!(pickle.value(fortran), Value::Bool(true) | Value::Int(1));
+    Some(Parts { dtype, shape: pickle.sizes(shape)?, is_fortran, values })
+}
+
+/// The form of protocol 5.
+fn from_buffer(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
+    let &[values, dtype, shape, order, ..] = pickle.list(call.arguments)? else { return None };
+    let is_fortran = match pickle.string(order)? {
+        b"C" => false,
+        b"F" => true,
+        _ => return None,
+    };
+    Some(Parts { dtype, shape: pickle.sizes(shape)?, is_fortran, values })
+}
+
+fn from_scalar(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
+    let &[dtype, values] = pickle.list(call.arguments)? else { return None };
+    Some(Parts { dtype, shape: Vec::new(), is_fortran: false, values })
+}
+
+fn place(document: &Document<'_>, parts: Parts) -> Result<Stored, String> {
+    let (dtype, order) = npy::element_type(&descr(document.pickle, parts.dtype).ok_or(DAMAGED)?)?;
+    let make = if parts.is_fortran { Layout::column_major } else { Layout::row_major };
+    let layout = make(dtype, order, parts.shape, 0)?;
+    let values = values(document, parts.values, layout.end).ok_or(DAMAGED)?;
+    if values.len() != layout.end {
+        return Err(format!("its shape {:?} does not match its {} bytes", layout.shape, values.len()));
+    }
+    values.place(layout)
+}
+
+/// A `numpy.dtype` as a `.npy` header would spell it.
+fn descr(pickle: &Pickle<'_>, dtype: Id) -> Option<String> {
+    let call = pickle.call(dtype)?;
+    let code = pickle.string(*pickle.list(call.arguments)?.first()?)?;
+    let order = pickle.string(*pickle.list(call.state?)?.get(1)?)?;
+    let descr: Vec<u8> = order.iter().chain(code).copied().take(32).collect();
+    Some(String::from_utf8_lossy(&descr).into_owned())
+}
+
+fn values(document: &Document<'_>, id: Id, length: u64) -> Option<Region> {
+    if let Value::Bytes(bytes) = document.pickle.value(id) {
+        let offset = bytes.as_ptr().addr() - document.bytes.as_ptr().addr();
+        return document.region.part(offset as u64, bytes.len() as u64);
+    }
+    // Protocol 2 spells empty bytes as a call of its own.
+    let text = if length == 0 { &[] } else { encoded_text(document.pickle, id)? };
+    let bytes: Option<Vec<u8>> = str::from_utf8(text).ok()?.chars().map(|c| c.try_into().ok()).collect();
+    Some(Blob::from(bytes?).into())
+}
+
+/// The text that stands for bytes, a character each. Protocol 2, which torch uses, has no other way to hold them.
+pub(super) fn encoded_text<'a>(pickle: &Pickle<'a>, id: Id) -> Option<&'a [u8]> {
+    let call = pickle.call(id)?;
+    let &[text, encoding] = pickle.list(call.arguments)? else { return None };
+    let is_latin_1 = matches!(
+        (pickle.global(call.function)?, pickle.string(encoding)?),
+        ((b"_codecs", b"encode"), b"latin1")
+    );
+    pickle.string(text).filter(|_| is_latin_1)
+}

@@ -1,0 +1,201 @@
+//! The output of `torch.save`: a pickle whose tensors are views of storages that lie outside it.
+//!
+//! Since PyTorch 1.6 the pickle and each storage are members of a zip archive. Before, the file was
+//! five pickles in a row, followed by the storages.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use pinfeed_core::DType;
+
+use super::archive::Entry;
+use super::pickle::{Call, Id, Pickle, Value};
+use super::pickled::{self, Document};
+use super::{Load, Member, excerpt, ready};
+use crate::array::layout::{ByteOrder, Layout};
+use crate::array::stored::Region;
+
+/// Tensors lie outside the pickle, but NumPy's arrays are inside it.
+const MAX_PICKLE_BYTES: u64 = 4 << 30;
+
+/// The pickled number that a file in the older format begins with, after its protocol and any frame.
+const LEGACY_MAGIC: &[u8] = b"\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+const DAMAGED: &str = "its pickle does not describe a tensor as torch does";
+
+/// A file's storages, by their keys.
+pub(super) struct Storages {
+    by_key: HashMap<Vec<u8>, Arc<Entry>>,
+    order: ByteOrder,
+}
+
+/// The folder that holds everything, if `name` is that of an archive's pickle.
+pub(super) fn folder(name: &str) -> Option<&str> {
+    name.strip_suffix("data.pkl").filter(|folder| folder.find('/').map(|end| end + 1) == Some(folder.len()))
+}
+
+pub(super) fn zip_members(folder: String, entries: Vec<Entry>) -> Result<Vec<Member>, String> {
+    let (mut storages, mut pickle) = (Storages { by_key: HashMap::new(), order: ByteOrder::Little }, None);
+    for entry in entries {
+        let named = |cause| format!("member {:?}: {cause}", entry.name);
+        match entry.name.strip_prefix(&folder).unwrap_or_default() {
+            "data.pkl" if entry.length > MAX_PICKLE_BYTES => return Err(named(too_long())),
+            "data.pkl" => pickle = Some(entry.content().map_err(named)?),
+            "byteorder" if *entry.head(4).map_err(named)? == *b"big" => storages.order = ByteOrder::Big,
+            name => {
+                if let Some(key) = name.strip_prefix("data/") {
+                    storages.by_key.insert(key.into(), Arc::new(entry));
+                }
+            }
+        }
+    }
+    let region = &pickle.expect("the folder was found by its pickle");
+    let bytes = &region.head(MAX_PICKLE_BYTES)?;
+    pickled::members(&Document { pickle: &Pickle::parse(bytes)?, bytes, region, storages: &storages })
+}
+
+fn too_long() -> String {
+    format!("its pickle is over the limit of {} GiB", MAX_PICKLE_BYTES >> 30)
+}
+
+/// The arrays of a file that begins with a pickle: a plain one, or torch's older format.
+pub(super) fn pickle_members(region: &Region) -> Result<Vec<Member>, String> {
+    let is_legacy = region.head(32)?.windows(LEGACY_MAGIC.len()).any(|bytes| bytes == LEGACY_MAGIC);
+    if !is_legacy && region.len() > MAX_PICKLE_BYTES {
+        return Err(too_long());
+    }
+    let bytes = &region.head(MAX_PICKLE_BYTES)?;
+    let mut read = 0;
+    let mut next = || Pickle::parse(&bytes[read..]).inspect(|pickle| read += pickle.length);
+    let (pickle, by_key) = if is_legacy {
+        let [_magic, _version, _system, pickle, keys] = [next()?, next()?, next()?, next()?, next()?];
+        let by_key = legacy_storages(&pickle, &keys, region, read as u64)?;
+        (pickle, by_key)
+    } else {
+        (next()?, HashMap::new())
+    };
+    let storages = &Storages { by_key, order: ByteOrder::Little };
+    pickled::members(&Document { pickle: &pickle, bytes, region, storages })
+}
+
+/// From `offset` on, each storage is its number of elements and then its bytes, in the order of `keys`.
+fn legacy_storages(
+    pickle: &Pickle<'_>,
+    keys: &Pickle<'_>,
+    file: &Region,
+    mut offset: u64,
+) -> Result<HashMap<Vec<u8>, Arc<Entry>>, String> {
+    let references = pickle.persistent_ids().filter_map(|id| Reference::parse(pickle, id));
+    let classes: HashMap<_, _> = references.map(|storage| (storage.key, storage.class)).collect();
+    let mut by_key = HashMap::new();
+    for &key in keys.list(keys.root).ok_or(DAMAGED)? {
+        let (key, class) = keys.string(key).and_then(|key| classes.get_key_value(key)).ok_or(DAMAGED)?;
+        let name = String::from_utf8_lossy(key).into_owned();
+        let cut = || format!("it is cut short in the storage {name:?}");
+        let count = file.part(offset, 8).ok_or_else(cut)?.head(8)?;
+        let length = bytemuck::pod_read_unaligned::<u64>(&count).to_le().checked_mul(element_size(class)?);
+        let values = length.and_then(|length| file.part(offset + 8, length)).ok_or_else(cut)?;
+        offset += 8 + values.len();
+        by_key.insert(key.to_vec(), Arc::new(Entry::stored(name, values)));
+    }
+    Ok(by_key)
+}
+
+/// The pickle's reference to a storage.
+struct Reference<'a> {
+    class: &'a [u8],
+    key: &'a [u8],
+}
+
+impl<'a> Reference<'a> {
+    fn parse(pickle: &Pickle<'a>, id: Id) -> Option<Self> {
+        let Value::Persistent(id) = *pickle.value(id) else { return None };
+        let &[_, class, key, _device, _count, ref view @ ..] = pickle.list(id)? else { return None };
+        // Only versions before 0.4 could save a part of a storage as a storage.
+        let is_whole = view.iter().all(|&view| matches!(pickle.value(view), Value::None));
+        Some(Self { class: pickle.global(class)?.1, key: pickle.string(key)? }).filter(|_| is_whole)
+    }
+}
+
+/// The tensor that `call` would make, if it is a call that makes one.
+pub(super) fn tensor(document: &Document<'_>, call: &Call) -> Option<Load> {
+    let pickle = document.pickle;
+    let (mut function, mut arguments) = (call.function, pickle.list(call.arguments)?);
+    // A tensor may be wrapped as a parameter and as a subclass, and no deeper.
+    for _ in 0..4 {
+        let (_, name) = pickle.global(function).filter(|(module, _)| module.starts_with(b"torch"))?;
+        (function, arguments) = match (name.strip_prefix(b"_rebuild_")?, arguments) {
+            (b"from_type" | b"from_type_v2", &[function, _, arguments, ..]) => {
+                (function, pickle.list(arguments)?)
+            }
+            (b"parameter" | b"parameter_with_state", &[data, ..]) => {
+                pickle.call(data).and_then(|call| Some((call.function, pickle.list(call.arguments)?)))?
+            }
+            (kind, _) => {
+                return Some(view(document, kind, arguments).unwrap_or_else(|cause| ready(Err(cause))));
+            }
+        };
+    }
+    None
+}
+
+fn view(document: &Document<'_>, kind: &[u8], arguments: &[Id]) -> Result<Load, String> {
+    let (pickle, storages) = (document.pickle, document.storages);
+    let (dtype, flags) = match kind {
+        b"tensor" | b"tensor_v2" => (None, arguments.get(6)),
+        b"tensor_v3" => (arguments.get(6), arguments.get(7)),
+        _ => return Err(format!("it is no dense tensor (torch calls it {:?})", excerpt(kind))),
+    };
+    let &[storage, offset, shape, strides, ..] = arguments else { return Err(DAMAGED.into()) };
+    let storage = Reference::parse(pickle, storage).ok_or(DAMAGED)?;
+    let dtype = match dtype {
+        Some(&dtype) => element_type(pickle.global(dtype).ok_or(DAMAGED)?.1)?,
+        None => element_type(storage.class)?,
+    };
+    if flags.is_some_and(|&flags| matches!(pickle.value(flags), Value::Dict(set) if !set.is_empty())) {
+        return Err("it is a view that negates its values; save it after `resolve_neg()`".into());
+    }
+    let in_bytes = |elements: usize| elements.checked_mul(dtype.size());
+    let start = pickle.size(offset).and_then(in_bytes).ok_or(DAMAGED)?;
+    let strides = pickle.sizes(strides).and_then(|strides| strides.into_iter().map(in_bytes).collect());
+    let (shape, strides) = pickle.sizes(shape).zip(strides).ok_or(DAMAGED)?;
+    // A view without values may start anywhere, even past its storage.
+    let start = if shape.contains(&0) { 0 } else { start as u64 };
+    let layout = Layout::strided(dtype, storages.order, shape, strides, start)?;
+    let missing = || format!("its storage {:?} is missing", excerpt(storage.key));
+    let entry = storages.by_key.get(storage.key).ok_or_else(missing)?.clone();
+    Ok(Box::new(move || entry.content()?.place(layout.clone())))
+}
+
+/// The element type of a storage's class, or the one that torch calls `name`.
+fn element_type(name: &[u8]) -> Result<DType, String> {
+    Ok(match name {
+        b"BoolStorage" | b"bool" => DType::Bool,
+        b"ByteStorage" | b"UntypedStorage" | b"uint8" => DType::U8,
+        b"CharStorage" | b"int8" => DType::I8,
+        b"uint16" => DType::U16,
+        b"ShortStorage" | b"int16" => DType::I16,
+        b"uint32" => DType::U32,
+        b"IntStorage" | b"int32" => DType::I32,
+        b"uint64" => DType::U64,
+        b"LongStorage" | b"int64" => DType::I64,
+        b"HalfStorage" | b"float16" => DType::F16,
+        b"BFloat16Storage" | b"bfloat16" => DType::BF16,
+        b"FloatStorage" | b"float32" => DType::F32,
+        b"DoubleStorage" | b"float64" => DType::F64,
+        _ => {
+            return Err(format!("its dtype is {:?}; save it as booleans, integers or floats", excerpt(name)));
+        }
+    })
+}
+
+/// Storages that cannot be used must still be stepped over.
+fn element_size(class: &[u8]) -> Result<u64, String> {
+    match class {
+        b"QUInt8Storage" | b"QInt8Storage" | b"QUInt4x2Storage" | b"QUInt2x4Storage" => Ok(1),
+        b"QInt32Storage" => Ok(4),
+        b"ComplexFloatStorage" => Ok(8),
+        b"ComplexDoubleStorage" => Ok(16),
+        _ => element_type(class).map(|dtype| dtype.size() as u64),
+    }
+}

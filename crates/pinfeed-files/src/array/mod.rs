@@ -1,0 +1,25 @@
+//! Arrays in files, as data sets of their rows.
+//!
+//! A parser in [`format`] turns a header into a [`layout`], which is checked against the file and becomes
+//! a [`stored`] array. Its rows are views of the file, which [`cast`] copies into the batch.
+
+mod any;
+mod cast;
+mod cifar;
+mod file;
+mod format;
+mod layout;
+pub(crate) mod prefetch;
+mod records;
+mod row;
+mod stored;
+mod typed;
+
+pub use any::AnyArray;
+pub use cifar::Cifar;
+pub use file::ArrayFile;
+pub(crate) use format::is_npy;
+pub use records::Records;
+pub use row::{AnyRow, Row};
+pub(crate) use stored::Rows;
+pub use typed::Array;

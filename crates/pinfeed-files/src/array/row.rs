@@ -1,0 +1,158 @@
+//! One sample of an array: a view of its file that writes itself into the batch.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
+use pinfeed_core::{AnyElement, Backend, BoxError, DType, Element, Field, Sample, Scratch};
+use smallvec::SmallVec;
+
+use super::cast::Cast;
+use crate::Bytes;
+
+/// A row of an [`AnyArray`](crate::AnyArray). Its batch is a tensor whose type is known at run time.
+#[derive(Clone)]
+pub struct AnyRow {
+    /// Row-major, in this machine's byte order, and checked to survive `cast`. Not aligned.
+    bytes: Bytes,
+    shape: SmallVec<[usize; 4]>,
+    cast: Cast,
+}
+
+impl AnyRow {
+    #[inline]
+    pub(crate) fn new(bytes: Bytes, shape: &[usize], from: DType, to: DType) -> Result<Self, String> {
+        let cast = Cast { from, to };
+        cast.check(&bytes)?;
+        Ok(Self { bytes, shape: SmallVec::from_slice(shape), cast })
+    }
+
+    /// The length of each axis. A row of a one-dimensional array has none.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.cast.to
+    }
+
+    /// The same row with its type named, if that type is `E`.
+    #[inline]
+    pub fn typed<E: Element>(self) -> Option<Row<E>> {
+        (self.cast.to == E::DTYPE).then_some(Row { row: self, element: PhantomData })
+    }
+
+    /// Writes the values into `out`, which has room for exactly that many of type `E`.
+    #[inline]
+    fn write_as<E: Element>(&self, out: &mut [E]) -> Result<(), String> {
+        assert_eq!(self.cast.to, E::DTYPE);
+        // SAFETY: the slice covers exactly `out`, and elements have no padding. Any bytes are a valid
+        // element except for `bool`, for which `Cast::apply` never copies and writes only 0 or 1.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), size_of_val(out)) };
+        self.cast.apply(&self.bytes, bytes)
+    }
+}
+
+impl Sample for AnyRow {
+    type Batch<B: Backend> = B::Tensor<AnyElement>;
+
+    #[inline]
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        description.push(ColumnSpec::new(self.dtype(), &self.shape));
+        Ok(())
+    }
+
+    #[inline]
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        row.column(|out, _| Ok(self.cast.apply(&self.bytes, out)?))
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        batch.tensor()
+    }
+}
+
+impl SingleColumn for AnyRow {
+    type Element = AnyElement;
+}
+
+impl ListItem for AnyRow {}
+
+impl fmt::Debug for AnyRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Row({} {:?})", self.dtype(), self.shape())
+    }
+}
+
+/// A row of an [`Array`](crate::Array): a view of the file, copied once, straight into the batch.
+#[derive(Clone)]
+pub struct Row<E> {
+    /// Its type is `E`.
+    row: AnyRow,
+    element: PhantomData<E>,
+}
+
+impl<E: Element> Row<E> {
+    /// The length of each axis. A row of a one-dimensional array has none.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        self.row.shape()
+    }
+
+    /// The values in row-major order: borrowed from the file if they are aligned there and need no cast.
+    pub fn values(&self) -> Cow<'_, [E]> {
+        match bytemuck::checked::try_cast_slice(&self.row.bytes) {
+            Ok(values) if self.row.cast.is_copy() => Cow::Borrowed(values),
+            _ => {
+                let mut values = vec![E::default(); self.shape().iter().product()];
+                self.row.write_as(&mut values).expect(CHECKED);
+                Cow::Owned(values)
+            }
+        }
+    }
+
+    /// The value of a row that has exactly one, such as a label.
+    #[inline]
+    pub fn item(&self) -> Option<E> {
+        (self.row.bytes.len() == self.row.cast.from.size()).then(|| {
+            let mut value = [E::default()];
+            self.row.write_as(&mut value).expect(CHECKED);
+            value[0]
+        })
+    }
+}
+
+const CHECKED: &str = "the cast was checked when the row was made";
+
+impl Row<u8> {
+    /// The values, to be viewed as a picture.
+    #[doc(hidden)]
+    #[inline]
+    pub fn into_bytes(self) -> Bytes {
+        if self.row.cast.is_copy() { self.row.bytes } else { self.values().into_owned().into() }
+    }
+}
+
+impl<E: Element> Field for Row<E> {
+    type Element = E;
+    const WRITES_WHOLE_ROW: bool = true;
+
+    #[inline]
+    fn shape(&self) -> impl AsRef<[usize]> {
+        self.row.shape()
+    }
+
+    #[inline]
+    fn write(&self, row: &mut [E], _: &mut Scratch) -> Result<(), BoxError> {
+        Ok(self.row.write_as(row)?)
+    }
+}
+
+impl<E> fmt::Debug for Row<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.row.fmt(f)
+    }
+}

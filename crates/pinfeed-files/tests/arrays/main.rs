@@ -1,0 +1,4 @@
+//! Arrays and tokens, through the public API.
+
+mod answers;
+mod awkward;
