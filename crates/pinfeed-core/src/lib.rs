@@ -1,29 +1,40 @@
 //! The traits, order, pool, ring and loader of [pinfeed](https://docs.rs/pinfeed).
 //!
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
-#![allow(dead_code, unused_imports)]
 
+mod batch;
 mod context;
 mod convert;
 mod dataset;
 mod element;
 mod error;
 mod extension;
+mod loader;
+mod order;
 mod os;
+mod panic;
+mod pool;
+mod report;
 mod ring;
 mod rng;
 mod sample;
+mod stream;
 
+pub use batch::{Fault, OnFault};
 pub use context::{Context, Scratch};
 pub use dataset::{Dataset, FromFn, from_fn, try_from_fn};
 pub use element::{AnyElement, DType, Element};
 pub use error::{BoxError, Error, ErrorKind, Result};
 pub use half::{bf16, f16};
+pub use loader::{Epoch, Epochs, Indexed, Launch, Loader, LoaderBuilder, State, Target};
+pub use order::Order;
+pub use report::{Report, SlowSample, Stages};
 pub use ring::{Backend, Host, HostTensor};
 pub use rng::Rng;
 pub use sample::{
     Field, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Sample,
 };
+pub use stream::{Stream, StreamBatches, StreamLoader, Streamed};
 
 /// What pinfeed's other crates, and the code that `#[derive(Sample)]` writes, build on.
 #[doc(hidden)]

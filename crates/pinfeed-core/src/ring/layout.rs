@@ -65,7 +65,7 @@ impl BatchLayout {
     pub fn new(
         description: Description,
         rows: usize,
-        each: &[Description],
+        each: &[&Description],
         ring_converts: bool,
     ) -> Result<Self, BoxError> {
         let lay_out = |(number, spec): (usize, &ColumnSpec)| {

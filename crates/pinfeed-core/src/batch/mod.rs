@@ -1,0 +1,94 @@
+//! Making one batch: loading its samples, writing them into a slot, and handing the slot over.
+//!
+//! Where every column is stacked, [`stacked`] does it all in one pass. Otherwise [`gathered`] loads
+//! all samples in one pass and writes them in a second.
+
+mod agree;
+mod collated;
+mod fault;
+mod gathered;
+mod job;
+mod pending;
+mod pipeline;
+mod stacked;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use fault::{Fault, OnFault};
+use job::Job;
+use parking_lot::Mutex;
+pub(crate) use pending::{Filled, Pending};
+pub(crate) use pipeline::{Item, Pipeline};
+
+use crate::order::EpochPlan;
+use crate::panic::catch;
+use crate::pool::Pool;
+use crate::ring::Ring;
+use crate::{Dataset, Sample};
+
+/// What a loader needs of its data set beside `get`, whatever the type of its items.
+pub(crate) trait Catalogue: Send + Sync {
+    fn name(&self, index: usize) -> Option<String>;
+    fn will_need(&self, indices: &[usize]);
+    fn fingerprint(&self) -> Option<u64>;
+}
+
+impl<D: Dataset> Catalogue for D {
+    // A name is wanted for a message about another failure, which a second one should not hide.
+    fn name(&self, index: usize) -> Option<String> {
+        catch(|| Dataset::name(self, index)).ok()?
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        Dataset::will_need(self, indices);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Dataset::fingerprint(self)
+    }
+}
+
+/// Where a batch's samples come from.
+pub(crate) enum Rows {
+    /// These positions of an epoch.
+    Planned { plan: Arc<EpochPlan>, positions: Range<u64> },
+    /// Items of a stream, each with its number in it, from position `first` on. An item is taken
+    /// when it is loaded.
+    Streamed { first: u64, items: Vec<(usize, Mutex<Option<Item>>)> },
+}
+
+/// All that is the same for every batch of a loader.
+pub(crate) struct Factory<S, R> {
+    pub pipeline: Pipeline<S>,
+    /// `None` for a stream.
+    pub catalogue: Option<Arc<dyn Catalogue>>,
+    pub seed: u64,
+    pub on_fault: OnFault,
+    pub retries: u32,
+    pub pool: Arc<Pool>,
+    /// One for each device.
+    pub rings: Vec<R>,
+    /// How many batches have been started.
+    pub started: AtomicU64,
+}
+
+impl<S: Sample, R: Ring> Factory<S, R> {
+    /// Sets the workers to a batch for `device`, after all batches started before it.
+    pub fn start(self: &Arc<Self>, rows: Rows, device: usize) -> Pending<R> {
+        let turn = self.started.fetch_add(1, Ordering::Relaxed);
+        let (job, pending) = Job::new(self.clone(), rows, device, turn);
+        match &self.pipeline {
+            Pipeline::Each(load) if !S::NEEDS_WHOLE_BATCH => stacked::start(job, load.clone()),
+            _ => gathered::start(job),
+        }
+        pending
+    }
+}
+
+impl<S, R> Factory<S, R> {
+    pub fn name(&self, index: usize) -> Option<String> {
+        self.catalogue.as_ref()?.name(index)
+    }
+}

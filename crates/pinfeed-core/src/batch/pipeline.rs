@@ -1,0 +1,75 @@
+//! A source and the user's closures after it, joined into one function.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::{BoxError, Context};
+
+/// A value whose type only the closures on either side of it know.
+pub(crate) type Item = Box<dyn Any + Send>;
+
+/// Gives the sample at the context's index, or the one made from a stream's item.
+pub(crate) type Load<T> = Arc<dyn Fn(Option<Item>, &mut Context) -> Result<T, BoxError> + Send + Sync>;
+
+pub(crate) type Collate<T> = Arc<dyn Fn(Vec<Item>, &mut Context) -> Result<Vec<T>, BoxError> + Send + Sync>;
+
+pub(crate) enum Pipeline<T> {
+    /// Each sample is made by itself.
+    Each(Load<T>),
+    /// There is a `map_batch`: `collate` is it and all after it.
+    Collated { load: Load<Item>, collate: Collate<T> },
+}
+
+impl<T: Send + 'static> Pipeline<T> {
+    pub fn new(read: impl Fn(Option<Item>, usize) -> Result<T, BoxError> + Send + Sync + 'static) -> Self {
+        Self::Each(Arc::new(move |item, context| {
+            let sample = read(item, context.index);
+            context.end_read();
+            sample
+        }))
+    }
+
+    pub fn map<U>(
+        self,
+        map: impl Fn(T, &mut Context) -> Result<U, BoxError> + Send + Sync + 'static,
+    ) -> Pipeline<U> {
+        match self {
+            Self::Each(load) => {
+                Pipeline::Each(Arc::new(move |item, context| map(load(item, context)?, context)))
+            }
+            Self::Collated { load, collate } => {
+                let collate = move |items, context: &mut Context| {
+                    collate(items, context)?.into_iter().map(|sample| map(sample, context)).collect()
+                };
+                Pipeline::Collated { load, collate: Arc::new(collate) }
+            }
+        }
+    }
+
+    pub fn map_batch<U>(
+        self,
+        map: impl Fn(Vec<T>, &mut Context) -> Result<Vec<U>, BoxError> + Send + Sync + 'static,
+    ) -> Pipeline<U> {
+        match self {
+            Self::Each(load) => Pipeline::Collated {
+                load: Arc::new(move |item, context| Ok(Box::new(load(item, context)?))),
+                collate: Arc::new(move |items, context| map(items.into_iter().map(unbox).collect(), context)),
+            },
+            Self::Collated { load, collate } => Pipeline::Collated {
+                load,
+                collate: Arc::new(move |items, context| map(collate(items, context)?, context)),
+            },
+        }
+    }
+}
+
+impl<T: Send + 'static> Pipeline<T> {
+    /// The pipeline of a stream whose items are `T`.
+    pub fn of_items() -> Self {
+        Self::new(|item, _| Ok(unbox(item.ok_or("a stream's item can be loaded only once")?)))
+    }
+}
+
+fn unbox<T: 'static>(item: Item) -> T {
+    *item.downcast().expect("the item was boxed as this type")
+}

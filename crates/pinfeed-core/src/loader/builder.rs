@@ -1,0 +1,153 @@
+//! The options that every loader has, over a data set or a stream.
+
+use std::time::Duration;
+
+use super::Indexed;
+use crate::batch::Pipeline;
+use crate::extension::{Extension, ExtensionSettings};
+use crate::{BoxError, Context, OnFault};
+
+/// The transforms and options of a loader whose samples are, so far, of type `T`.
+///
+/// `K` is the kind of source: [`Indexed`] or [`Streamed`](crate::Streamed). Names follow PyTorch's
+/// `DataLoader` where it has one. A mistake in an option is reported by `build`.
+#[must_use = "a builder does nothing until `build` is called"]
+pub struct LoaderBuilder<T, K = Indexed> {
+    pub(crate) pipeline: Pipeline<T>,
+    pub(crate) options: Options,
+    pub(crate) source: K,
+}
+
+pub(crate) struct Options {
+    pub batch_size: usize,
+    pub drop_last: bool,
+    pub seed: Option<u64>,
+    pub workers: Option<usize>,
+    pub depth: Option<usize>,
+    pub on_fault: OnFault,
+    pub max_faults: u64,
+    pub retries: u32,
+    pub timeout: Option<Duration>,
+    pub extensions: ExtensionSettings,
+}
+
+impl<T: Send + 'static, K> LoaderBuilder<T, K> {
+    pub(crate) fn new(pipeline: Pipeline<T>, source: K) -> Self {
+        let options = Options {
+            batch_size: 1,
+            drop_last: false,
+            seed: None,
+            workers: None,
+            depth: None,
+            on_fault: OnFault::Fail,
+            max_faults: 1000,
+            retries: 2,
+            timeout: None,
+            extensions: ExtensionSettings::default(),
+        };
+        Self { pipeline, options, source }
+    }
+
+    /// Transforms each sample, on a worker. Draw all random numbers from the [`Context`].
+    pub fn map<U>(self, map: impl Fn(T, &mut Context) -> U + Send + Sync + 'static) -> LoaderBuilder<U, K> {
+        self.try_map(move |sample, context| Ok(map(sample, context)))
+    }
+
+    /// Like [`map`](Self::map), for a closure that can fail. `?` takes any error in it.
+    pub fn try_map<U>(
+        self,
+        map: impl Fn(T, &mut Context) -> Result<U, BoxError> + Send + Sync + 'static,
+    ) -> LoaderBuilder<U, K> {
+        LoaderBuilder { pipeline: self.pipeline.map(map), options: self.options, source: self.source }
+    }
+
+    /// Transforms the samples of each batch together, before they are stacked: PyTorch's `collate_fn`.
+    ///
+    /// The context's generator is the batch's own. The closure, and any `map` after it, runs on one
+    /// worker once the whole batch is loaded.
+    pub fn map_batch<U>(
+        self,
+        map: impl Fn(Vec<T>, &mut Context) -> Vec<U> + Send + Sync + 'static,
+    ) -> LoaderBuilder<U, K> {
+        self.try_map_batch(move |samples, context| Ok(map(samples, context)))
+    }
+
+    /// Like [`map_batch`](Self::map_batch), for a closure that can fail.
+    pub fn try_map_batch<U>(
+        self,
+        map: impl Fn(Vec<T>, &mut Context) -> Result<Vec<U>, BoxError> + Send + Sync + 'static,
+    ) -> LoaderBuilder<U, K> {
+        LoaderBuilder { pipeline: self.pipeline.map_batch(map), options: self.options, source: self.source }
+    }
+}
+
+impl<T, K> LoaderBuilder<T, K> {
+    /// The samples in a batch, for each rank and device. The default is 1.
+    pub fn batch_size(mut self, batch_size: usize) -> Self {
+        self.options.batch_size = batch_size;
+        self
+    }
+
+    /// Whether to leave out the last step if it is not full. The default is to keep it.
+    pub fn drop_last(mut self, drop_last: bool) -> Self {
+        self.options.drop_last = drop_last;
+        self
+    }
+
+    /// The seed of the order and of every sample's generator. The default is 0. All ranks use the same.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.options.seed = Some(seed);
+        self
+    }
+
+    /// The number of worker threads. It never changes the batches.
+    ///
+    /// The default is one for each core, which ranks on one machine divide between them. With 0,
+    /// each batch is loaded on the loop's own thread when it is asked for, which helps in debugging.
+    pub fn num_workers(mut self, workers: usize) -> Self {
+        self.options.workers = Some(workers);
+        self
+    }
+
+    /// How many steps are loaded ahead of the loop, by all workers together.
+    ///
+    /// The default is 4, or more where that is needed to give each worker two samples.
+    pub fn prefetch(mut self, depth: usize) -> Self {
+        self.options.depth = Some(depth);
+        self
+    }
+
+    /// What to do with a bad sample. The default is an error.
+    pub fn on_fault(mut self, on_fault: OnFault) -> Self {
+        self.options.on_fault = on_fault;
+        self
+    }
+
+    /// How many bad samples this rank may skip or replace in the whole run. The next one is an error.
+    ///
+    /// The default is 1,000. A file that is bad in two epochs counts twice.
+    pub fn max_faults(mut self, max_faults: u64) -> Self {
+        self.options.max_faults = max_faults;
+        self
+    }
+
+    /// How often a sample is tried again after an I/O error that may pass, such as a timeout or a
+    /// stale handle. The default is 2. The pauses are 10 ms, 40 ms, 160 ms and then 640 ms each.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.options.retries = retries;
+        self
+    }
+
+    /// How long the loop waits for the workers to make one step. After that it gets an error that
+    /// names the stuck sample. There is no limit by default, and none with 0 workers.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.options.timeout = Some(timeout);
+        self
+    }
+
+    /// The settings of another crate's extension.
+    #[doc(hidden)]
+    pub fn extension_mut<E: Extension + Default>(&mut self) -> &mut E {
+        self.options.extensions.get_mut()
+    }
+}

@@ -1,0 +1,219 @@
+//! What loaders over data sets and over streams share: the pool, the rings, and delivery to the loop.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::builder::Options;
+use super::{Launch, RingOf, Target};
+use crate::batch::{Catalogue, Factory, Filled, Pending, Pipeline};
+use crate::extension::Extensions;
+use crate::pool::{Pool, Threads, Worker};
+use crate::report::Meter;
+use crate::ring::{Backend, Ring};
+use crate::sample::Assembler;
+use crate::{BoxError, Context, Error, ErrorKind, Fault, Report, Result, Rng, Sample};
+
+const DEFAULT_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 1 << 16;
+const MAX_WORKERS: usize = 4096;
+
+impl Options {
+    pub(crate) fn check(&self, devices: usize) -> Result<()> {
+        let problem = match (self.workers, self.depth) {
+            _ if self.batch_size == 0 => "`batch_size` is 0; it must be at least 1".into(),
+            _ if devices == 0 => "the list of backends is empty; give at least one".into(),
+            _ if self.timeout == Some(Duration::ZERO) => {
+                "`timeout` is 0; leave it out to wait without a limit".into()
+            }
+            (Some(workers), _) if workers > MAX_WORKERS => {
+                format!("`num_workers` is {workers}; the limit is {MAX_WORKERS}")
+            }
+            (_, Some(depth)) if !(1..=MAX_DEPTH).contains(&depth) => {
+                format!("`prefetch` is {depth}; it must be from 1 to {MAX_DEPTH}")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::argument(problem))
+    }
+}
+
+pub(crate) struct Engine<S: Sample, T: Target> {
+    pub factory: Arc<Factory<S, RingOf<T>>>,
+    pub meter: Arc<Meter>,
+    pub workers: usize,
+    /// How many steps are in flight. With no workers it is 0, and a step is made when it is asked for.
+    pub depth: usize,
+    timeout: Option<Duration>,
+    max_faults: u64,
+    extensions: Arc<Extensions>,
+    threads: Threads,
+}
+
+impl<S: Sample, T: Target> Engine<S, T> {
+    /// `dataset` is the catalogue and the length of a source that has them.
+    pub fn start(
+        pipeline: Pipeline<S>,
+        options: Options,
+        target: &T,
+        dataset: Option<(Arc<dyn Catalogue>, usize)>,
+    ) -> Result<Self> {
+        let workers = options.workers.unwrap_or_else(Launch::cores_for_this_process);
+        // One step more than two samples a worker, as the oldest is often done and waiting.
+        let enough = (2 * workers).div_ceil(options.batch_size.saturating_mul(target.backends().len())) + 1;
+        let depth = if workers == 0 { 0 } else { options.depth.unwrap_or(enough.max(DEFAULT_DEPTH)) };
+
+        let (catalogue, samples) = dataset.unzip();
+        let extensions =
+            Arc::new(options.extensions.open(samples).map_err(|cause| as_error(ErrorKind::Argument, cause))?);
+        let open = |backend: &T::Backend| {
+            backend.open(depth.max(1)).map_err(|cause| as_error(ErrorKind::Device, cause))
+        };
+        let rings = target.backends().iter().map(open).collect::<Result<_>>()?;
+
+        let (meter, mut threads) = (Arc::<Meter>::default(), Threads::default());
+        let new_worker =
+            |_| Worker::new(Context::with_extensions(Rng::new(0), extensions.clone()), meter.clone());
+        let pool = Pool::new(workers, &mut threads, new_worker)?;
+        let Options { seed, on_fault, retries, timeout, max_faults, .. } = options;
+        let factory = Factory {
+            pipeline,
+            catalogue,
+            seed: seed.unwrap_or(0),
+            on_fault,
+            retries,
+            pool,
+            rings,
+            started: 0.into(),
+        };
+        Ok(Self {
+            factory: Arc::new(factory),
+            meter,
+            workers,
+            depth,
+            timeout,
+            max_faults,
+            extensions,
+            threads,
+        })
+    }
+
+    /// Starts a thread that is waited for when the loader is dropped.
+    pub fn spawn(&mut self, name: &str, run: impl FnOnce() + Send + 'static) -> Result<()> {
+        let started = self.threads.spawn(format!("pinfeed-{name}"), run);
+        started.map_err(|cause| Error::new(ErrorKind::Device, format!("cannot start a thread: {cause}")))
+    }
+
+    /// When a wait that begins now times out.
+    pub fn deadline(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.timeout?)
+    }
+
+    /// The error for a wait that timed out, on the sample `index` if one is to blame.
+    pub fn timed_out(&self, index: Option<usize>, otherwise: &str) -> Error {
+        let timeout = self.timeout.unwrap_or_default();
+        match index {
+            Some(index) => {
+                let cause = format!("it is still loading after the loop has waited {timeout:?}");
+                Error::sample(ErrorKind::Timeout, index, self.factory.name(index), cause.into())
+            }
+            None => Error::new(ErrorKind::Timeout, format!("no batch came within {timeout:?}: {otherwise}")),
+        }
+    }
+
+    /// Waits until the workers have made one step's batches, and checks their faults against the limit.
+    pub fn wait(
+        &self,
+        batches: Vec<Pending<RingOf<T>>>,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Filled<RingOf<T>>>> {
+        if self.workers == 0 {
+            self.factory.pool.work_here();
+        }
+        let wait = |pending: &Pending<_>| {
+            let elsewhere = "the workers are held up in `map_batch`, in another batch or by the device";
+            pending.wait(deadline).unwrap_or_else(|| Err(self.timed_out(pending.busy_sample(), elsewhere)))
+        };
+        let filled = batches.iter().map(wait).collect::<Result<Vec<_>>>()?;
+        let allowed = self.max_faults.saturating_sub(self.fault_count());
+        match filled.iter().flat_map(|batch| &batch.faults).nth(allowed.try_into().unwrap_or(usize::MAX)) {
+            None => Ok(filled),
+            Some(Fault { index, name, cause, .. }) => {
+                let cause = format!(
+                    "{cause}; that is more bad samples than the {} that `max_faults` allows",
+                    self.max_faults
+                );
+                Err(Error::sample(ErrorKind::Sample, *index, name.clone(), cause.into()))
+            }
+        }
+    }
+
+    /// Turns one step's batches into the user's tensors.
+    pub fn deliver(&self, filled: Vec<Filled<RingOf<T>>>) -> Result<T::Step<S>> {
+        let (mut samples, mut faults, mut batches) = (0, Vec::new(), Vec::with_capacity(filled.len()));
+        for (batch, ring) in filled.into_iter().zip(&self.factory.rings) {
+            let columns = ring.deliver(batch.ticket).map_err(|cause| as_error(ErrorKind::Device, cause))?;
+            let columns =
+                columns.into_iter().zip(batch.present).map(|(column, present)| present.then_some(column));
+            batches.push(S::assemble(&mut Assembler::<T::Backend>::new(
+                columns.collect(),
+                batch.lists,
+                batch.host_rows,
+            )));
+            samples += batch.rows;
+            faults.extend(batch.faults);
+        }
+        self.meter.add_step(samples, faults);
+        Ok(T::step::<S>(batches))
+    }
+
+    pub fn fault_count(&self) -> u64 {
+        self.meter.steps.lock().fault_count
+    }
+
+    pub fn report(&self) -> Report {
+        let rings: Vec<_> = self.factory.rings.iter().map(Ring::usage).collect();
+        Report::new(&self.meter, self.workers, &rings, self.extensions.usage(), |index| {
+            self.factory.name(index)
+        })
+    }
+}
+
+impl<S: Sample, T: Target> Drop for Engine<S, T> {
+    fn drop(&mut self) {
+        self.factory.pool.close();
+        self.factory.rings.iter().for_each(Ring::close);
+        // Before the factory, so that the rings and the data set are dropped here and not on a worker.
+        drop(std::mem::take(&mut self.threads));
+    }
+}
+
+/// `cause` itself if it is one of our errors, and otherwise an error of `kind`.
+fn as_error(kind: ErrorKind, cause: BoxError) -> Error {
+    cause.downcast().map_or_else(|cause| Error::new(kind, cause), |error| *error)
+}
+
+/// Divides the time of an iteration between the loop's own code and its waits in `next()`.
+pub(crate) struct LoopClock<'a> {
+    meter: &'a Meter,
+    returned: Instant,
+}
+
+impl<'a> LoopClock<'a> {
+    pub fn start(meter: &'a Meter) -> Self {
+        Self { meter, returned: Instant::now() }
+    }
+
+    pub fn time_next<T>(&mut self, next: impl FnOnce() -> T) -> T {
+        let called = Instant::now();
+        let result = next();
+        let away = called - std::mem::replace(&mut self.returned, Instant::now());
+        self.meter.add_loop_time(away, self.returned - called);
+        result
+    }
+}
+
+impl Drop for LoopClock<'_> {
+    fn drop(&mut self) {
+        self.meter.add_loop_time(self.returned.elapsed(), Duration::ZERO);
+    }
+}

@@ -1,0 +1,159 @@
+//! The saved state, and its text.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::order::Cursor;
+use crate::{Error, ErrorKind, Result};
+
+const PREFIX: &str = "pinfeed-state/";
+const VERSION: &str = "1";
+
+/// Where a run is: what [`Loader::state`](crate::Loader::state) gives and
+/// [`resume`](crate::LoaderBuilder::resume) takes.
+///
+/// It is stored as one line of text, through serde or through `to_string` and `parse`. Every later
+/// version of pinfeed reads it.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct State {
+    pub(super) identity: Identity,
+    pub(super) cursor: Cursor,
+    pub(super) faults: u64,
+}
+
+/// All that gives a cursor its meaning.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Identity {
+    order: String,
+    order_arguments: u64,
+    pub seed: u64,
+    samples: u64,
+    fingerprint: Option<u64>,
+}
+
+impl Identity {
+    pub fn new(
+        (order, order_arguments): (&str, u64),
+        seed: u64,
+        samples: usize,
+        fingerprint: Option<u64>,
+    ) -> Self {
+        Self { order: order.into(), order_arguments, seed, samples: samples as u64, fingerprint }
+    }
+}
+
+impl State {
+    /// The epoch of the next batch.
+    pub fn epoch(&self) -> u64 {
+        self.cursor.epoch
+    }
+
+    /// How much of that epoch all ranks together have been given: samples, or batches with
+    /// [`Order::batches_from`](crate::Order::batches_from).
+    pub fn position(&self) -> u64 {
+        self.cursor.position
+    }
+
+    pub(super) fn check_against(&self, ours: &Identity) -> Result<()> {
+        let saved = &self.identity;
+        let difference = if saved.samples != ours.samples {
+            format!(
+                "it was saved on a data set of {} samples, and this one has {}",
+                saved.samples, ours.samples
+            )
+        } else if saved.fingerprint.zip(ours.fingerprint).is_some_and(|(saved, ours)| saved != ours) {
+            "it was saved on other data of the same length: the fingerprints differ".into()
+        } else if saved.order != ours.order {
+            format!("it was saved with the order `{}`, and this loader's is `{}`", saved.order, ours.order)
+        } else if saved.seed != ours.seed {
+            format!("it was saved with the seed {}, and this loader's is {}", saved.seed, ours.seed)
+        } else if saved.order_arguments != ours.order_arguments {
+            let bucket_note =
+                if ours.order.starts_with("length-buckets") { ", or another batch size" } else { "" };
+            format!("it was saved with other arguments to the order `{}`{bucket_note}", ours.order)
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::State, format!("cannot resume from this state: {difference}")))
+    }
+
+    /// Reads what follows the version, less the checksum.
+    fn parse_fields(text: &str) -> Option<Self> {
+        let mut fields = text.split(' ').skip(1);
+        let mut field = |name: &str| fields.next()?.strip_prefix(name)?.strip_prefix('=');
+        let hex = |text| u64::from_str_radix(text, 16).ok();
+        let identity = Identity {
+            order: field("order")?.into(),
+            order_arguments: hex(field("arguments")?)?,
+            seed: field("seed")?.parse().ok()?,
+            samples: field("samples")?.parse().ok()?,
+            fingerprint: match field("fingerprint")? {
+                "none" => None,
+                digits => Some(hex(digits)?),
+            },
+        };
+        let cursor =
+            Cursor { epoch: field("epoch")?.parse().ok()?, position: field("position")?.parse().ok()? };
+        Some(Self { identity, cursor, faults: field("faults")?.parse().ok()? })
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { identity, cursor: Cursor { epoch, position }, faults } = self;
+        let Identity { order, order_arguments, seed, samples, fingerprint } = identity;
+        let fingerprint = fingerprint.map_or("none".into(), |hash| format!("{hash:x}"));
+        let fields = format!(
+            "{PREFIX}{VERSION} order={order} arguments={order_arguments:x} seed={seed} samples={samples} \
+             fingerprint={fingerprint} epoch={epoch} position={position} faults={faults}"
+        );
+        write!(f, "{fields} check={}", checksum(&fields))
+    }
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for State {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let refuse = |cause: String| Error::new(ErrorKind::State, cause);
+        let text = text.trim();
+        let version = text.strip_prefix(PREFIX).and_then(|rest| rest.split(' ').next());
+        let version = version
+            .ok_or_else(|| refuse(format!("this is not a loader's state, which starts with `{PREFIX}`")))?;
+        if version != VERSION && version.parse::<u32>().is_ok() {
+            return Err(refuse(format!("this state is of version {version}, and needs a newer pinfeed")));
+        }
+        text.rsplit_once(" check=")
+            .filter(|(fields, check)| checksum(fields) == *check)
+            .and_then(|(fields, _)| Self::parse_fields(fields))
+            .ok_or_else(|| refuse("this state is cut short or altered: its checksum does not match".into()))
+    }
+}
+
+impl From<State> for String {
+    fn from(state: State) -> Self {
+        state.to_string()
+    }
+}
+
+impl TryFrom<String> for State {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+fn checksum(fields: &str) -> String {
+    format!("{:08x}", xxh3_64(fields.as_bytes()) as u32)
+}

@@ -1,0 +1,156 @@
+//! Orders: which sample stands at each position of an epoch, and which rank gets it.
+//!
+//! Saved states rely on every order here. One that must change gets a new name beside the old.
+
+mod blocks;
+mod buckets;
+mod deal;
+mod listed;
+mod permutation;
+mod schedule;
+mod uniform;
+mod weighted;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use deal::Dealer;
+pub(crate) use schedule::{Cursor, EpochPlan, Schedule, Step};
+
+use crate::Rng;
+
+/// The order in which a loader visits its samples: PyTorch's `sampler` and `batch_sampler`.
+///
+/// Every order is a function of the seed and the epoch alone. A mistake in its arguments is
+/// reported by `build`.
+#[derive(Clone)]
+pub struct Order(Arc<dyn Sampler>);
+
+impl Order {
+    /// Each sample once, from first to last. This is the default.
+    pub fn sequential() -> Self {
+        Self(Arc::new(uniform::Sequential))
+    }
+
+    /// Each sample once, in a new order each epoch. It takes no memory, whatever the length.
+    pub fn shuffled() -> Self {
+        Self(Arc::new(uniform::Shuffled))
+    }
+
+    /// `count` samples an epoch, drawn evenly with replacement.
+    pub fn random(count: usize) -> Self {
+        Self(Arc::new(uniform::Random { count }))
+    }
+
+    /// `count` samples an epoch, drawn with replacement in proportion to their `weights`.
+    pub fn weighted(weights: impl IntoIterator<Item = f64>, count: usize) -> Self {
+        Self(Arc::new(weighted::WithReplacement::new(weights.into_iter().collect(), count)))
+    }
+
+    /// `count` different samples an epoch, each drawn from those left in proportion to its weight.
+    pub fn weighted_without_replacement(weights: impl IntoIterator<Item = f64>, count: usize) -> Self {
+        Self(Arc::new(weighted::WithoutReplacement { weights: weights.into_iter().collect(), count }))
+    }
+
+    /// As many samples an epoch as there are `labels`, drawn with replacement so that all classes
+    /// are equally likely.
+    pub fn class_balanced<L: Ord>(labels: impl IntoIterator<Item = L>) -> Self {
+        let labels: Vec<L> = labels.into_iter().collect();
+        let mut sizes = BTreeMap::new();
+        for label in &labels {
+            *sizes.entry(label).or_insert(0.0) += 1.0;
+        }
+        Self::weighted(labels.iter().map(|label| 1.0 / sizes[label]), labels.len())
+    }
+
+    /// Each sample once, in batches of similar `lengths`, which need little padding.
+    ///
+    /// The samples are shuffled and cut into windows of `window_batches` batches; 100 suits most
+    /// data. Each window is sorted by length and cut into batches, which are then shuffled.
+    pub fn length_buckets(lengths: impl IntoIterator<Item = usize>, window_batches: usize) -> Self {
+        Self(Arc::new(buckets::LengthBuckets { lengths: lengths.into_iter().collect(), window_batches }))
+    }
+
+    /// Each sample once, in an order that a slow disk can serve.
+    ///
+    /// Blocks of `block_len` neighbouring samples are shuffled, and then the samples of every
+    /// `blocks_at_once` blocks among each other. Choose them so that those blocks fit in memory.
+    pub fn block_shuffled(block_len: usize, blocks_at_once: usize) -> Self {
+        Self(Arc::new(blocks::BlockShuffled { block_len, blocks_at_once }))
+    }
+
+    /// These indices, in this order, in every epoch.
+    pub fn indices(indices: impl IntoIterator<Item = usize>) -> Self {
+        let indices: Vec<usize> = indices.into_iter().collect();
+        Self::indices_from(move |_, _| indices.clone())
+    }
+
+    /// The indices that `plan` gives for each epoch.
+    ///
+    /// It must depend only on the epoch and the generator that it is given, as it is called ahead
+    /// of time, on every rank, and again on resuming.
+    pub fn indices_from(plan: impl Fn(u64, &mut Rng) -> Vec<usize> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listed::Indices(plan)))
+    }
+
+    /// The batches that `plan` gives for each epoch, under the rules of [`indices_from`](Self::indices_from).
+    ///
+    /// `batch_size` has no effect, and ranks take whole batches in turn.
+    pub fn batches_from(plan: impl Fn(u64, &mut Rng) -> Vec<Vec<usize>> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listed::Batches(plan)))
+    }
+}
+
+impl fmt::Debug for Order {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Order({})", self.0.name())
+    }
+}
+
+/// What a sampler may depend on, beside its own arguments.
+#[derive(Clone)]
+struct Setting {
+    samples: usize,
+    batch_size: usize,
+    epoch: u64,
+    /// A function of the seed and the epoch.
+    rng: Rng,
+}
+
+trait Sampler: Send + Sync {
+    /// The kind and version, as saved states name it.
+    fn name(&self) -> &'static str;
+
+    /// Checks the arguments, and returns a hash of them for saved states. `first` is epoch 0's.
+    fn check(&self, first: &Setting) -> Result<u64, String>;
+
+    /// One epoch. This runs on the user's thread, so a long computation waits for the first `index`.
+    fn plan(self: Arc<Self>, setting: Setting) -> Result<Sequence, String>;
+}
+
+/// The samples of one epoch, by position.
+struct Sequence {
+    len: u64,
+    index: Box<dyn Fn(u64) -> usize + Send + Sync>,
+    /// For the user's own batches: where each starts, and where the last ends.
+    batch_bounds: Option<Vec<u64>>,
+}
+
+impl Sequence {
+    fn new(len: usize, index: impl Fn(u64) -> usize + Send + Sync + 'static) -> Self {
+        Self { len: len as u64, index: Box::new(index), batch_bounds: None }
+    }
+}
+
+/// A hash of `values` that is the same on every machine.
+pub(crate) fn hash_values(values: impl IntoIterator<Item = u64>) -> u64 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    values.into_iter().for_each(|value| hasher.update(&value.to_le_bytes()));
+    hasher.digest()
+}
+
+/// The error for an argument that should have one entry for each sample.
+fn check_one_each(what: &str, given: usize, samples: usize) -> Result<(), String> {
+    if given == samples { Ok(()) } else { Err(format!("the order has {given} {what} for {samples} samples")) }
+}
