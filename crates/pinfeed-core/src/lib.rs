@@ -22,7 +22,7 @@ mod stream;
 
 pub use batch::{Fault, OnFault};
 pub use context::{Context, Scratch};
-pub use dataset::{Dataset, FromFn, from_fn, try_from_fn};
+pub use dataset::{Adapted, Concat, Dataset, FromFn, IntoDataset, Subset, Zip, from_fn, try_from_fn};
 pub use element::{AnyElement, DType, Element};
 pub use error::{BoxError, Error, ErrorKind, Result};
 pub use half::{bf16, f16};

@@ -21,6 +21,7 @@ pub(crate) enum Purpose {
     Sample = 2,
     Batch = 3,
     Replacement = 4,
+    Split = 5,
 }
 
 /// A small, fast generator whose values are the same on every machine and in every version.

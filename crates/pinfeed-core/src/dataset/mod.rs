@@ -1,12 +1,21 @@
 //! Data sets: samples that can be fetched by index, in any order, from any thread.
 
+mod adapt;
+mod concat;
 mod from_fn;
+mod split;
+mod subset;
+mod zip;
 
 use std::sync::Arc;
 
+pub use adapt::Adapted;
+pub use concat::Concat;
 pub use from_fn::{FromFn, from_fn, try_from_fn};
+pub use subset::Subset;
+pub use zip::Zip;
 
-use crate::BoxError;
+use crate::{BoxError, Result};
 
 /// Samples with random access. All workers share one value, so there is one copy of the data.
 ///
@@ -26,11 +35,7 @@ use crate::BoxError;
 ///     }
 /// }
 /// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a data set",
-    note = "use a built-in source, a `Vec` or `pinfeed::from_fn`, or implement `Dataset`",
-    note = "a source's `open` returns a `Result`: is a `?` missing?"
-)]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a data set", note = "call `into_dataset` on a `Vec`")]
 pub trait Dataset: Send + Sync + 'static {
     /// One sample, before any `map`.
     type Item: Send + 'static;
@@ -65,18 +70,118 @@ pub trait Dataset: Send + Sync + 'static {
     fn fingerprint(&self) -> Option<u64> {
         None
     }
-}
 
-impl<T: Clone + Send + Sync + 'static> Dataset for Vec<T> {
-    type Item = T;
-
-    fn len(&self) -> usize {
-        self.as_slice().len()
+    /// Pairs each sample with the one at the same index of `other`, which must be as long.
+    fn zip<D: IntoDataset>(self, other: D) -> Result<Zip<Self::Item, D::Item>>
+    where
+        Self: Sized,
+    {
+        Zip::new(Box::new(self), Box::new(other.into_dataset()))
     }
 
-    fn get(&self, index: usize) -> Result<T, BoxError> {
-        check_index(index, self.as_slice().len())?;
-        Ok(self[index].clone())
+    /// These samples, and then those of `other`. To join many data sets, `collect` them into a [`Concat`].
+    fn concat(self, other: impl IntoDataset<Item = Self::Item>) -> Concat<Self::Item>
+    where
+        Self: Sized,
+    {
+        Concat::new(vec![Box::new(self), Box::new(other.into_dataset())])
+    }
+
+    /// The samples at `indices`, in that order.
+    fn subset(self, indices: impl IntoIterator<Item = usize>) -> Result<Subset<Self::Item>>
+    where
+        Self: Sized,
+    {
+        Subset::new(Arc::new(self), indices.into_iter().collect())
+    }
+
+    /// Divides the samples at random into parts of the given `fractions`, which add up to 1.
+    ///
+    /// The parts share the data and keep its order. One `seed` gives the same parts in every version.
+    ///
+    /// ```
+    /// # use pinfeed_core::{Dataset, from_fn};
+    /// let [train, test] = from_fn(100, |index| index as f32).random_split([0.8, 0.2], 42)?;
+    /// assert_eq!((train.len(), test.len()), (80, 20));
+    /// # Ok::<(), pinfeed_core::Error>(())
+    /// ```
+    fn random_split<const N: usize>(self, fractions: [f64; N], seed: u64) -> Result<[Subset<Self::Item>; N]>
+    where
+        Self: Sized,
+    {
+        let one_class = std::iter::repeat_n((), self.len());
+        self.stratified_split(one_class, fractions, seed)
+    }
+
+    /// Like [`random_split`](Self::random_split), with each class of `labels` divided in those fractions.
+    fn stratified_split<L: Ord, const N: usize>(
+        self,
+        labels: impl IntoIterator<Item = L>,
+        fractions: [f64; N],
+        seed: u64,
+    ) -> Result<[Subset<Self::Item>; N]>
+    where
+        Self: Sized,
+    {
+        let parts = split::split(self.len(), labels, fractions, seed)?;
+        let whole: Arc<dyn Dataset<Item = Self::Item>> = Arc::new(self);
+        Ok(parts.map(|indices| Subset::of_valid(whole.clone(), indices)))
+    }
+
+    /// Changes each sample as it is fetched, for instance to give two data sets one type before
+    /// joining them. Augmentation belongs in the loader's `map`, which has a generator.
+    fn map_items<T>(self, map: impl Fn(Self::Item) -> T + Send + Sync + 'static) -> Adapted<Self, T>
+    where
+        Self: Sized,
+    {
+        Adapted::new(self, move |_, _, item| map(item))
+    }
+
+    /// Pairs each sample with its index in this data set, so that the index arrives in the batch.
+    fn with_index(self) -> Adapted<Self, (i64, Self::Item)>
+    where
+        Self: Sized,
+    {
+        Adapted::new(self, |_, index, item| (index as i64, item))
+    }
+
+    /// Pairs each sample with its [`name`](Self::name), or with its index as text if it has none.
+    fn with_name(self) -> Adapted<Self, (String, Self::Item)>
+    where
+        Self: Sized,
+    {
+        Adapted::new(self, |dataset, index, item| (dataset.name(index).unwrap_or_else(|| index.to_string()), item))
+    }
+}
+
+/// A [`Dataset`], or a `Vec` of samples, which are cloned as they are loaded.
+// `Vec` is not a `Dataset` itself, or importing that trait would change what `vec.get(0)` calls.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a data set",
+    note = "use a built-in source, a `Vec` or `pinfeed::from_fn`, or implement `Dataset`",
+    note = "a source's `open` returns a `Result`: is a `?` missing?"
+)]
+pub trait IntoDataset {
+    /// One sample.
+    type Item: Send + 'static;
+
+    /// The data set.
+    fn into_dataset(self) -> impl Dataset<Item = Self::Item>;
+}
+
+impl<D: Dataset> IntoDataset for D {
+    type Item = D::Item;
+
+    fn into_dataset(self) -> impl Dataset<Item = D::Item> {
+        self
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> IntoDataset for Vec<T> {
+    type Item = T;
+
+    fn into_dataset(self) -> impl Dataset<Item = T> {
+        from_fn(self.len(), move |index| self[index].clone())
     }
 }
 
@@ -114,4 +219,10 @@ forward_dataset!(Arc, Box);
 #[inline]
 pub fn check_index(index: usize, len: usize) -> Result<(), BoxError> {
     if index < len { Ok(()) } else { Err(format!("index {index} is past the end of {len} samples").into()) }
+}
+
+/// The fingerprint of a data set that takes samples from `parts`, in the way that `places` stands for.
+fn fingerprint_of(parts: impl IntoIterator<Item = Option<u64>>, places: impl IntoIterator<Item = usize>) -> u64 {
+    let parts = parts.into_iter().map(Option::unwrap_or_default);
+    crate::order::hash_values(parts.chain(places.into_iter().map(|place| place as u64)))
 }

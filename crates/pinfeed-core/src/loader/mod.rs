@@ -25,7 +25,7 @@ pub(crate) use target::RingOf;
 pub use target::Target;
 
 use crate::order::Cursor;
-use crate::{Dataset, Host, Report, Sample};
+use crate::{Host, IntoDataset, Report, Sample};
 
 /// Loads batches of `S` from a data set, ahead of the loop that uses them, for the backend `T`.
 ///
@@ -80,8 +80,8 @@ impl Progress {
 // The parameters here are arbitrary. They let `Loader::builder` be called without naming any.
 impl Loader<i64, Host> {
     /// Starts to build a loader over `dataset`.
-    pub fn builder<D: Dataset>(dataset: D) -> LoaderBuilder<D::Item> {
-        LoaderBuilder::over_dataset(dataset)
+    pub fn builder<D: IntoDataset>(dataset: D) -> LoaderBuilder<D::Item> {
+        LoaderBuilder::over_dataset(dataset.into_dataset())
     }
 }
 

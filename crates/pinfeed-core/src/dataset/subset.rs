@@ -1,0 +1,55 @@
+//! Some samples of a data set.
+
+use std::sync::Arc;
+
+use super::{Dataset, check_index, fingerprint_of};
+use crate::{BoxError, Error, Result};
+
+/// Some samples of a data set: what [`Dataset::subset`] and the splits return.
+pub struct Subset<T> {
+    whole: Arc<dyn Dataset<Item = T>>,
+    indices: Vec<usize>,
+}
+
+impl<T: Send + 'static> Subset<T> {
+    pub(super) fn new(whole: Arc<dyn Dataset<Item = T>>, indices: Vec<usize>) -> Result<Self> {
+        let checked = indices.iter().try_for_each(|&index| check_index(index, whole.len()));
+        checked.map_err(|cause| Error::argument(format!("cannot take this subset: {cause}")))?;
+        Ok(Self::of_valid(whole, indices))
+    }
+
+    pub(super) fn of_valid(whole: Arc<dyn Dataset<Item = T>>, indices: Vec<usize>) -> Self {
+        Self { whole, indices }
+    }
+
+    /// Each sample's index in the whole data set, to pick out its label or its weight.
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+}
+
+impl<T: Send + 'static> Dataset for Subset<T> {
+    type Item = T;
+
+    fn len(&self) -> usize {
+        self.indices.len()
+    }
+
+    fn get(&self, index: usize) -> Result<T, BoxError> {
+        check_index(index, self.len())?;
+        self.whole.get(self.indices[index])
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.whole.name(*self.indices.get(index)?)
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        let in_whole: Vec<_> = indices.iter().filter_map(|&index| self.indices.get(index).copied()).collect();
+        self.whole.will_need(&in_whole);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(fingerprint_of([self.whole.fingerprint()], self.indices.iter().copied()))
+    }
+}

@@ -1,0 +1,50 @@
+//! Two data sets side by side.
+
+use super::{Dataset, fingerprint_of};
+use crate::{BoxError, Error, Result};
+
+/// What [`Dataset::zip`] returns: a data set of pairs.
+pub struct Zip<A, B> {
+    first: Box<dyn Dataset<Item = A>>,
+    second: Box<dyn Dataset<Item = B>>,
+}
+
+impl<A: Send + 'static, B: Send + 'static> Zip<A, B> {
+    pub(super) fn new(first: Box<dyn Dataset<Item = A>>, second: Box<dyn Dataset<Item = B>>) -> Result<Self> {
+        if first.len() != second.len() {
+            let (first, second) = (describe(&*first), describe(&*second));
+            return Err(Error::argument(format!("cannot pair {first} with {second}; both must be as long")));
+        }
+        Ok(Self { first, second })
+    }
+}
+
+fn describe(dataset: &(impl Dataset + ?Sized)) -> String {
+    let first_name = (!dataset.is_empty()).then(|| dataset.name(0)).flatten();
+    format!("{} samples{}", dataset.len(), first_name.map(|name| format!(" (from {name} on)")).unwrap_or_default())
+}
+
+impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {
+    type Item = (A, B);
+
+    fn len(&self) -> usize {
+        self.first.len()
+    }
+
+    fn get(&self, index: usize) -> Result<(A, B), BoxError> {
+        Ok((self.first.get(index)?, self.second.get(index)?))
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.first.name(index).or_else(|| self.second.name(index))
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        self.first.will_need(indices);
+        self.second.will_need(indices);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(fingerprint_of([self.first.fingerprint(), self.second.fingerprint()], []))
+    }
+}
