@@ -3,13 +3,21 @@
 #[doc(hidden)]
 pub use pinfeed_core::internal;
 pub use pinfeed_core::{
-    AnyElement, Backend, BoxError, Context, DType, Dataset, Element, Error, ErrorKind, Field, FromFn, Host,
-    HostTensor, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Result,
-    Rng, Sample, Scratch, bf16, f16, from_fn, try_from_fn,
+    Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
+    ErrorKind, Fault, Field, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch, Loader, LoaderBuilder,
+    Masked, MaskedBatch, OnFault, OnHost, OptionalBatch, Order, Padded, PaddedBatch, Ragged, RaggedBatch,
+    Report, Result, Rng, Sample, Scratch, SlowSample, Stages, State, Stream, StreamBatches, StreamLoader,
+    Streamed, Subset, Target, Zip, bf16, f16, from_fn, try_from_fn,
 };
+pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
     AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row, TokenPairs, TokenWindows, Tokens,
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{Bytes, Storage};
+
+/// What most programs use: `use pinfeed::prelude::*`.
+pub mod prelude {
+    pub use crate::{Dataset, Host, IntoDataset, Loader, Order, Sample, bf16, f16};
+}

@@ -91,7 +91,7 @@ impl Conversion {
 
     /// Converts one picture. `bypass_cache` is for a batch too large to be in the cache when it is read.
     pub fn apply(&self, pixels: &[u8], row: &mut [u8], bypass_cache: bool) {
-        assert!(pixels.len() % self.channels == 0 && row.len() == pixels.len() * self.output.size());
+        assert!(pixels.len().is_multiple_of(self.channels) && row.len() == pixels.len() * self.output.size());
         if self.output == DType::U8 && !self.transposes() {
             return row.copy_from_slice(pixels);
         }

@@ -35,7 +35,10 @@ use crate::{BoxError, Result};
 ///     }
 /// }
 /// ```
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a data set", note = "call `into_dataset` on a `Vec`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a data set",
+    note = "call `into_dataset` on a `Vec`"
+)]
 pub trait Dataset: Send + Sync + 'static {
     /// One sample, before any `map`.
     type Item: Send + 'static;
@@ -150,7 +153,9 @@ pub trait Dataset: Send + Sync + 'static {
     where
         Self: Sized,
     {
-        Adapted::new(self, |dataset, index, item| (dataset.name(index).unwrap_or_else(|| index.to_string()), item))
+        Adapted::new(self, |dataset, index, item| {
+            (dataset.name(index).unwrap_or_else(|| index.to_string()), item)
+        })
     }
 }
 
@@ -222,7 +227,10 @@ pub fn check_index(index: usize, len: usize) -> Result<(), BoxError> {
 }
 
 /// The fingerprint of a data set that takes samples from `parts`, in the way that `places` stands for.
-fn fingerprint_of(parts: impl IntoIterator<Item = Option<u64>>, places: impl IntoIterator<Item = usize>) -> u64 {
+fn fingerprint_of(
+    parts: impl IntoIterator<Item = Option<u64>>,
+    places: impl IntoIterator<Item = usize>,
+) -> u64 {
     let parts = parts.into_iter().map(Option::unwrap_or_default);
     crate::order::hash_values(parts.chain(places.into_iter().map(|place| place as u64)))
 }

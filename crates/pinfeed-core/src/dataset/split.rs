@@ -14,7 +14,9 @@ pub(super) fn split<L: Ord, const N: usize>(
 ) -> Result<[Vec<usize>; N]> {
     let total: f64 = fractions.iter().sum();
     if !(fractions.iter().all(|&fraction| fraction >= 0.0) && (total - 1.0).abs() <= 1e-6) {
-        return Err(Error::argument(format!("the fractions of a split must be at least 0 and add up to 1, and {fractions:?} do not")));
+        return Err(Error::argument(format!(
+            "the fractions of a split must be at least 0 and add up to 1, and {fractions:?} do not"
+        )));
     }
     let mut classes: BTreeMap<L, Vec<usize>> = BTreeMap::new();
     labels.into_iter().enumerate().for_each(|(index, label)| classes.entry(label).or_default().push(index));
@@ -33,7 +35,8 @@ pub(super) fn split<L: Ord, const N: usize>(
     });
     for (dealt, index) in shuffled.enumerate() {
         let behind = |&part: &usize| fractions[part] * (dealt + 1) as f64 - parts[part].len() as f64;
-        let part = (0..N).rev().max_by(|a, b| behind(a).total_cmp(&behind(b))).expect("the fractions add up to 1");
+        let part =
+            (0..N).rev().max_by(|a, b| behind(a).total_cmp(&behind(b))).expect("the fractions add up to 1");
         parts[part].push(index);
     }
     parts.iter_mut().for_each(|part| part.sort_unstable());

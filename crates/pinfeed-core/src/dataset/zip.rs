@@ -21,7 +21,11 @@ impl<A: Send + 'static, B: Send + 'static> Zip<A, B> {
 
 fn describe(dataset: &(impl Dataset + ?Sized)) -> String {
     let first_name = (!dataset.is_empty()).then(|| dataset.name(0)).flatten();
-    format!("{} samples{}", dataset.len(), first_name.map(|name| format!(" (from {name} on)")).unwrap_or_default())
+    format!(
+        "{} samples{}",
+        dataset.len(),
+        first_name.map(|name| format!(" (from {name} on)")).unwrap_or_default()
+    )
 }
 
 impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {

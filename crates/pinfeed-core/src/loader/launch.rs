@@ -29,7 +29,9 @@ impl Launch {
     /// Reads the variables of torchrun, Open MPI's `mpirun` or Slurm's `srun`, in that order, as the
     /// first two often run inside a Slurm job. With no launcher, this is rank 0 of 1.
     pub fn from_env() -> Result<Self> {
-        Self::read(&Variables(|name: &str| env::var_os(name).map(|value| value.to_string_lossy().into_owned())))
+        Self::read(&Variables(|name: &str| {
+            env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+        }))
     }
 
     /// `"torchrun"`, `"mpirun"` or `"srun"`, if one of them started this process.
