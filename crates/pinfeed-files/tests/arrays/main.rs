@@ -2,3 +2,9 @@
 
 mod answers;
 mod awkward;
+mod damage;
+mod headers;
+mod pickles;
+mod rows;
+mod tokens;
+mod writers;
