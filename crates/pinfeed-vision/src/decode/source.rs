@@ -1,0 +1,103 @@
+//! Where an image's pixels come from, as far as its header tells.
+
+use ::image::metadata::Orientation;
+use pinfeed_core::BoxError;
+use pinfeed_files::{Bytes, identify_impostor};
+use pinfeed_jpeg::Jpeg;
+
+use super::library::LibraryFormat;
+use crate::geometry::check_sides;
+use crate::pixels;
+
+/// Raw pixels up to this size are asked into the cache as soon as their image is made. A worker makes
+/// a run of such small samples before it writes them, which hides the wait for memory.
+const PREFETCHED_BYTES: usize = 8 << 10;
+
+/// How raw pixels lie in memory, a byte a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PixelLayout {
+    /// `[height, width]`. The image has one channel.
+    Grey,
+    /// `[height, width, 3]`.
+    Rgb,
+    /// `[3, height, width]`: all red values, then all green, then all blue.
+    PlanarRgb,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Raw(PixelLayout),
+    Jpeg,
+    Library(LibraryFormat),
+}
+
+/// A file's content or raw pixels, with sides that pass [`check_sides`].
+#[derive(Clone)]
+pub struct Source {
+    pub bytes: Bytes,
+    pub encoding: Encoding,
+    height: u32,
+    width: u32,
+}
+
+impl Source {
+    pub fn encoded(bytes: Bytes) -> Result<Self, BoxError> {
+        let (encoding, (width, height)) = if bytes.starts_with(b"\xff\xd8") {
+            let jpeg = Jpeg::parse(&bytes)?;
+            (Encoding::Jpeg, (jpeg.width(), jpeg.height()))
+        } else if let Some(format) = LibraryFormat::of(&bytes) {
+            (Encoding::Library(format), format.width_and_height(&bytes)?)
+        } else {
+            let unknown = "the file is not a JPEG, PNG, WebP, BMP, GIF, TIFF or PNM image";
+            return Err(identify_impostor(&bytes).unwrap_or(unknown).into());
+        };
+        check_sides(height as usize, width as usize)?;
+        Ok(Self { bytes, encoding, height, width })
+    }
+
+    #[inline]
+    pub fn raw(bytes: Bytes, height: usize, width: usize, layout: PixelLayout) -> Result<Self, BoxError> {
+        check_sides(height, width)?;
+        let source =
+            Self { bytes, encoding: Encoding::Raw(layout), height: height as u32, width: width as u32 };
+        let (needed, given) = (height * width * source.channels(), source.bytes.len());
+        if needed != given {
+            return Err(format!(
+                "{height} rows of {width} {layout:?} pixels take {needed} bytes, not {given}"
+            )
+            .into());
+        }
+        if given <= PREFETCHED_BYTES {
+            pixels::prefetch(&source.bytes);
+        }
+        Ok(source)
+    }
+
+    #[inline]
+    pub fn height(&self) -> usize {
+        self.height as usize
+    }
+
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width as usize
+    }
+
+    #[inline]
+    pub fn channels(&self) -> usize {
+        if self.encoding == Encoding::Raw(PixelLayout::Grey) { 1 } else { 3 }
+    }
+
+    /// From 1, which is upright, to 8. Metadata that is absent or damaged says nothing, which is 1.
+    pub fn exif_orientation(&self) -> u8 {
+        let orientation = match self.encoding {
+            Encoding::Raw(_) => None,
+            Encoding::Jpeg => {
+                Jpeg::parse(&self.bytes).ok().and_then(|jpeg| Orientation::from_exif_chunk(jpeg.exif()?))
+            }
+            Encoding::Library(format) => format.orientation(&self.bytes),
+        };
+        orientation.map_or(1, Orientation::to_exif)
+    }
+}

@@ -1,0 +1,124 @@
+//! Crops, pads and flips, of which any sequence folds into one window.
+
+use std::ops::Range;
+
+/// A rectangle of a picture's pixels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rect {
+    pub x: Range<usize>,
+    pub y: Range<usize>,
+}
+
+/// What a window shows along one axis: `before` black pixels, `kept` pixels of the picture from
+/// `start` on, and black again up to `len`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    len: u32,
+    before: u32,
+    start: u32,
+    kept: u32,
+    /// Whether the kept pixels appear last first.
+    reversed: bool,
+}
+
+impl Span {
+    fn whole(len: usize) -> Self {
+        Self { len: len as u32, before: 0, start: 0, kept: len as u32, reversed: false }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    /// The picture's pixels that show.
+    #[inline]
+    pub fn kept(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.kept) as usize
+    }
+
+    /// Where the kept pixels begin in the window.
+    #[inline]
+    pub fn before(&self) -> usize {
+        self.before as usize
+    }
+
+    #[inline]
+    pub fn is_reversed(&self) -> bool {
+        self.reversed
+    }
+
+    /// Which of the kept pixels, counted in the picture, shows at `place` among them.
+    #[inline]
+    pub fn shown_at(&self, place: usize) -> usize {
+        if self.reversed { self.kept as usize - 1 - place } else { place }
+    }
+
+    /// Keeps `len` pixels from `offset` on. Those outside the span are black.
+    #[inline]
+    pub fn crop(&mut self, offset: i64, len: usize) {
+        let (begin, end) = (i64::from(self.before), i64::from(self.before + self.kept));
+        let (first, last) = (begin.max(offset), end.min(offset.saturating_add(len as i64)));
+        self.len = len as u32;
+        if first >= last {
+            (self.before, self.kept) = (0, 0);
+            return;
+        }
+        self.start += if self.reversed { end - last } else { first - begin } as u32;
+        (self.before, self.kept) = ((first - offset) as u32, (last - first) as u32);
+    }
+
+    #[inline]
+    pub fn flip(&mut self) {
+        self.before = self.len - self.before - self.kept;
+        self.reversed = !self.reversed;
+    }
+}
+
+/// A view of a picture. No side is longer than [`MAX_SIDE`](super::MAX_SIDE).
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Window {
+    pub x: Span,
+    pub y: Span,
+}
+
+impl Window {
+    #[inline]
+    pub fn whole(height: usize, width: usize) -> Self {
+        Self { x: Span::whole(width), y: Span::whole(height) }
+    }
+
+    /// The picture's pixels that show.
+    #[inline]
+    pub fn kept(&self) -> Rect {
+        Rect { x: self.x.kept(), y: self.y.kept() }
+    }
+
+    /// The part of this window that lies in `rect`.
+    pub fn narrowed(mut self, rect: &Rect) -> Self {
+        self.x.crop(rect.x.start as i64, rect.x.len());
+        self.y.crop(rect.y.start as i64, rect.y.len());
+        self
+    }
+
+    #[inline]
+    pub fn pixels(&self) -> usize {
+        self.x.len() * self.y.len()
+    }
+
+    /// Whether none of the picture shows.
+    #[inline]
+    pub fn is_black(&self) -> bool {
+        self.x.kept == 0 || self.y.kept == 0
+    }
+
+    #[inline]
+    pub fn has_border(&self) -> bool {
+        self.x.kept < self.x.len || self.y.kept < self.y.len
+    }
+
+    /// Whether it shows the kept pixels as they are, and nothing else.
+    pub fn is_plain(&self) -> bool {
+        !(self.has_border() || self.x.reversed || self.y.reversed)
+    }
+}

@@ -1,0 +1,19 @@
+//! Images, their transforms and their sources for [pinfeed](https://docs.rs/pinfeed).
+//!
+//! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
+//!
+//! An [`Image`] only notes its transforms, in a `geometry::Plan`. When it is written to its batch,
+//! `render` works out which region the plan reads, has `decode` supply it, and runs `resize`.
+
+mod decode;
+mod geometry;
+mod image;
+mod pixels;
+mod render;
+mod resize;
+mod store;
+
+pub use crate::image::{
+    CIFAR10, CIFAR100, IMAGENET, Image, ImageTensor, MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
+};
+pub use crate::store::{IndexBuilder, IndexSummary};

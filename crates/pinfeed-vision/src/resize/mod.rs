@@ -1,0 +1,79 @@
+//! The antialiased bilinear resize.
+//!
+//! Each row of the output is first blended from whole rows of the input, which is plain vector work,
+//! and then resized along its length while it is still in the first-level cache. All arithmetic on
+//! pixels is in integers, so every instruction set gives the same bytes.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+mod taps;
+
+use taps::Taps;
+
+use crate::geometry::{Rect, Window};
+use crate::pixels::{Canvas, View};
+
+/// The weights and the buffer of one resize, reused for the next.
+#[derive(Default)]
+pub struct Resizer {
+    x: Taps,
+    y: Taps,
+    /// Rows between the two passes.
+    blended: Vec<u8>,
+}
+
+impl Resizer {
+    /// Sets up the kept pixels of `output`, a window on a picture resized from one `(height, width)`
+    /// to another, flips included. Returns the part of the input that they read.
+    pub fn prepare(&mut self, from: (usize, usize), to: (usize, usize), output: &Window) -> Rect {
+        Rect { y: self.y.prepare(from.0, to.0, &output.y), x: self.x.prepare(from.1, to.1, &output.x) }
+    }
+
+    /// Resizes `input`, which is the part that [`prepare`](Self::prepare) asked for.
+    pub fn run(&mut self, input: View<'_>, out: Canvas<'_>) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && avx2::takes(input, &self.x) {
+            // SAFETY: the processor has AVX2, as was just checked.
+            return unsafe { avx2::resize(self, input, out) };
+        }
+        self.run_portable(input, out);
+    }
+
+    fn run_portable(&mut self, input: View<'_>, out: Canvas<'_>) {
+        self.blended.resize(input.width * input.channels, 0);
+        for (out, (first, weights)) in out.rows().zip(self.y.iter()) {
+            portable::blend_rows(input, first, weights, &mut self.blended);
+            match input.channels {
+                1 => portable::blend_columns::<1>(&self.blended, &self.x, out),
+                _ => portable::blend_columns::<3>(&self.blended, &self.x, out),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfeed_core::Rng;
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_bytes() {
+        let (mut rng, mut resizer) = (Rng::new(0), Resizer::default());
+        for _ in 0..600 {
+            let [from, to] = [150, 60].map(|most| (1 + rng.below(most), 1 + rng.below(most)));
+            let levels: Vec<u8> = (0..from.0 * from.1 * 3).map(|_| rng.next_u64() as u8).collect();
+            let mut window = Window::whole(to.0, to.1);
+            window.x.crop(rng.below(to.1) as i64 / 2, to.1);
+            if rng.chance(0.5) {
+                window.x.flip();
+            }
+            let input = View::packed(&levels, from.0, from.1, 3).crop(&resizer.prepare(from, to, &window));
+            let [mut best, mut portable] = [1, 2].map(|old| vec![old; window.pixels() * 3]);
+            resizer.run(input, Canvas::inside(&window, 3, &mut best));
+            resizer.run_portable(input, Canvas::inside(&window, 3, &mut portable));
+            assert!(best == portable, "{from:?} to {window:?}");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The seek index as a decoder sees it, whether it is learned or mapped from a file.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use pinfeed_core::internal::ExtensionUsage;
+
+use super::{IndexFile, Key, LearnedIndex};
+
+#[derive(Default)]
+pub struct SeekIndex {
+    entries: Entries,
+    /// Decodes that had entries to seek with.
+    hits: AtomicU64,
+    misses: AtomicU64,
+}
+
+#[derive(Default)]
+enum Entries {
+    #[default]
+    Off,
+    Learned(LearnedIndex),
+    Mapped(IndexFile),
+}
+
+/// What the index knows of one JPEG.
+pub enum Lookup<'a> {
+    Found(&'a [u8]),
+    /// Nothing, and it would like to.
+    Learn(&'a LearnedIndex, Key),
+    Absent,
+}
+
+impl SeekIndex {
+    pub(super) fn learning(index: Option<LearnedIndex>) -> Self {
+        Self { entries: index.map_or(Entries::Off, Entries::Learned), ..Self::default() }
+    }
+
+    pub(super) fn mapped(file: IndexFile) -> Self {
+        Self { entries: Entries::Mapped(file), ..Self::default() }
+    }
+
+    /// `key` is called only if there is an index to look in.
+    pub fn look_up(&self, key: impl FnOnce() -> Key) -> Lookup<'_> {
+        let lookup = match &self.entries {
+            Entries::Off => Lookup::Absent,
+            Entries::Mapped(file) => file.get(key()).map_or(Lookup::Absent, Lookup::Found),
+            Entries::Learned(index) => {
+                let key = key();
+                index.get(key).map_or(Lookup::Learn(index, key), Lookup::Found)
+            }
+        };
+        if matches!(lookup, Lookup::Found(_)) { &self.hits } else { &self.misses }.fetch_add(1, Relaxed);
+        lookup
+    }
+
+    pub(super) fn report(&self, usage: &mut ExtensionUsage) {
+        let (hits, misses) = (self.hits.load(Relaxed), self.misses.load(Relaxed));
+        let (files, bytes) = match &self.entries {
+            Entries::Mapped(file) => (file.files(), file.len()),
+            Entries::Learned(index) if hits + misses > 0 => (index.files(), index.used_bytes()),
+            Entries::Off if misses > 0 => (0, 0),
+            // A loader that has met no JPEG has no use for an index.
+            _ => return,
+        };
+        usage.memory.push(("index", bytes as u64));
+        usage.counts.extend([("index_files", files as u64), ("index_hits", hits), ("index_misses", misses)]);
+        if let (Entries::Mapped(file), 1..) = (&self.entries, misses) {
+            usage.warnings.push(format!(
+                "{misses} of {} JPEG reads matched no entry of the index file {}, and were decoded without it: \
+                 the files are new or changed, or were past its budget; run `pinfeed index` again",
+                hits + misses,
+                file.path().display(),
+            ));
+        }
+    }
+}

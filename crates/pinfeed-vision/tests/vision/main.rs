@@ -1,0 +1,5 @@
+//! Images, as a user meets them.
+
+mod fixtures;
+mod formats;
+mod transforms;
