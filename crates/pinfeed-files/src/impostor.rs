@@ -21,6 +21,20 @@ pub fn identify_impostor(head: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// Names the compression or the container of a file that starts with `head`, for formats that take neither.
+pub fn identify_packing(head: &[u8]) -> Option<&'static str> {
+    let signatures: [(&[u8], &str); 7] = [
+        (b"\x1f\x8b", "compressed with gzip"),
+        (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
+        (b"\xfd7zXZ", "compressed with xz"),
+        (b"BZh91AY", "compressed with bzip2"),
+        (b"PK\x03\x04", "a zip archive or an Excel workbook"),
+        (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
+        (b"PAR1\x15", "a Parquet table"),
+    ];
+    signatures.iter().find(|(signature, _)| head.starts_with(signature)).map(|(_, packing)| *packing)
+}
+
 #[cfg(test)]
 mod tests {
     use super::identify_impostor;

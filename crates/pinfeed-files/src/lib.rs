@@ -3,13 +3,24 @@
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
 
 mod array;
+mod arena;
 mod impostor;
+mod list;
+mod manifest;
+mod parallel;
+mod shards;
 mod storage;
 mod tokens;
 
 pub use array::{AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row};
 #[doc(hidden)]
 pub use impostor::identify_impostor;
+#[doc(hidden)]
+pub use list::{ClassTree, FileList, has_extension};
+#[doc(hidden)]
+pub use manifest::ListedFiles;
+pub use manifest::Manifest;
+pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
 pub use storage::{Blob, BlobReader, ReadAhead, fetch_file, read_file};
 pub use storage::{Bytes, Storage};

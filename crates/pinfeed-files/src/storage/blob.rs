@@ -1,7 +1,7 @@
 //! One big file that all workers read parts of.
 
 use std::fmt;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use memmap2::Mmap;
 use pinfeed_core::{BoxError, Error, Result};
 
 use super::file::OpenFile;
-use super::{Bytes, ReadAhead, Storage, os, recycle};
+use super::{BlobReader, Bytes, ReadAhead, Storage, os};
 
 /// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
 const MAX_MAPPINGS: usize = 16_384;
@@ -49,7 +49,7 @@ impl Blob {
         let storage = if on_ramdisk { Storage::Mapped } else { storage };
         let whole = match storage {
             Storage::Mapped => Mapping::new(&file).map(Bytes::from_owner),
-            Storage::Preloaded => Some(preload(&file)?),
+            Storage::Preloaded => Some(file.read_to_keep()?),
             Storage::Uncached => None,
         };
         let read_ahead = (storage == Storage::Mapped && !on_ramdisk).then(ReadAhead::default);
@@ -103,7 +103,7 @@ impl Blob {
         self.reopen()?.read(range)
     }
 
-    fn reopen(&self) -> io::Result<OpenFile> {
+    pub(super) fn reopen(&self) -> io::Result<OpenFile> {
         OpenFile::open(&self.0.absolute, self.0.storage)
     }
 
@@ -124,7 +124,13 @@ impl Blob {
 
     /// A cursor at the start of the file, for parsers that take `Read` and `Seek`.
     pub fn reader(&self) -> BlobReader {
-        BlobReader { blob: self.clone(), position: 0, window: Bytes::default(), window_start: 0 }
+        BlobReader::new(self.clone(), self.0.whole.clone())
+    }
+
+    /// A cursor for one pass on opening. It reads rather than touch the mapping, where each fault would
+    /// bring in far more than a header and count as this process's memory.
+    pub(crate) fn scanner(&self) -> BlobReader {
+        BlobReader::new(self.clone(), self.0.whole.clone().filter(|_| self.0.storage == Storage::Preloaded))
     }
 
     /// An error that names this file.
@@ -161,13 +167,6 @@ impl fmt::Debug for Blob {
     }
 }
 
-fn preload(file: &OpenFile) -> io::Result<Bytes> {
-    let len = usize::try_from(file.len).map_err(io::Error::other)?;
-    let mut bytes = recycle::zeroed(len)?;
-    file.fill(&mut bytes, 0, len)?;
-    Ok(bytes.into())
-}
-
 /// A mapped file, counted in [`MAPPINGS`] for as long as it lives.
 struct Mapping(Mmap);
 
@@ -191,54 +190,5 @@ impl AsRef<[u8]> for Mapping {
 impl Drop for Mapping {
     fn drop(&mut self) {
         MAPPINGS.fetch_sub(1, Relaxed);
-    }
-}
-
-/// A buffered cursor over a [`Blob`].
-#[derive(Clone, Debug)]
-pub struct BlobReader {
-    blob: Blob,
-    position: u64,
-    /// The bytes that were read last, from `window_start` on.
-    window: Bytes,
-    window_start: u64,
-}
-
-impl io::BufRead for BlobReader {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        const WINDOW: u64 = 64 << 10;
-        let position = self.position.min(self.blob.len());
-        if let Some(whole) = self.blob.as_slice() {
-            return Ok(&whole[position as usize..]);
-        }
-        if !(self.window_start..self.window_start + self.window.len() as u64).contains(&position) {
-            self.window = self.blob.read_from_file(position..self.blob.len().min(position + WINDOW))?;
-            self.window_start = position;
-        }
-        Ok(&self.window[(position - self.window_start) as usize..])
-    }
-
-    fn consume(&mut self, count: usize) {
-        self.position += count as u64;
-    }
-}
-
-impl Read for BlobReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = io::BufRead::fill_buf(self)?.read(buffer)?;
-        self.position += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for BlobReader {
-    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
-        let position = match target {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(offset) => self.blob.len().checked_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
     }
 }

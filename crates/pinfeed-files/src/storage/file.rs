@@ -7,7 +7,7 @@ use std::path::Path;
 
 use pinfeed_core::{Error, Result};
 
-use super::recycle::Recycled;
+use super::recycle::{self, Recycled};
 use super::{Bytes, Storage, os};
 
 /// The largest file that may be one sample.
@@ -21,12 +21,20 @@ const BLOCK: u64 = 4096;
 /// A loose file is never mapped: one that shrinks meanwhile must be an error, not a signal.
 pub fn read_file(path: impl AsRef<Path>, storage: Storage) -> Result<Bytes> {
     let path = path.as_ref();
-    let read = || {
-        let file = OpenFile::open(path, storage)?;
-        file.check_fits_a_sample()?;
-        file.read(0..file.len)
-    };
-    read().map_err(|cause| Error::file(path, cause))
+    read_loose(path, storage).map_err(|cause| Error::file(path, cause))
+}
+
+pub fn read_loose(path: &Path, storage: Storage) -> io::Result<Bytes> {
+    let file = OpenFile::open(path, storage)?;
+    file.check_fits_a_sample()?;
+    file.read(0..file.len)
+}
+
+/// Reads a loose file to keep it in RAM. `None` if it is there already, on a ramdisk.
+pub fn preload_file(path: &Path) -> io::Result<Option<Bytes>> {
+    let file = OpenFile::open(path, Storage::Preloaded)?;
+    file.check_fits_a_sample()?;
+    (!os::is_on_ramdisk(&file.file)).then(|| file.read_to_keep()).transpose()
 }
 
 /// Starts reading a loose file into the page cache, and says whether it was there already.
@@ -37,13 +45,14 @@ pub fn fetch_file(path: &Path) -> bool {
 }
 
 /// An open regular file.
+#[derive(Debug)]
 pub struct OpenFile {
     pub file: File,
     pub len: u64,
     route: Route,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Route {
     Cached,
     Direct,
@@ -73,7 +82,7 @@ impl OpenFile {
         Ok(Self { file, len: metadata.len(), route })
     }
 
-    pub fn check_fits_a_sample(&self) -> io::Result<()> {
+    fn check_fits_a_sample(&self) -> io::Result<()> {
         if self.len <= MAX_LOOSE_FILE {
             return Ok(());
         }
@@ -95,8 +104,16 @@ impl OpenFile {
         Ok(Bytes::from_owner(buffer).slice(padding + wanted.start..padding + wanted.end))
     }
 
+    /// Reads all of a file that was opened for cached reads, into memory of just its size.
+    pub fn read_to_keep(&self) -> io::Result<Bytes> {
+        let len = usize::try_from(self.len).map_err(io::Error::other)?;
+        let mut bytes = recycle::zeroed(len)?;
+        self.fill(&mut bytes, 0, len)?;
+        Ok(bytes.into())
+    }
+
     /// Reads from `offset` until at least the first `needed` bytes of `buffer` are filled.
-    pub fn fill(&self, buffer: &mut [u8], offset: u64, needed: usize) -> io::Result<()> {
+    fn fill(&self, buffer: &mut [u8], offset: u64, needed: usize) -> io::Result<()> {
         let mut filled = 0;
         while filled < needed {
             match os::read_at(&self.file, &mut buffer[filled..], offset + filled as u64)? {
@@ -110,8 +127,8 @@ impl OpenFile {
     /// Starts reading `range` into the page cache, and says whether it was there already.
     pub fn fetch(&self, range: Range<u64>) -> bool {
         let range = range.start..range.end.min(self.len);
-        // The last byte, because reading a header or the sample before often brings in the first.
-        let cached = range.is_empty() || os::is_cached(&self.file, range.end - 1);
+        // The middle, because both ends share their pages with headers and other samples.
+        let cached = range.is_empty() || os::is_cached(&self.file, range.start.midpoint(range.end));
         if !cached {
             os::start_reading(&self.file, range);
         }

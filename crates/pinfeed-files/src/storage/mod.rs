@@ -1,18 +1,21 @@
 //! How bytes get from a file to a worker: mapped, preloaded or read past the page cache.
 //!
-//! Nothing here keeps a file open between calls, so a thread holds one descriptor at most.
+//! Only a [`BlobReader`] keeps a file open between calls, so a worker holds one descriptor at most.
 
 mod blob;
 mod bytes;
 mod file;
 mod os;
 mod read_ahead;
+mod reader;
 mod recycle;
 
 pub use self::bytes::Bytes;
-pub use blob::{Blob, BlobReader};
+pub use blob::Blob;
 pub use file::{fetch_file, read_file};
+pub(crate) use file::{preload_file, read_loose};
 pub use read_ahead::ReadAhead;
+pub use reader::BlobReader;
 
 /// Where a source keeps its data. The choice changes speed and memory, never a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,0 +1,121 @@
+//! Numbers, truth values and lists, as people and spreadsheets write them in a cell.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use super::header::excerpt;
+
+/// An integer. It may be written as a float, as pandas does in a column that ever had a gap.
+pub fn parse_integer(text: &str) -> Result<i128, String> {
+    const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    text.parse().or_else(|_| match parse_float::<f64>(text)? {
+        number if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => Ok(number as i128),
+        _ => Err(format!("{} is not a whole number", excerpt(text))),
+    })
+}
+
+/// A number with a decimal point or, where it cannot be a thousands separator, a decimal comma.
+pub fn parse_float<F: FromStr>(text: &str) -> Result<F, String> {
+    let plain = match text.split_once(',') {
+        None => Cow::Borrowed(text),
+        Some((whole, fraction)) if could_be_thousands(whole, fraction) => {
+            return Err(format!("{text:?} is ambiguous; write {whole}{fraction} or {whole}.{fraction}"));
+        }
+        Some((whole, fraction)) => format!("{whole}.{fraction}").into(),
+    };
+    plain.parse().map_err(|_| format!("{} is not a number", excerpt(text)))
+}
+
+fn could_be_thousands(whole: &str, fraction: &str) -> bool {
+    let whole = whole.trim_start_matches(['-', '+']);
+    let all_digits = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+    all_digits && (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3
+}
+
+pub fn parse_bool(text: &str) -> Result<bool, String> {
+    let is_one_of = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if is_one_of(["true", "t", "yes", "y", "1", "1.0"]) {
+        Ok(true)
+    } else if is_one_of(["false", "f", "no", "n", "0", "0.0"]) {
+        Ok(false)
+    } else {
+        Err(format!("{} is neither true nor false", excerpt(text)))
+    }
+}
+
+/// Whether this is how R, pandas, SQL or a spreadsheet writes that a value is missing.
+pub fn is_gap_marker(text: &str) -> bool {
+    ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?"]
+        .iter()
+        .any(|m| m.eq_ignore_ascii_case(text))
+}
+
+/// The items of a list such as `a|b`, `1;2`, `1 2` or Python's `['a', 'b']`.
+///
+/// The first of `|`, `;` and `,` that occurs outside quotes separates them. With none of those, spaces
+/// separate numbers and quoted items, and other text is one item: "sea lion" is one label.
+pub fn split_list(text: &str) -> Vec<&str> {
+    let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
+    let inside = brackets.iter().find_map(|&(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    let text = inside.unwrap_or(text).trim();
+
+    let by_sign = [b'|', b';', b','].into_iter().map(|sign| split_outside_quotes(text, |byte| byte == sign));
+    let items = by_sign.into_iter().find(|items| items.len() > 1).unwrap_or_else(|| {
+        let words = split_outside_quotes(text, |byte| byte.is_ascii_whitespace());
+        let stands_alone =
+            |word: &&str| word.is_empty() || word.parse::<f64>().is_ok() || unquote(word).is_some();
+        if words.iter().all(stands_alone) { words } else { vec![text] }
+    });
+    items.into_iter().filter(|item| !item.is_empty()).map(|item| unquote(item).unwrap_or(item)).collect()
+}
+
+fn split_outside_quotes(text: &str, is_separator: impl Fn(u8) -> bool) -> Vec<&str> {
+    let (mut items, mut start, mut open_quote, mut item_is_blank) = (Vec::new(), 0, None, true);
+    for (at, byte) in text.bytes().enumerate() {
+        if open_quote.is_some() {
+            open_quote = open_quote.filter(|&quote| quote != byte);
+        } else if is_separator(byte) {
+            items.push(text[start..at].trim());
+            (start, item_is_blank) = (at + 1, true);
+        } else if item_is_blank && !byte.is_ascii_whitespace() {
+            // Only at an item's start, so that the apostrophe of "carpenter's kit" opens nothing.
+            open_quote = matches!(byte, b'\'' | b'"').then_some(byte);
+            item_is_blank = false;
+        }
+    }
+    items.push(text[start..].trim());
+    items
+}
+
+fn unquote(item: &str) -> Option<&str> {
+    ['\'', '"'].into_iter().find_map(|quote| item.strip_prefix(quote)?.strip_suffix(quote))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_split_in_each_notation() {
+        for list in ["1|2", "1; 2", "1,2,", "1  2", "[1 2]", "(1, 2)", "{1,2}", "['1', \"2\"]", "['1' '2']"] {
+            assert_eq!(split_list(list), ["1", "2"], "{list}");
+        }
+        assert_eq!(split_list("sea lion"), ["sea lion"]);
+        assert_eq!(split_list("tench, Tinca|carpenter's kit|x"), ["tench, Tinca", "carpenter's kit", "x"]);
+        assert_eq!(split_list("['a|b', 'c, d']"), ["a|b", "c, d"]);
+        assert!(split_list("[]").is_empty() && split_list("").is_empty());
+    }
+
+    #[test]
+    fn numbers_are_read_unless_they_are_ambiguous() {
+        for three in ["3", "+3", "003", "3.0", "3,0", "3.000000000000000000e+00"] {
+            assert_eq!(parse_integer(three), Ok(3), "{three}");
+        }
+        assert_eq!(parse_float("0,125"), Ok(0.125));
+        assert!(parse_float::<f64>("1,250").unwrap_err().contains("ambiguous"));
+        assert!(parse_float::<f64>("1,250.5").is_err());
+        assert!(
+            parse_integer("3.5").is_err() && parse_integer("1e30").is_err() && parse_integer("nan").is_err()
+        );
+    }
+}

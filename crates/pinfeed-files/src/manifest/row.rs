@@ -1,0 +1,162 @@
+//! The wanted cells of one row, packed as text, and their way into the user's struct.
+
+use std::fmt;
+
+use pinfeed_core::{Error, Result};
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, Visitor};
+
+use super::cell::{Cell, Syntax};
+use crate::arena::{split_entry, write_entry};
+
+/// Stands for a cell that the row does not have. No text is spelled so in UTF-8.
+const ABSENT: &[u8] = b"\xff";
+
+pub fn pack_cell(packed: &mut Vec<u8>, cell: Option<&str>) {
+    write_entry(packed, cell.map_or(ABSENT, str::as_bytes));
+}
+
+/// Cells as [`pack_cell`] wrote them. Each is `None` where the row has no such cell.
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    pub packed: &'a [u8],
+    pub syntax: Syntax,
+}
+
+impl<'a> Cells<'a> {
+    fn take(&mut self) -> Option<Cell<'a>> {
+        let (cell, rest) = split_entry(self.packed);
+        self.packed = rest;
+        Some(Cell::new(str::from_utf8(cell).ok()?, self.syntax))
+    }
+
+    fn skip(mut self, count: usize) -> Self {
+        self.packed = (0..count).fold(self.packed, |rest, _| split_entry(rest).1);
+        self
+    }
+
+    pub fn first(self, count: usize) -> Self {
+        Self { packed: &self.packed[..self.packed.len() - self.skip(count).packed.len()], ..self }
+    }
+
+    /// A cell that must hold something. `name` is for the message.
+    pub fn required(self, position: usize, name: &str) -> Result<Cell<'a>, RowError> {
+        self.skip(position)
+            .take()
+            .filter(|cell| !cell.is_blank())
+            .ok_or_else(|| RowError::Missing(name.into()))
+    }
+
+    pub fn deserialize<Row: DeserializeOwned>(self, fields: &[&str]) -> Result<Row, RowError> {
+        Row::deserialize(MapAccessDeserializer::new(Fields {
+            names: fields.iter(),
+            cells: self,
+            current: None,
+        }))
+    }
+}
+
+/// A row as a map from field names to cells. Absent cells are left out, so that serde's defaults apply.
+struct Fields<'a> {
+    names: std::slice::Iter<'a, &'a str>,
+    cells: Cells<'a>,
+    current: Option<(&'a str, Cell<'a>)>,
+}
+
+impl<'de> MapAccess<'de> for Fields<'de> {
+    type Error = RowError;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, RowError> {
+        self.current = self.names.find_map(|&name| Some((name, self.cells.take()?)));
+        self.current.map(|(name, _)| seed.deserialize(StrDeserializer::new(name))).transpose()
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, RowError> {
+        let (name, cell) = self.current.take().expect("serde asks for the key first");
+        seed.deserialize(cell).map_err(|error| match error {
+            _ if cell.is_blank() => RowError::Missing(name.into()),
+            error => error.in_column(name),
+        })
+    }
+}
+
+/// What is wrong with a row.
+#[derive(Debug)]
+pub enum RowError {
+    /// It has no value in the column of this name.
+    Missing(String),
+    Invalid(String),
+}
+
+impl RowError {
+    pub fn in_column(self, name: &str) -> Self {
+        Self::Invalid(format!("in the column {name:?}, {self}"))
+    }
+
+    pub fn at_line(&self, line: u64) -> String {
+        match self {
+            Self::Missing(name) => format!("line {line} has no {name:?}"),
+            Self::Invalid(cause) => format!("line {line}: {cause}"),
+        }
+    }
+}
+
+impl fmt::Display for RowError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing(name) => write!(f, "there is no {name:?}"),
+            Self::Invalid(cause) => f.write_str(cause),
+        }
+    }
+}
+
+impl std::error::Error for RowError {}
+
+impl de::Error for RowError {
+    fn custom<T: fmt::Display>(cause: T) -> Self {
+        Self::Invalid(cause.to_string())
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        Self::Missing(name.into())
+    }
+}
+
+/// The names of `Row`'s fields, after serde's renames and with its aliases.
+pub fn field_names<Row: DeserializeOwned>() -> Result<&'static [&'static str]> {
+    let mut names: &[&str] = &[];
+    let _ = Row::deserialize(FieldProbe(&mut names));
+    if names.is_empty() {
+        let name = std::any::type_name::<Row>();
+        let cause =
+            format!("a manifest's row must be a struct with named fields, none flattened; `{name}` is not");
+        return Err(Error::argument(cause));
+    }
+    Ok(names)
+}
+
+/// Notes the fields that a struct asks for, and gives it none.
+struct FieldProbe<'a>(&'a mut &'static [&'static str]);
+
+impl<'de> Deserializer<'de> for FieldProbe<'_> {
+    type Error = RowError;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, RowError> {
+        Err(RowError::Invalid(String::new()))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        *self.0 = fields;
+        self.deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit
+        unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}

@@ -1,0 +1,110 @@
+//! The shards that one path stands for: a file, a folder, or a pattern with braces.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pinfeed_core::BoxError;
+
+use crate::list::is_hidden;
+
+const MAX_SHARDS: usize = 1_000_000;
+
+/// Linux opens no longer path.
+const MAX_PATTERN_BYTES: usize = 4096;
+
+pub fn shard_paths(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
+    match path.to_str() {
+        _ if path.is_dir() => shards_in(path),
+        Some(pattern) if !path.exists() => Ok(expand(pattern)?.into_iter().map(PathBuf::from).collect()),
+        _ => Ok(vec![path.into()]),
+    }
+}
+
+fn shards_in(folder: &Path) -> Result<Vec<PathBuf>, BoxError> {
+    // Compressed shards are listed so that they are refused, and not left out unnoticed.
+    const ENDINGS: [&str; 6] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2"];
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        let lower = name.as_encoded_bytes().to_ascii_lowercase();
+        if !is_hidden(&lower) && ENDINGS.iter().any(|ending| lower.ends_with(ending.as_bytes())) {
+            names.push(name);
+        }
+    }
+    names.sort_unstable();
+    Ok(names.into_iter().map(|name| folder.join(name)).collect())
+}
+
+/// Expands each `{first..last}` and `{a,b}` as a shell does. Braces do not nest.
+fn expand(pattern: &str) -> Result<Vec<String>, String> {
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(format!("a pattern may have {MAX_PATTERN_BYTES} bytes at most"));
+    }
+    // Every group is counted before any path is made, so that a huge pattern is refused at once.
+    let (mut groups, mut count, mut rest) = (Vec::new(), 1, pattern);
+    while let Some((before, after)) = rest.split_once('{') {
+        let (inside, after) = after.split_once('}').ok_or("the pattern has a `{` that is never closed")?;
+        let choices = choices(inside, MAX_SHARDS / count)?;
+        count *= choices.len();
+        groups.push((before, choices));
+        rest = after;
+    }
+    let path = |number: usize| {
+        let (mut path, mut stride) = (String::new(), count);
+        for (before, choices) in &groups {
+            stride /= choices.len();
+            path.extend([before, choices[number / stride % choices.len()].as_str()]);
+        }
+        path + rest
+    };
+    Ok((0..count).map(path).collect())
+}
+
+/// What the text between two braces stands for: one choice or more, and `most` at most.
+fn choices(inside: &str, most: usize) -> Result<Vec<String>, String> {
+    let too_many = || format!("the pattern stands for more than {MAX_SHARDS} shards");
+    if inside.contains('{') {
+        return Err("braces in a pattern cannot be nested".into());
+    }
+    if inside.contains(',') {
+        let choices: Vec<_> = inside.split(',').map(String::from).collect();
+        return if choices.len() <= most { Ok(choices) } else { Err(too_many()) };
+    }
+    let Some((first, last)) = inside.split_once("..") else { return Ok(vec![format!("{{{inside}}}")]) };
+    let (Ok(start), Ok(end)) = (first.parse::<u64>(), last.parse::<u64>()) else {
+        return Err(format!("{{{inside}}} is not a range of whole numbers, such as {{000..146}}"));
+    };
+    if start.abs_diff(end) >= most as u64 {
+        return Err(too_many());
+    }
+    let is_padded = [first, last].iter().any(|bound| bound.len() > 1 && bound.starts_with('0'));
+    let width = if is_padded { first.len().max(last.len()) } else { 0 };
+    let number = |step| if start <= end { start + step } else { start - step };
+    Ok((0..=start.abs_diff(end)).map(|step| format!("{:0width$}", number(step))).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::expand;
+
+    #[test]
+    fn braces_expand_as_in_a_shell() {
+        assert_eq!(expand("s-{008..010}.tar").unwrap(), ["s-008.tar", "s-009.tar", "s-010.tar"]);
+        assert_eq!(expand("{a,b}/{10..9}").unwrap(), ["a/10", "a/9", "b/10", "b/9"]);
+        assert_eq!(expand("{0..10}").unwrap()[..2], ["0", "1"]);
+        assert_eq!(expand("{plain}.tar").unwrap(), ["{plain}.tar"]);
+    }
+
+    #[test]
+    fn broken_and_huge_patterns_are_refused() {
+        for (pattern, cause) in [
+            ("s-{0..3.tar", "never closed"),
+            ("{a,{b,c}}", "nested"),
+            ("{a..z}", "whole numbers"),
+            ("{0..18446744073709551615}", "more than"),
+            ("{0..999}{0..999}{a,b}", "more than"),
+        ] {
+            assert!(expand(pattern).unwrap_err().contains(cause), "{pattern}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A [`Blob`] as `Read` and `Seek`, for parsers.
+
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+use super::file::OpenFile;
+use super::{Blob, Bytes};
+
+/// The size of a read after a seek, and the size that it doubles up to while reading goes straight on.
+const FIRST_WINDOW: u64 = 4 << 10;
+const LARGEST_WINDOW: u64 = 256 << 10;
+
+/// A buffered cursor over a [`Blob`]. Unless that is in memory, the cursor keeps its file open.
+#[derive(Clone, Debug)]
+pub struct BlobReader {
+    blob: Blob,
+    file: Option<Arc<OpenFile>>,
+    position: u64,
+    /// The bytes at hand, from `window_start` on.
+    window: Bytes,
+    window_start: u64,
+}
+
+impl BlobReader {
+    pub(super) fn new(blob: Blob, whole: Option<Bytes>) -> Self {
+        Self { blob, file: None, position: 0, window: whole.unwrap_or_default(), window_start: 0 }
+    }
+
+    fn move_window(&mut self) -> io::Result<()> {
+        let last_len = self.window.len() as u64;
+        let goes_on = self.position.abs_diff(self.window_start + last_len) < FIRST_WINDOW;
+        let len = if goes_on { (2 * last_len).clamp(FIRST_WINDOW, LARGEST_WINDOW) } else { FIRST_WINDOW };
+        let file = match &self.file {
+            Some(file) => file,
+            None => self.file.insert(Arc::new(self.blob.reopen()?)),
+        };
+        self.window = file.read(self.position..self.blob.len().min(self.position + len))?;
+        self.window_start = self.position;
+        Ok(())
+    }
+}
+
+impl BufRead for BlobReader {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.position >= self.blob.len() {
+            return Ok(&[]);
+        }
+        if !(self.window_start..self.window_start + self.window.len() as u64).contains(&self.position) {
+            self.move_window()?;
+        }
+        Ok(&self.window[(self.position - self.window_start) as usize..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position += count as u64;
+    }
+}
+
+impl Read for BlobReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+impl Seek for BlobReader {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(offset) => self.blob.len().checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
