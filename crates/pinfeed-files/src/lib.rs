@@ -2,8 +2,8 @@
 //!
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
 
-mod array;
 mod arena;
+mod array;
 mod impostor;
 mod list;
 mod manifest;
@@ -16,7 +16,7 @@ pub use array::{AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row};
 #[doc(hidden)]
 pub use impostor::identify_impostor;
 #[doc(hidden)]
-pub use list::{ClassTree, FileList, has_extension};
+pub use list::{ClassTree, FileList};
 #[doc(hidden)]
 pub use manifest::ListedFiles;
 pub use manifest::Manifest;

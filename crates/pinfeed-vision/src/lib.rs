@@ -11,9 +11,11 @@ mod image;
 mod pixels;
 mod render;
 mod resize;
+mod sources;
 mod store;
 
 pub use crate::image::{
     CIFAR10, CIFAR100, IMAGENET, Image, ImageTensor, MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
 };
 pub use crate::store::{IndexBuilder, IndexSummary};
+pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};

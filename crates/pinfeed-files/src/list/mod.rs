@@ -65,14 +65,14 @@ impl FileList {
         self.len() == 0
     }
 
-    /// The file's path, starting with the root as it was given. `None` past the end.
-    pub fn path(&self, index: usize) -> Option<PathBuf> {
-        (index < self.len()).then(|| self.root.join(self.relative_path(index)))
+    /// The file's path, starting with the root as it was given.
+    pub fn path(&self, index: usize) -> PathBuf {
+        self.root.join(self.relative_path(index))
     }
 
-    /// The path as text, for [`Dataset::name`](pinfeed_core::Dataset::name).
+    /// The path as text, for [`Dataset::name`](pinfeed_core::Dataset::name). `None` past the end.
     pub fn name(&self, index: usize) -> Option<String> {
-        Some(self.path(index)?.to_string_lossy().into_owned())
+        (index < self.len()).then(|| self.path(index).to_string_lossy().into_owned())
     }
 
     fn absolute_path(&self, index: usize) -> PathBuf {
@@ -89,7 +89,7 @@ impl FileList {
             return Ok(bytes.clone());
         }
         read_loose(&self.absolute_path(index), self.storage)
-            .map_err(|cause| Error::file(self.root.join(self.relative_path(index)), cause))
+            .map_err(|cause| Error::file(self.path(index), cause))
     }
 
     /// Starts reading the files that are not cached.

@@ -1,6 +1,7 @@
 //! The loose files that a manifest lists.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use pinfeed_core::{Error, Result};
@@ -14,7 +15,6 @@ use crate::arena::{Arena, reserve_gently};
 use crate::{Bytes, FileList, Storage};
 
 /// The files in one column of a manifest, relative to its folder. None is looked at until it is read.
-#[derive(Debug)]
 pub struct ListedFiles {
     manifest: PathBuf,
     files: FileList,
@@ -96,16 +96,21 @@ impl ListedFiles {
     }
 }
 
+impl fmt::Debug for ListedFiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} files listed in {:?}", self.files.len(), self.manifest)
+    }
+}
+
 /// A manifest that was written on Windows has backslashes, but a name on Linux may hold one too.
 fn with_slashes<'a>(path: Cow<'a, str>, folder: &Path) -> Cow<'a, str> {
     if path.contains('\\') && !folder.join(&*path).exists() { path.replace('\\', "/").into() } else { path }
 }
 
 /// The line of each row, as runs of evenly spaced rows. Most manifests are a single run.
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Lines(Vec<Run>);
 
-#[derive(Debug)]
 struct Run {
     first_row: usize,
     first_line: u64,

@@ -61,6 +61,14 @@ impl TarShards {
         Ok(Self { ends: ends.collect(), shards, read_ahead: ReadAhead::default() })
     }
 
+    /// All samples, in order.
+    pub fn samples(&self) -> impl Iterator<Item = TarSample> {
+        let samples_of = |shard: Arc<Shard>| {
+            (0..shard.len()).map(move |position| TarSample { shard: shard.clone(), position })
+        };
+        self.shards.iter().cloned().flat_map(samples_of)
+    }
+
     /// The shard that holds a sample, and the sample's position in it.
     fn find(&self, index: usize) -> Option<(&Arc<Shard>, usize)> {
         let number = self.ends.partition_point(|&end| end <= index);

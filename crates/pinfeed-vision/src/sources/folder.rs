@@ -1,0 +1,74 @@
+//! Pictures in a folder for each class.
+
+use std::path::Path;
+
+use pinfeed_core::internal::check_index;
+use pinfeed_core::{BoxError, Dataset, Result};
+use pinfeed_files::{ClassTree, Storage};
+
+use super::EXTENSIONS;
+use crate::Image;
+
+/// Pictures in a folder for each class, with the class numbers and the order of torchvision's `ImageFolder`.
+///
+/// Classes are the root's subfolders, numbered by name, and an empty one keeps its number. Pictures may lie
+/// at any depth below them. Links are followed; names that start with a dot, and `__MACOSX`, are skipped.
+///
+/// ```no_run
+/// # use pinfeed_core::Dataset;
+/// # use pinfeed_vision::ImageFolder;
+/// let train = ImageFolder::open("imagenet/train")?;
+/// let (image, label) = train.get(0)?;
+/// println!("the first picture shows {}", train.classes()[label as usize]);
+/// # Ok::<(), pinfeed_core::BoxError>(())
+/// ```
+#[derive(Debug)]
+pub struct ImageFolder(ClassTree);
+
+impl ImageFolder {
+    /// Lists the pictures under `root`. None is read until it is asked for.
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(root, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of storage.
+    pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        ClassTree::open(root.as_ref(), EXTENSIONS, storage).map(Self)
+    }
+
+    /// The names of the class folders. A label is an index into them.
+    pub fn classes(&self) -> &[String] {
+        self.0.classes()
+    }
+
+    /// Each sample's label, without reading a picture.
+    pub fn labels(&self) -> Vec<i64> {
+        self.0.labels()
+    }
+}
+
+impl Dataset for ImageFolder {
+    type Item = (Image, i64);
+
+    fn len(&self) -> usize {
+        self.0.files().len()
+    }
+
+    fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
+        check_index(index, self.len())?;
+        let files = self.0.files();
+        Ok((Image::from_file(files.read(index)?, &files.path(index))?, self.0.label(index)))
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.0.files().name(index)
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        self.0.files().will_need(indices);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(self.0.files().fingerprint())
+    }
+}
