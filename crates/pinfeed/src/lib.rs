@@ -15,9 +15,13 @@ pub use pinfeed_files::{
     AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row, TokenPairs, TokenWindows, Tokens,
 };
 #[cfg(feature = "files")]
-pub use pinfeed_files::{Bytes, Storage};
+pub use pinfeed_files::{Bytes, Manifest, Storage, TarSample, TarShards};
+#[cfg(feature = "vision")]
+pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
 
 /// What most programs use: `use pinfeed::prelude::*`.
 pub mod prelude {
+    #[cfg(feature = "vision")]
+    pub use crate::ImageFolder;
     pub use crate::{Dataset, Host, IntoDataset, Loader, Order, Sample, bf16, f16};
 }
