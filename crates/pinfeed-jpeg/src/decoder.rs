@@ -2,7 +2,7 @@
 
 use crate::{
     Error, InstructionSet, Jpeg, Region,
-    entropy::{Codes, RowReader, RowStart, Scan, Stream, Survey, ValueTables},
+    entropy::{Codes, RowReader, RowStart, Scan, Stream, Survey, Tables},
     header::Frame,
     index::{Index, IndexWriter},
     pixels::{Painter, Planes},
@@ -17,7 +17,7 @@ pub struct Decoder {
     set: InstructionSet,
     stream: Stream,
     codes: Codes,
-    values: Box<ValueTables>,
+    tables: Box<Tables>,
     survey: Survey,
     index: IndexWriter,
     starts: Vec<RowStart>,
@@ -38,8 +38,8 @@ impl Decoder {
             set,
             stream: Stream::default(),
             codes: Codes::default(),
-            values: ValueTables::new(),
-            survey: Survey::new(),
+            tables: Tables::new(),
+            survey: Survey::default(),
             index: IndexWriter::default(),
             starts: Vec::new(),
             rows: RowReader::new(),
@@ -104,19 +104,26 @@ impl Decoder {
     fn load(&mut self, frame: &Frame, bits: usize) {
         self.stream.load(frame, bits);
         self.codes.load(frame);
-        self.values.load(&self.codes);
+        self.set.run(
+            #[inline(always)]
+            || self.tables.load_values(&self.codes),
+        );
     }
 
     fn survey(&mut self, frame: &Frame) -> Result<(), Error> {
         self.load(frame, usize::MAX);
-        let Self { set, stream, codes, values, .. } = self;
-        self.survey.run(Scan { frame, stream, codes, values, set: *set })
+        self.set.run(
+            #[inline(always)]
+            || self.tables.load_skips(&self.codes),
+        );
+        let Self { set, stream, codes, tables, .. } = self;
+        self.survey.run(Scan { frame, stream, codes, tables, set: *set })
     }
 
     /// Decodes from `self.starts`, a band of rows at a time, so that the planes stay in cache.
     fn decode_rows(&mut self, frame: &Frame, crop: &Crop, rgb: &mut [u8]) -> Result<(), Error> {
         let scan =
-            Scan { frame, stream: &self.stream, codes: &self.codes, values: &self.values, set: self.set };
+            Scan { frame, stream: &self.stream, codes: &self.codes, tables: &self.tables, set: self.set };
         let band_rows = self.planes.prepare(frame, crop);
         let mut lines = crop.y.clone().zip(rgb.chunks_exact_mut(3 * crop.x.len())).peekable();
         for band in self.starts.chunks(band_rows) {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::position::{CHUNK, INTO_BLOCK, TO_BLOCK_END};
 use crate::header::{CodeSpec, Frame};
 
 /// One code and the value bits that follow it.
@@ -12,13 +13,20 @@ pub struct Symbol {
     pub len: u8,
     /// The number of value bits, at most 15.
     pub size: u8,
-    /// The zeros before the value: at most 15, or [`Symbol::END`].
-    pub run: u8,
+    /// How it moves a lane's position.
+    pub advance: i8,
 }
 
 impl Symbol {
-    /// The run of the symbol that ends a block: it reaches the last coefficient from anywhere.
-    pub const END: u8 = 63;
+    fn new(code: u16, len: u8, byte: u8, is_dc: bool) -> Self {
+        let (run, size) = (byte >> 4, byte & 15);
+        let advance = match (run, size) {
+            _ if is_dc => INTO_BLOCK,
+            (..15, 0) => TO_BLOCK_END,
+            _ => run as i8 + 1,
+        };
+        Self { code, len, size, advance }
+    }
 
     /// The bits that the code and the value take together.
     pub fn bits(self) -> usize {
@@ -57,11 +65,8 @@ impl Code {
         let mut code = 0;
         for (len, &count) in (1..).zip(spec.counts) {
             let first = self.symbols.len();
-            self.symbols.extend((code..).zip(&spec.symbols[first..][..count.into()]).map(|(code, &byte)| {
-                let (run, size) = (byte >> 4, byte & 15);
-                let run = if !is_dc && size == 0 && run != 15 { Symbol::END } else { run };
-                Symbol { code: code as u16, len, size, run }
-            }));
+            let coded = (code..).zip(&spec.symbols[first..][..count.into()]);
+            self.symbols.extend(coded.map(|(code, &byte)| Symbol::new(code as u16, len, byte, is_dc)));
             self.offsets[usize::from(len - 1)] = first as i32 - code as i32;
             code += u32::from(count);
             self.limits[usize::from(len - 1)] = code << (16 - len);
@@ -96,8 +101,8 @@ pub struct CodePair {
 pub struct Codes {
     pairs: [CodePair; 3],
     pair_count: usize,
-    /// The pair of each block of an MCU.
-    block_pairs: Vec<usize>,
+    /// The pair of each block of a chunk.
+    block_pairs: [usize; CHUNK],
     /// Everything that the codes were built from, and room to lay out the next file's.
     source: Vec<u8>,
     next_source: Vec<u8>,
@@ -135,8 +140,9 @@ impl Codes {
             *pair = self.pair_count - 1;
             previous = specs;
         }
-        self.block_pairs.clear();
-        self.block_pairs.extend(frame.blocks().iter().map(|&component| pair_of[component]));
+        for (pair, &component) in self.block_pairs.iter_mut().zip(frame.blocks().iter().cycle()) {
+            *pair = pair_of[component];
+        }
     }
 
     pub fn edition(&self) -> u64 {
@@ -147,14 +153,14 @@ impl Codes {
         &self.pairs[..self.pair_count]
     }
 
-    /// The number of the pair for each block of an MCU.
+    /// The number of the pair for each block of a chunk.
     pub fn block_pairs(&self) -> &[usize] {
         &self.block_pairs
     }
 
-    /// The pair for a block, counted from the start of any MCU.
+    /// The pair for a block of a chunk.
     #[inline]
     pub fn of_block(&self, block: usize) -> &CodePair {
-        &self.pairs[self.block_pairs[block % self.block_pairs.len()]]
+        &self.pairs[self.block_pairs[block]]
     }
 }

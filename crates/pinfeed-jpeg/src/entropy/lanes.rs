@@ -1,131 +1,175 @@
 //! Runs several Huffman decoders in turn in one thread.
 //!
 //! Each look-up waits for the one before it, so one decoder leaves most of a core idle. Lanes read
-//! different parts of the stream and fill those gaps. That works only while no branch depends on
-//! the data: a *plan* says which table to use at each position of a chunk of blocks, and every rare
-//! event (a long code, the chunk's end, damage) is an empty table entry that stops all lanes.
+//! different parts of the stream and fill those gaps. That works only while no branch depends on the
+//! data: a plan says which table to use at each position, and every rare event (a long code, the end of
+//! a chunk, damage) is an empty table entry that stops all lanes.
 
-use super::stream::Bits;
-use crate::kernels::InstructionSet;
+use super::{
+    Scan,
+    code::Symbol,
+    position::{self, POSITIONS},
+    stream::Bits,
+    tables::{Plan, Tables},
+};
 
 pub const LANES: usize = 4;
-
-/// The blocks that a lane reads between two stops: a whole number of MCUs of every kind.
-pub const CHUNK: usize = 24;
-
-/// The most bits that a table entry may take, so that one window serves four steps.
-pub const MAX_STEP_BITS: usize = Bits::WINDOW / 4;
 
 /// Where a lane stands.
 #[derive(Clone, Copy, Default)]
 pub struct Cursor {
     pub bit: usize,
-    /// A place in the pass's plan.
     pub position: usize,
 }
 
-/// One look-up of a pass.
-pub trait Step {
-    /// The positions in the plan.
-    const POSITIONS: usize;
+/// A look-up that a lane has just passed.
+pub struct Step {
+    pub lane: usize,
+    /// The coefficient read, if the plan is for values.
+    pub value: i16,
+    /// Where the lane now stands.
+    pub cursor: Cursor,
+}
 
-    /// Moves `cursor` and `window` past what the window starts with. At a rare event it moves nothing,
-    /// and returns false.
-    ///
+/// What a pass over the stream takes from it.
+pub trait Pass {
+    fn plan(tables: &Tables) -> &Plan;
+
     /// # Safety
     ///
-    /// `cursor.position` must be below `POSITIONS`. Implementations keep it so.
-    unsafe fn step(&mut self, lane: usize, window: &mut u64, cursor: &mut Cursor) -> bool;
+    /// The step's position must be below [`POSITIONS`].
+    unsafe fn note(&mut self, step: Step);
 }
 
 /// Steps from 1 to [`LANES`] cursors until one meets a rare event, and returns that one's number.
 #[inline(always)]
-pub fn run(set: InstructionSet, bits: Bits, cursors: &mut [Cursor], pass: impl Step) -> usize {
+pub fn run(scan: Scan, cursors: &mut [Cursor], pass: impl Pass) -> usize {
     match cursors.len() {
-        1 => run_exactly::<1, _>(set, bits, cursors, pass),
-        2 => run_exactly::<2, _>(set, bits, cursors, pass),
-        3 => run_exactly::<3, _>(set, bits, cursors, pass),
-        _ => run_exactly::<LANES, _>(set, bits, cursors, pass),
+        1 => run_exactly::<1, _>(scan, cursors, pass),
+        2 => run_exactly::<2, _>(scan, cursors, pass),
+        3 => run_exactly::<3, _>(scan, cursors, pass),
+        _ => run_exactly::<LANES, _>(scan, cursors, pass),
     }
 }
 
+/// The symbol at a cursor that has stopped short of its chunk's end, or what is wrong there.
 #[inline(always)]
-fn run_exactly<const N: usize, S: Step>(
-    set: InstructionSet,
-    bits: Bits,
-    saved: &mut [Cursor],
-    mut pass: S,
-) -> usize {
-    let saved: &mut [Cursor; N] = saved.try_into().expect("from 1 to LANES cursors");
-    set.run(
+pub fn step_slowly(scan: Scan, cursor: &mut Cursor) -> Result<Symbol, &'static str> {
+    if position::is_overrun(cursor.position) {
+        return Err("a block has more than 64 coefficients");
+    }
+    let pair = scan.codes.of_block(position::block_at(cursor.position));
+    let code = if position::is_before_block(cursor.position) { &pair.dc } else { &pair.ac };
+    let symbol =
+        code.read(scan.stream.bits().window(cursor.bit)).ok_or("it holds bits that are no Huffman code")?;
+    cursor.bit += symbol.bits();
+    cursor.position = position::advanced(cursor.position, symbol.advance);
+    Ok(symbol)
+}
+
+#[inline(always)]
+fn run_exactly<const N: usize, P: Pass>(scan: Scan, cursors: &mut [Cursor], mut pass: P) -> usize {
+    let cursors: &mut [Cursor; N] = cursors.try_into().expect("from 1 to LANES cursors");
+    let (bits, tables) = (scan.stream.bits(), scan.tables);
+    scan.set.run(
         #[inline(always)]
         move || {
-            let mut cursors = *saved;
-            assert!(cursors.iter().all(|cursor| cursor.position < S::POSITIONS));
+            let mut lanes = [Lane { window: 0, position: 0 }; N];
+            for (lane, cursor) in lanes.iter_mut().zip(&mut *cursors) {
+                assert!(cursor.position < POSITIONS);
+                lane.position = cursor.position;
+                cursor.bit = bits.clamp(cursor.bit);
+            }
             let stopped = 'steps: loop {
-                let mut windows = [0; N];
-                for lane in 0..N {
-                    windows[lane] = bits.window(cursors[lane].bit);
+                for (lane, cursor) in lanes.iter_mut().zip(&*cursors) {
+                    // SAFETY: the bit was clamped, and has since moved by at most one look-up for each
+                    // coefficient of a chunk, as no plan leads on from a chunk's end.
+                    unsafe { lane.refill(bits, cursor) };
                 }
                 // Spelled out, because the lanes stay in registers only if every loop is unrolled.
                 macro_rules! step {
-                    ($($lane:literal)*) => {$(if $lane < N {
-                        // SAFETY: positions were checked above, and `step` keeps them in range.
-                        if !unsafe { pass.step($lane, &mut windows[$lane], &mut cursors[$lane]) } {
-                            break 'steps $lane;
+                    ($($n:literal)*) => {$(
+                        // SAFETY: the positions were checked above, and steps keep them in range.
+                        if $n < N && !unsafe { lanes[$n].step($n, tables, &cursors[$n], &mut pass) } {
+                            rarely();
+                            break 'steps $n;
                         }
-                    })*};
+                    )*};
                 }
                 step!(0 1 2 3  0 1 2 3  0 1 2 3  0 1 2 3);
+                for (lane, cursor) in lanes.iter().zip(&mut *cursors) {
+                    cursor.bit += lane.taken();
+                }
             };
-            *saved = cursors;
+            for (lane, cursor) in lanes.iter().zip(cursors) {
+                *cursor = Cursor { bit: cursor.bit + lane.taken(), position: lane.position };
+            }
             stopped
         },
     )
 }
 
-/// Names one table within a [`Tables`], which it cannot reach outside of.
-///
-/// The number is the table's offset. Tables are placed so that its low six bits are also the shift
-/// that turns a window into an index, which saves a load in every step.
+/// The part of a cursor that lives in registers.
 #[derive(Clone, Copy)]
-pub struct TableId(u16);
-
-impl TableId {
-    /// A table that stays empty, and so stops a lane.
-    pub const STOP: Self = Self::new(0, 1);
-
-    /// Table `number`, indexed by the first `width` bits of a window.
-    pub const fn new(number: usize, width: usize) -> Self {
-        assert!(number < TABLE_COUNT && 1 <= width && width <= MAX_WIDTH);
-        Self((number * TABLE_STRIDE + 64 - width) as u16)
-    }
-
-    pub const fn width(self) -> usize {
-        64 - self.0 as usize % 64
-    }
+struct Lane {
+    /// The next bits, then a 1 that started lowest and so shows how many have been taken.
+    window: u64,
+    position: usize,
 }
 
-const TABLE_COUNT: usize = 10;
-const MAX_WIDTH: usize = 12;
-const TABLE_STRIDE: usize = (1 << MAX_WIDTH) + 64;
-
-/// The look-up tables of one pass, side by side.
-pub struct Tables<T>([T; TABLE_COUNT * TABLE_STRIDE]);
-
-impl<T: Copy> Tables<T> {
-    pub fn new(empty: T) -> Self {
-        Self([empty; TABLE_COUNT * TABLE_STRIDE])
-    }
-
-    pub fn table_mut(&mut self, id: TableId) -> &mut [T] {
-        &mut self.0[id.0.into()..][..1 << id.width()]
+impl Lane {
+    /// # Safety
+    ///
+    /// As for [`Bits::window_unchecked`].
+    #[inline(always)]
+    unsafe fn refill(&mut self, bits: Bits, cursor: &Cursor) {
+        // SAFETY: the caller vouches for the bit.
+        self.window = unsafe { bits.window_unchecked(cursor.bit) } | 1;
     }
 
     #[inline(always)]
-    pub fn look_up(&self, id: TableId, window: u64) -> &T {
-        let index = usize::from(id.0) + window.wrapping_shr(id.0.into()) as usize;
-        // SAFETY: the shift leaves `width` bits, and `TableId::new` puts that many entries within one stride.
-        unsafe { self.0.get_unchecked(index) }
+    fn taken(&self) -> usize {
+        self.window.trailing_zeros() as usize
     }
+
+    /// Passes one look-up, or at a rare event returns false. `refilled` is the cursor at the last refill.
+    ///
+    /// # Safety
+    ///
+    /// The position must be below [`POSITIONS`]. It stays so.
+    #[inline(always)]
+    unsafe fn step<P: Pass>(
+        &mut self,
+        lane: usize,
+        tables: &Tables,
+        refilled: &Cursor,
+        pass: &mut P,
+    ) -> bool {
+        // SAFETY: the caller vouches for the position.
+        let lookup = tables.look_up(unsafe { *P::plan(tables).get_unchecked(self.position) }, self.window);
+        if lookup.is_empty() {
+            return false;
+        }
+        let value = lookup.value(self.window);
+        self.window = settled(self.window << lookup.bits());
+        self.position = position::advanced(self.position, lookup.advance);
+        let cursor = Cursor { bit: refilled.bit + self.taken(), position: self.position };
+        // SAFETY: a step that finds an entry ends below `POSITIONS`, as every `Plan` promises.
+        unsafe { pass.note(Step { lane, value, cursor }) };
+        true
+    }
+}
+
+#[cold]
+fn rarely() {}
+
+/// Makes the compiler compute `value` here. It would put that off, hold the operands, and run out of registers.
+#[inline(always)]
+fn settled(#[allow(unused_mut)] mut value: u64) -> u64 {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: the assembly is only a comment.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) value, options(nomem, nostack, preserves_flags));
+    }
+    value
 }

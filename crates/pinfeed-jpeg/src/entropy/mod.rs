@@ -6,18 +6,18 @@
 
 mod code;
 mod lanes;
+mod position;
 mod rows;
-mod skip;
 mod stream;
 mod survey;
-mod values;
+mod tables;
 mod walk;
 
 pub use code::Codes;
 pub use rows::{RowReader, RowStart};
 pub use stream::Stream;
 pub use survey::Survey;
-pub use values::ValueTables;
+pub use tables::Tables;
 
 use crate::{header::Frame, kernels::InstructionSet};
 
@@ -36,6 +36,6 @@ pub struct Scan<'a> {
     pub frame: &'a Frame<'a>,
     pub stream: &'a Stream,
     pub codes: &'a Codes,
-    pub values: &'a ValueTables,
+    pub tables: &'a Tables,
     pub set: InstructionSet,
 }

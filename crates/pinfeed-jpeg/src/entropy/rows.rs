@@ -4,10 +4,15 @@ use std::ops::Range;
 
 use super::{
     Entry, Scan,
-    lanes::{self, CHUNK, Cursor, LANES},
-    values::{CHUNK_END, Chunk, WriteValues},
+    lanes::{self, Cursor, LANES, Pass, Step},
+    position::{CHUNK, CHUNK_END, POSITIONS, after_coefficient, before_block},
+    tables::{Plan, Tables},
 };
-use crate::{Error, kernels::Block, pixels::Planes};
+use crate::{
+    Error,
+    kernels::{Block, SLOTS},
+    pixels::Planes,
+};
 
 /// Where to start on one row: at or before the first MCU that is wanted.
 #[derive(Clone, Copy, Default)]
@@ -17,11 +22,61 @@ pub struct RowStart {
     pub entry: Entry,
 }
 
+/// The lanes' blocks, which are zero until a lane reads them.
+#[repr(C)]
+struct Coefficients {
+    chunks: [[Block; CHUNK]; LANES],
+    /// Where each position's coefficient goes, always within a chunk.
+    slots: [u16; POSITIONS],
+}
+
+impl Coefficients {
+    fn new() -> Self {
+        let mut slots = [0; POSITIONS];
+        for (block, k) in (0..CHUNK).flat_map(|block| (0..64).map(move |k| (block, k))) {
+            slots[after_coefficient(block, k)] = (64 * block + SLOTS[k]) as u16;
+        }
+        Self { chunks: [[Block::ZERO; CHUNK]; LANES], slots }
+    }
+
+    #[inline(always)]
+    fn of_lane(&mut self, lane: usize) -> &mut [i16] {
+        bytemuck::cast_slice_mut(&mut self.chunks[lane])
+    }
+
+    /// Reads one symbol that the tables do not hold, unless the lane has met damage.
+    #[inline(always)]
+    fn read_slowly(&mut self, scan: Scan, lane: usize, cursor: &mut Cursor) -> Option<()> {
+        let window = scan.stream.bits().window(cursor.bit);
+        let symbol = lanes::step_slowly(scan, cursor).ok()?;
+        let slot = usize::from(self.slots[cursor.position]);
+        self.of_lane(lane)[slot] = symbol.value(window);
+        Some(())
+    }
+}
+
+impl Pass for &mut Coefficients {
+    #[inline(always)]
+    fn plan(tables: &Tables) -> &Plan {
+        tables.value_plan()
+    }
+
+    /// The end of a block is a zero written to its last coefficient.
+    #[inline(always)]
+    unsafe fn note(&mut self, step: Step) {
+        // SAFETY: the caller vouches for the position, and every slot is within a chunk.
+        unsafe {
+            let slot = usize::from(*self.slots.get_unchecked(step.cursor.position));
+            *self.of_lane(step.lane).get_unchecked_mut(slot) = step.value;
+        }
+    }
+}
+
 /// What a lane is working on.
 #[derive(Clone, Copy, Default)]
 struct Task {
     row: usize,
-    /// The columns of the chunk in hand, which fill the end of the lane's [`Chunk`].
+    /// The columns of the chunk in hand, which fill the end of the lane's blocks.
     first: usize,
     end: usize,
     dc: [i16; 3],
@@ -29,8 +84,7 @@ struct Task {
 
 /// The lanes of the pass that decodes values.
 pub struct RowReader {
-    /// All zero between calls.
-    chunks: [Chunk; LANES],
+    coefficients: Coefficients,
     cursors: [Cursor; LANES],
     tasks: [Task; LANES],
 }
@@ -38,7 +92,7 @@ pub struct RowReader {
 impl RowReader {
     pub fn new() -> Box<Self> {
         Box::new(Self {
-            chunks: bytemuck::Zeroable::zeroed(),
+            coefficients: Coefficients::new(),
             cursors: Default::default(),
             tasks: Default::default(),
         })
@@ -59,7 +113,7 @@ impl RowReader {
             || self.run_lanes(scan, starts, columns, planes),
         );
         outcome.ok_or_else(|| {
-            self.chunks = bytemuck::Zeroable::zeroed();
+            self.coefficients = Coefficients::new();
             Error::BadIndex
         })
     }
@@ -72,17 +126,15 @@ impl RowReader {
         columns: &Range<usize>,
         planes: &mut Planes,
     ) -> Option<()> {
-        let bits = scan.stream.bits();
         let mut active = starts.len().min(LANES);
         let mut starts = starts.iter();
         for (lane, start) in starts.by_ref().take(active).enumerate() {
             self.start_row(scan, lane, start, columns)?;
         }
         while active > 0 {
-            let pass = WriteValues { tables: scan.values, chunks: &mut self.chunks };
-            let lane = lanes::run(scan.set, bits, &mut self.cursors[..active], pass);
-            if self.cursors[lane].position < CHUNK_END {
-                scan.values.step_slowly(scan.codes, bits, &mut self.cursors[lane], &mut self.chunks[lane])?;
+            let lane = lanes::run(scan, &mut self.cursors[..active], &mut self.coefficients);
+            if self.cursors[lane].position != CHUNK_END {
+                self.coefficients.read_slowly(scan, lane, &mut self.cursors[lane])?;
                 continue;
             }
             self.finish_chunk(scan, lane, columns, planes);
@@ -94,7 +146,7 @@ impl RowReader {
                 active -= 1;
                 self.cursors.swap(lane, active);
                 self.tasks.swap(lane, active);
-                self.chunks.swap(lane, active);
+                self.coefficients.chunks.swap(lane, active);
             }
         }
         Some(())
@@ -120,14 +172,15 @@ impl RowReader {
         }
         let mcus = (CHUNK / blocks).min(columns.end - task.end).min(interval - mcu % interval);
         (task.first, task.end) = (task.end, task.end + mcus);
-        cursor.position = CHUNK_END - 64 * blocks * mcus;
+        cursor.position = before_block(CHUNK - blocks * mcus);
         Some(())
     }
 
     #[inline(always)]
     fn finish_chunk(&mut self, scan: Scan, lane: usize, columns: &Range<usize>, planes: &mut Planes) {
         let (task, components) = (&mut self.tasks[lane], scan.frame.blocks());
-        let blocks = &mut self.chunks[lane][CHUNK - components.len() * (task.end - task.first)..];
+        let blocks =
+            &mut self.coefficients.chunks[lane][CHUNK - components.len() * (task.end - task.first)..];
         for mcu in blocks.chunks_exact_mut(components.len()) {
             for (block, &component) in mcu.iter_mut().zip(components) {
                 task.dc[component] = task.dc[component].wrapping_add(block.0[0]);

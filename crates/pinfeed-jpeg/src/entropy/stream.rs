@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::{position::CHUNK, tables::MAX_BITS};
 use crate::header::Frame;
 
-/// Zeros after the last byte, so that a window may start at any bit of the stream.
-const PADDING: usize = 8;
+/// Zeros after the last byte: room for a chunk of look-ups from just past the end, and for one more window.
+const PADDING: usize = 1 + CHUNK * 64 * MAX_BITS / 8 + 8;
 const FIRST_RESTART: u8 = 0xD0;
 
 /// A copy of the scan in which a bit's place is a plain number.
@@ -39,7 +40,7 @@ impl Stream {
             rest = &rest[marker + 1..];
         }
         self.end_interval();
-        self.bytes.extend([0; PADDING]);
+        self.bytes.resize(self.bytes.len() + PADDING, 0);
     }
 
     /// Starts the next interval, if `marker` is the one that is due.
@@ -73,12 +74,14 @@ impl Stream {
         &self.bytes[bits.start.div_ceil(8)..bits.end / 8]
     }
 
+    #[inline(always)]
     pub fn bits(&self) -> Bits<'_> {
+        assert!(self.bytes.len() >= PADDING, "the stream is loaded");
         Bits(&self.bytes)
     }
 }
 
-/// A view of the stream that fits in registers.
+/// A view of the stream that fits in registers. It ends in [`PADDING`].
 #[derive(Clone, Copy)]
 pub struct Bits<'a>(&'a [u8]);
 
@@ -86,17 +89,26 @@ impl Bits<'_> {
     /// The bits of a window that are sure to be the stream's.
     pub const WINDOW: usize = 57;
 
-    /// The stream from `bit` on, with that bit highest. Past the end it reads as zeros.
+    /// Brings a bit that is far past the end to just past it. Either way, only zeros follow.
+    #[inline(always)]
+    pub fn clamp(self, bit: usize) -> usize {
+        bit.min(8 * (self.0.len() - PADDING + 1))
+    }
+
+    /// The stream from `bit` on, with that bit highest.
     #[inline(always)]
     pub fn window(self, bit: usize) -> u64 {
-        match self.0.get(bit / 8..bit / 8 + 8).and_then(<[u8]>::first_chunk) {
-            Some(&bytes) => u64::from_be_bytes(bytes) << (bit % 8),
-            None => past_the_end(),
-        }
+        // SAFETY: the bit is clamped.
+        unsafe { self.window_unchecked(self.clamp(bit)) }
     }
-}
 
-#[cold]
-fn past_the_end() -> u64 {
-    0
+    /// # Safety
+    ///
+    /// `bit` must be at most [`MAX_BITS`] for each coefficient of a chunk past a clamped bit.
+    #[inline(always)]
+    pub unsafe fn window_unchecked(self, bit: usize) -> u64 {
+        debug_assert!(bit / 8 + 8 <= self.0.len());
+        // SAFETY: the padding holds eight bytes from any such bit.
+        u64::from_be_bytes(unsafe { self.0.as_ptr().add(bit / 8).cast::<[u8; 8]>().read() }) << (bit % 8)
+    }
 }

@@ -21,6 +21,7 @@ const MAX_GUESSED_BITS: usize = 2 << 20;
 const MAX_STRAY_BYTES: usize = 16;
 
 /// The entry of every MCU of the file last surveyed.
+#[derive(Default)]
 pub struct Survey {
     entries: Vec<Entry>,
     trails: [Trail; LANES],
@@ -28,10 +29,6 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new() -> Self {
-        Self { entries: Vec::new(), trails: Default::default(), walker: Walker::new() }
-    }
-
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -47,7 +44,6 @@ impl Survey {
     }
 
     pub fn run(&mut self, scan: Scan) -> Result<(), Error> {
-        self.walker.load(scan);
         self.entries.clear();
         let (mcus, interval) = (scan.frame.mcus(), scan.frame.restart_interval);
         for (number, first) in (0..mcus).step_by(interval).enumerate() {

@@ -2,8 +2,9 @@
 
 use super::{
     Entry, Scan,
-    lanes::{self, CHUNK, Cursor, LANES},
-    skip::{self, CHUNK_END, NoteStarts, SkipTables, Starts},
+    lanes::{self, Cursor, LANES, Pass, Step},
+    position::{CHUNK, CHUNK_END, POSITIONS, before_block, block_at},
+    tables::{Plan, Tables},
 };
 
 /// The MCUs met on a walk from a bit that may or may not start one.
@@ -33,25 +34,31 @@ pub struct Fault {
     pub cause: &'static str,
 }
 
+/// For each lane, the bit at which each block of its chunk starts, and the bit at which the last ends.
+type Starts = [[u32; POSITIONS.div_ceil(128)]; LANES];
+
+impl Pass for &mut Starts {
+    #[inline(always)]
+    fn plan(tables: &Tables) -> &Plan {
+        tables.skip_plan()
+    }
+
+    /// Every step of a block overwrites the same start, and the last leaves that of the next block.
+    #[inline(always)]
+    unsafe fn note(&mut self, Step { lane, cursor, .. }: Step) {
+        // SAFETY: the caller vouches for the position, and there is a start for every 128 of them.
+        unsafe { *self[lane].get_unchecked_mut(cursor.position / 128) = cursor.bit as u32 };
+    }
+}
+
 /// The lanes of the pass that follows only the lengths of symbols.
+#[derive(Default)]
 pub struct Walker {
-    tables: Box<SkipTables>,
-    starts: [Starts; LANES],
+    starts: Starts,
     cursors: [Cursor; LANES],
 }
 
 impl Walker {
-    pub fn new() -> Self {
-        Self { tables: SkipTables::new(), starts: Default::default(), cursors: Default::default() }
-    }
-
-    pub fn load(&mut self, scan: Scan) {
-        scan.set.run(
-            #[inline(always)]
-            || self.tables.load(scan.codes),
-        );
-    }
-
     /// Extends `entries`, whose last truly starts an MCU, by a chunk of at most `mcus` more.
     pub fn walk_surely(&mut self, scan: Scan, entries: &mut Vec<Entry>, mcus: usize) -> Result<(), Fault> {
         let blocks = scan.frame.blocks().len();
@@ -97,24 +104,23 @@ impl Walker {
 
     #[inline(always)]
     fn start_chunk(&mut self, lane: usize, first: usize, bit: usize) {
-        self.cursors[lane] = Cursor { bit, position: skip::block_start(first) };
+        self.cursors[lane] = Cursor { bit, position: before_block(first) };
         self.starts[lane][first] = bit as u32;
     }
 
     /// Runs the first `active` lanes until one ends its chunk or meets a fault, and returns that one.
     #[inline(always)]
     fn run_to_a_stop(&mut self, scan: Scan, active: usize) -> (usize, Result<(), Fault>) {
-        let bits = scan.stream.bits();
         loop {
-            let pass = NoteStarts { tables: &self.tables, starts: &mut self.starts };
-            let lane = lanes::run(scan.set, bits, &mut self.cursors[..active], pass);
+            let lane = lanes::run(scan, &mut self.cursors[..active], &mut self.starts);
             let cursor = &mut self.cursors[lane];
             if cursor.position == CHUNK_END {
                 return (lane, Ok(()));
             }
-            if let Err(cause) = skip::step_slowly(scan.codes, bits, cursor, &mut self.starts[lane]) {
+            if let Err(cause) = lanes::step_slowly(scan, cursor) {
                 return (lane, Err(Fault { bit: cursor.bit, cause }));
             }
+            self.starts[lane][cursor.position / 128] = cursor.bit as u32;
         }
     }
 
@@ -122,17 +128,26 @@ impl Walker {
     #[inline(always)]
     fn note_entries(&self, scan: Scan, lane: usize, first: usize, entries: &mut Vec<Entry>) {
         let (bits, starts, components) = (scan.stream.bits(), &self.starts[lane], scan.frame.blocks());
-        let whole = skip::whole_blocks(&self.cursors[lane]);
+        let whole = block_at(self.cursors[lane].position);
         let mut dc = entries.last().map_or([0; 3], |entry| entry.dc);
         let mut block = first;
         while block + components.len() <= whole {
             for &component in components {
-                let difference =
-                    scan.values.dc_difference(scan.codes, block, bits.window(starts[block] as usize));
+                let difference = dc_difference(scan, block, bits.window(starts[block] as usize));
                 dc[component] = dc[component].wrapping_add(difference);
                 block += 1;
             }
             entries.push(Entry { bit: starts[block], dc });
         }
     }
+}
+
+/// The DC difference of a chunk's `block`, whose bits `window` starts with.
+#[inline(always)]
+fn dc_difference(scan: Scan, block: usize, window: u64) -> i16 {
+    let lookup = scan.tables.look_up(scan.tables.value_plan()[before_block(block)], window);
+    if lookup.is_empty() {
+        return scan.codes.of_block(block).dc.read(window).map_or(0, |symbol| symbol.value(window));
+    }
+    lookup.value(window)
 }

@@ -1,0 +1,7 @@
+//! The decoder, through its public API.
+
+mod damage;
+mod files;
+mod header;
+mod index;
+mod pixels;
