@@ -103,6 +103,11 @@ impl<S: Sample, T: Target> Engine<S, T> {
         started.map_err(|cause| Error::new(ErrorKind::Device, format!("cannot start a thread: {cause}")))
     }
 
+    /// Tells the rings that the loop has asked for a step.
+    pub fn expect_step(&self) {
+        self.factory.rings.iter().for_each(Ring::expect_batch);
+    }
+
     /// When a wait that begins now times out.
     pub fn deadline(&self) -> Option<Instant> {
         Instant::now().checked_add(self.timeout?)

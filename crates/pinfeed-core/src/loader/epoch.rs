@@ -74,6 +74,7 @@ impl<S: Sample, T: Target> Loader<S, T> {
             return Ok(None);
         }
         let (engine, mut prefetch) = (&self.engine, self.prefetch.lock());
+        engine.expect_step();
         let started = prefetch.pop(engine)?;
         let filled = engine.wait(started.batches, engine.deadline())?;
         // A rank that sits out an uneven last step passes it with nothing to deliver.

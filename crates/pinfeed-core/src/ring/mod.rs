@@ -69,6 +69,10 @@ pub trait Ring: Send + Sync + 'static {
     /// where the slot put it.
     fn submit(&self, slot: Self::Slot, columns: Vec<ColumnLayout>) -> Result<Self::Ticket, BoxError>;
 
+    /// Called in `next()`, on the user's thread, before it waits for a batch. A device's idle time
+    /// is measured from here to `deliver`.
+    fn expect_batch(&self) {}
+
     /// The batch as tensors that the user owns. Called in `next()`, on the user's thread.
     fn deliver(&self, ticket: Self::Ticket) -> Result<Vec<Self::Column>, BoxError>;
 

@@ -132,6 +132,7 @@ impl<S: Sample, T: Target> StreamLoader<S, T> {
 
     fn advance(&self) -> Option<Result<T::Step<S>>> {
         let (engine, mut steps) = (&self.engine, self.steps.lock());
+        engine.expect_step();
         let deadline = engine.deadline();
         let batches = match steps.as_mut()? {
             Steps::OnDemand(feeder) => feeder.next()?,
