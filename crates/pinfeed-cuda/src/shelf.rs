@@ -1,0 +1,106 @@
+//! Where slots wait between batches.
+
+use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::driver::Result;
+
+/// A slot. Dropping one waits for the device, and frees its memory.
+pub trait Reusable {
+    /// The bytes that it holds.
+    fn capacity(&self) -> usize;
+
+    /// False if a failed call has left it unknown what the device is doing with the slot.
+    fn is_sound(&self) -> bool;
+}
+
+/// The idle slots of one kind. It makes a slot rather than wait for one, so it holds as many as
+/// were ever in use at once, and `resting` more.
+pub struct Shelf<T> {
+    state: Mutex<State<T>>,
+    /// How many of the latest slots to come back are passed over.
+    resting: usize,
+}
+
+struct State<T> {
+    /// Oldest first. `None` once the shelf is closed.
+    idle: Option<VecDeque<T>>,
+    /// The size of a new slot.
+    capacity: usize,
+}
+
+impl<T: Reusable> Shelf<T> {
+    pub fn new(resting: usize) -> Arc<Self> {
+        Arc::new(Self { state: Mutex::new(State { idle: Some(VecDeque::new()), capacity: 0 }), resting })
+    }
+
+    /// A slot of at least `bytes`: an idle one, or one from `make`. One that proves too small goes to `retire`.
+    pub fn lend(
+        self: &Arc<Self>,
+        bytes: usize,
+        retire: impl FnOnce(T),
+        make: impl FnOnce(usize) -> Result<T>,
+    ) -> Result<Lease<T>> {
+        let mut state = self.state.lock();
+        let idle = state.idle.as_mut().ok_or("the loader has been dropped")?;
+        let oldest = if idle.len() > self.resting { idle.pop_front() } else { None };
+        // Growing by half at least keeps reallocation, which stalls the device, rare where shapes vary.
+        let capacity =
+            if bytes > state.capacity { bytes.max(state.capacity / 2 * 3) } else { state.capacity };
+        drop(state);
+
+        let slot = match oldest {
+            Some(slot) if slot.capacity() >= bytes => slot,
+            too_small => {
+                too_small.map(retire);
+                // Only a size that could be had is kept, or one huge batch would fail all later ones.
+                let slot = make(capacity)?;
+                let mut state = self.state.lock();
+                state.capacity = state.capacity.max(capacity);
+                slot
+            }
+        };
+        Ok(Lease { slot: Some(slot), shelf: self.clone() })
+    }
+
+    /// Frees the idle slots. Those on loan are freed as they come back.
+    pub fn close(&self) {
+        let idle = self.state.lock().idle.take();
+        drop(idle);
+    }
+}
+
+/// A slot on loan, which goes back to its shelf wherever it is dropped.
+pub struct Lease<T: Reusable> {
+    /// `None` only in `drop`.
+    slot: Option<T>,
+    shelf: Arc<Shelf<T>>,
+}
+
+impl<T: Reusable> Deref for Lease<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.slot.as_ref().expect("a lease holds its slot")
+    }
+}
+
+impl<T: Reusable> DerefMut for Lease<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.slot.as_mut().expect("a lease holds its slot")
+    }
+}
+
+impl<T: Reusable> Drop for Lease<T> {
+    fn drop(&mut self) {
+        // A slot that is not taken here is freed with `self`, once the lock has been released.
+        if self.is_sound()
+            && let Some(idle) = &mut self.shelf.state.lock().idle
+        {
+            idle.extend(self.slot.take());
+        }
+    }
+}

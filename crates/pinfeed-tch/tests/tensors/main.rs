@@ -1,0 +1,16 @@
+//! The tch backend on the CPU, on the simulated driver, and on a GPU.
+//!
+//! A test has one body, and runs once for each place that its `runs_on!` names. Those on `hardware`
+//! are ignored unless asked for, with `--ignored`.
+
+#[macro_use]
+mod rig;
+
+mod devices;
+mod failures;
+mod ownership;
+mod protocol;
+mod samples;
+mod simulator;
+mod timing;
+mod values;

@@ -1,0 +1,118 @@
+//! Running one test body on the CPU, on the simulated driver and on a GPU.
+
+use std::env;
+use std::ffi::OsStr;
+use std::process::Command;
+
+use tch::{Cuda, Device, Kind, Tensor};
+
+use crate::simulator::Simulator;
+
+/// `runs_on!([cpu, simulator, hardware]: body)` makes the tests `body::cpu` and so on.
+macro_rules! runs_on {
+    ([$($place:ident),*]: $body:ident) => {
+        mod $body {
+            $(runs_on!(@$place $body);)*
+        }
+    };
+    (@cpu $body:ident) => {
+        #[test]
+        fn cpu() {
+            $crate::rig::on_cpu(super::$body);
+        }
+    };
+    (@simulator $body:ident) => {
+        #[test]
+        fn simulator() {
+            $crate::rig::on_simulator(concat!(module_path!(), "::simulator"), super::$body);
+        }
+    };
+    (@hardware $body:ident) => {
+        #[test]
+        #[ignore = "needs an NVIDIA GPU"]
+        fn hardware() {
+            $crate::rig::on_hardware(super::$body);
+        }
+    };
+}
+
+const IN_OWN_PROCESS: &str = "PINFEED_TEST_IN_OWN_PROCESS";
+
+/// Where a test's body runs.
+pub struct Rig {
+    pub device: Device,
+    pub simulator: Option<Simulator>,
+}
+
+impl Rig {
+    /// The simulator, for a body that runs nowhere else.
+    pub fn simulator(&self) -> &Simulator {
+        self.simulator.as_ref().expect("this test runs on the simulator")
+    }
+
+    /// Queues a model's step and does not wait for it, so that the device falls behind the host.
+    pub fn step(&self) {
+        self.step_on(self.device);
+    }
+
+    pub fn step_on(&self, device: Device) {
+        match (&self.simulator, device) {
+            (Some(simulator), Device::Cuda(ordinal)) => simulator.compute(ordinal, 10.0),
+            (None, Device::Cuda(_)) => {
+                let square = Tensor::ones([4096, 4096], (Kind::Float, device));
+                drop(square.matmul(&square));
+            }
+            _ => {}
+        }
+    }
+}
+
+pub fn on_cpu(body: fn(&Rig)) {
+    body(&Rig { device: Device::Cpu, simulator: None });
+}
+
+pub fn on_hardware(body: fn(&Rig)) {
+    assert!(Cuda::is_available(), "libtorch sees no GPU");
+    body(&Rig { device: Device::Cuda(0), simulator: None });
+}
+
+/// Also fails the test on any race or misuse that the body has not cleared with a reset.
+pub fn on_simulator(test: &str, body: fn(&Rig)) {
+    if in_own_process() {
+        let rig = Rig { device: Device::Cuda(0), simulator: Some(Simulator::preloaded()) };
+        body(&rig);
+        return rig.simulator().assert_clean();
+    }
+    // cudarc and libtorch open the driver by name, so these names must lead to the preloaded library.
+    let library = env::current_exe().unwrap().with_file_name("libcuda_simulator.so");
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        std::os::unix::fs::symlink(&library, folder.path().join(name)).unwrap();
+    }
+    let inherited = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let search =
+        env::join_paths([folder.path().to_owned()].into_iter().chain(env::split_paths(&inherited))).unwrap();
+    run_in_own_process(test, &[("LD_PRELOAD", "libcuda.so.1".as_ref()), ("LD_LIBRARY_PATH", &search)]);
+}
+
+pub fn in_own_process() -> bool {
+    env::var_os(IN_OWN_PROCESS).is_some()
+}
+
+/// Runs the test whose full path is `test` again, alone, with these variables set.
+pub fn run_in_own_process(test: &str, variables: &[(&str, &OsStr)]) {
+    let (_crate, name) = test.split_once("::").unwrap();
+    let output = Command::new(env::current_exe().unwrap())
+        .args([name, "--exact", "--nocapture"])
+        .env(IN_OWN_PROCESS, "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(
+        output.status.success() && stdout.contains("ok. 1 passed"),
+        "{}\n{stdout}\n{stderr}",
+        output.status
+    );
+    print!("{stdout}");
+}
