@@ -1,0 +1,65 @@
+# Each target does its own set-up. It needs Rust, a C++ compiler, and Python 3.10 or later with venv.
+
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pinfeed
+INSTALL := scripts/install_venv.sh
+
+# The version that tch in Cargo.lock is built for. Set LIBTORCH to use a libtorch of your own.
+TORCH_VERSION := 2.11.0
+ifeq ($(LIBTORCH),)
+TORCH_VENV := $(CACHE)/torch-$(TORCH_VERSION)
+override LIBTORCH := $(TORCH_VENV)/packages/torch
+endif
+export LIBTORCH
+export LD_LIBRARY_PATH := $(LIBTORCH)/lib$(if $(LD_LIBRARY_PATH),:$(LD_LIBRARY_PATH))
+
+LINTERS := ruff==0.17.8 mypy==2.5.0
+PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
+TYPED_PYTHON_FILES = $(foreach file,$(PYTHON_FILES),$(if $(findstring /tests/,/$(file)),,$(file)))
+
+# NVRTC 12.0 writes PTX that every CUDA 12 and 13 driver takes. The newer ptxas knows the newer GPUs.
+PTX_TOOLS := --no-deps nvidia-cuda-nvrtc-cu12==12.0.140 nvidia-cuda-nvcc==13.0.88
+COMPILE_PTX := "$(CACHE)/ptx/bin/python" scripts/compile_ptx.py "$(CACHE)/ptx/packages" \
+	crates/pinfeed-cuda/src/kernel/convert.cu
+
+.PHONY: help demo test test-gpu lint ptx check-ptx libtorch ptx-tools
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 20
+
+# Through the environment, a path reaches the program as it was typed.
+demo: export PINFEED_DEMO_DATA := $(if $(filter ~/%,$(value DATA)),$(patsubst ~/%,$(HOME)/%,$(value DATA)),$(value DATA))
+demo: libtorch ## Train a small network on drawn pictures, or on the class folders in DATA=path
+	cargo run --release --package pinfeed-examples --bin demo -- $${PINFEED_DEMO_DATA:+"$$PINFEED_DEMO_DATA"}
+
+test: libtorch ## Run every test that needs no GPU, those on the simulated driver included
+	cargo test --workspace --all-features --no-fail-fast
+
+test-gpu: libtorch ## Run the tests that need an NVIDIA GPU
+	cargo test --package pinfeed-tch --test tensors -- --ignored
+
+lint: libtorch ## Check the formatting and the lints of Rust and Python
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --package pinfeed --no-default-features -- -D warnings
+	@$(INSTALL) "$(CACHE)/lint" $(LINTERS)
+	"$(CACHE)/lint/bin/ruff" check $(PYTHON_FILES)
+	"$(CACHE)/lint/bin/ruff" format --check $(PYTHON_FILES)
+	"$(CACHE)/lint/bin/mypy" --strict $(TYPED_PYTHON_FILES)
+
+ptx: ptx-tools ## Compile the convert kernel again, and check the result with ptxas
+	$(COMPILE_PTX)
+
+check-ptx: ptx-tools ## Check that the kernel's PTX is what its source compiles to
+	$(COMPILE_PTX) --check
+
+ptx-tools:
+	@$(INSTALL) "$(CACHE)/ptx" $(PTX_TOOLS)
+
+libtorch:
+ifdef TORCH_VENV
+	@$(INSTALL) "$(TORCH_VENV)" torch==$(TORCH_VERSION)
+endif
+	@test -e "$(LIBTORCH)/lib/libtorch_cpu.so" || { echo "LIBTORCH=$(LIBTORCH) has no lib/libtorch_cpu.so" >&2; exit 1; }
+
+# Other folders add their own targets.
+-include */*.mk
