@@ -16,6 +16,8 @@ pub use pinfeed_files::{
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{Bytes, Manifest, Storage, TarSample, TarShards};
+#[cfg(feature = "tch")]
+pub use pinfeed_tch::Tch;
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
 
@@ -23,5 +25,7 @@ pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, Imag
 pub mod prelude {
     #[cfg(feature = "vision")]
     pub use crate::ImageFolder;
+    #[cfg(feature = "tch")]
+    pub use crate::Tch;
     pub use crate::{Dataset, Host, IntoDataset, Loader, Order, Sample, bf16, f16};
 }
