@@ -14,6 +14,12 @@ pub trait Extension: Any + Send + Sync {
 
     /// What it has to tell the report.
     fn usage(&self) -> ExtensionUsage;
+
+    /// The most pixels that a picture may have, if it sets that. Samples are told as they describe
+    /// themselves, so that they can refuse before their batch is allocated.
+    fn max_pixels(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// An extension's part of the report. Names are snake-case keys, and kept for good.
@@ -66,6 +72,10 @@ impl Extensions {
         let extension = Arc::new(extension);
         open.push(extension.clone());
         Ok(extension)
+    }
+
+    pub fn max_pixels(&self) -> Option<u64> {
+        self.open.lock().iter().find_map(|extension| extension.max_pixels())
     }
 
     pub fn usage(&self) -> Vec<ExtensionUsage> {

@@ -148,6 +148,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
     ) -> Result<(), Failure> {
         self.call(candidate, false, || {
             description.clear();
+            description.max_pixels = self.factory.max_pixels;
             sample.describe(description)
         })
     }

@@ -67,6 +67,7 @@ pub(crate) struct Factory<S, R> {
     pub seed: u64,
     pub on_fault: OnFault,
     pub retries: u32,
+    pub max_pixels: Option<u64>,
     pub pool: Arc<Pool>,
     /// One for each device.
     pub rings: Vec<R>,

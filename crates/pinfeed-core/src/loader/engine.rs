@@ -81,6 +81,7 @@ impl<S: Sample, T: Target> Engine<S, T> {
             seed: seed.unwrap_or(0),
             on_fault,
             retries,
+            max_pixels: extensions.max_pixels(),
             pool,
             rings,
             started: 0.into(),

@@ -73,6 +73,7 @@ pub struct Description {
     pub(crate) columns: Vec<ColumnSpec>,
     /// The length of each `Vec` of views, in order.
     pub(crate) lists: Vec<usize>,
+    pub(crate) max_pixels: Option<u64>,
 }
 
 impl Description {
@@ -80,6 +81,12 @@ impl Description {
     #[inline]
     pub fn push(&mut self, column: ColumnSpec) {
         self.columns.push(column);
+    }
+
+    /// The loader's limit on the pixels of a picture, if it was given one.
+    #[inline]
+    pub fn max_pixels(&self) -> Option<u64> {
+        self.max_pixels
     }
 
     pub(crate) fn clear(&mut self) {
