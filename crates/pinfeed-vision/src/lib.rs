@@ -15,7 +15,14 @@ mod sources;
 mod store;
 
 pub use crate::image::{
-    CIFAR10, CIFAR100, IMAGENET, Image, ImageTensor, MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
+    CIFAR10, CIFAR100, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Normalization, Padding, PixelLayout,
+    Size, UNIT,
 };
-pub use crate::store::{IndexBuilder, IndexSummary};
+pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
+
+/// The reader of index files, for the fuzzer.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::store::{IndexFile, Key};
+}

@@ -36,9 +36,8 @@ impl Renderer {
         Ok(scratch.get::<Option<Self>>().as_mut().expect("it was just made"))
     }
 
-    #[inline]
-    pub fn max_pixels(&self) -> u64 {
-        self.store.max_pixels()
+    pub fn pixel_limit(&self) -> u64 {
+        self.store.pixel_limit()
     }
 
     /// Sets `out` to the pixels that `plan` makes of `source`.

@@ -19,6 +19,11 @@ pub use pinfeed_files::{Bytes, Manifest, Storage, TarSample, TarShards};
 #[cfg(feature = "tch")]
 pub use pinfeed_tch::Tch;
 #[cfg(feature = "vision")]
+pub use pinfeed_vision::{
+    CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary, IntoImages,
+    MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
+};
+#[cfg(feature = "vision")]
 pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
 
 /// What most programs use: `use pinfeed::prelude::*`.
@@ -27,5 +32,7 @@ pub mod prelude {
     pub use crate::ImageFolder;
     #[cfg(feature = "tch")]
     pub use crate::Tch;
+    #[cfg(feature = "vision")]
+    pub use crate::{CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization};
     pub use crate::{Dataset, Host, IntoDataset, Loader, Order, Sample, bf16, f16};
 }

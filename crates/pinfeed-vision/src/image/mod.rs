@@ -2,6 +2,7 @@
 
 mod normalization;
 mod random;
+mod rows;
 mod size;
 mod tensor;
 mod transforms;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use normalization::{CIFAR10, CIFAR100, IMAGENET, MNIST, Normalization, UNIT};
 use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
+pub use rows::IntoImages;
 pub use size::{Padding, Size};
 pub use tensor::ImageTensor;
 
@@ -122,7 +124,7 @@ impl Image {
     /// Given a loader's context, it uses that loader's cache, index and limit on pixels.
     pub fn to_pixels(&self, ctx: &mut Context) -> Result<Vec<u8>> {
         let mut compute = || {
-            self.check(Renderer::of(ctx.scratch())?.max_pixels())?;
+            self.check(Renderer::of(ctx.scratch())?.pixel_limit())?;
             let mut pixels = vec![0; self.height() * self.width() * self.channels()];
             self.render(&mut pixels, ctx.scratch())?;
             Ok(pixels)
@@ -149,11 +151,10 @@ impl Image {
             .map_err(|cause| self.blame(cause.into()))
     }
 
+    /// The image must have passed [`check`](Self::check).
     #[inline]
     fn render(&self, pixels: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
-        let renderer = Renderer::of(scratch)?;
-        self.check(renderer.max_pixels())?;
-        renderer.render(&self.source, &self.plan, pixels).map_err(|cause| self.blame(cause))
+        Renderer::of(scratch)?.render(&self.source, &self.plan, pixels).map_err(|cause| self.blame(cause))
     }
 
     /// Has `cause` name the image's file, if it has one.

@@ -8,6 +8,7 @@ use pinfeed_core::internal::{
 use pinfeed_core::{Backend, BoxError, Element, Sample, bf16, f16};
 
 use super::{Image, Normalization};
+use crate::store::DEFAULT_MAX_PIXELS;
 
 /// An image whose transforms are done, with the element type and layout that its batch will have.
 ///
@@ -52,7 +53,7 @@ impl Image {
 
     #[inline]
     fn describe_as(&self, conversion: Conversion, description: &mut Description) -> Result<(), BoxError> {
-        self.check(u64::MAX)?;
+        self.check(description.max_pixels().unwrap_or(DEFAULT_MAX_PIXELS))?;
         description.push(ColumnSpec::picture(self.height(), self.width(), conversion));
         Ok(())
     }

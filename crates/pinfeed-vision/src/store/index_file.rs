@@ -29,12 +29,13 @@ pub struct IndexFile {
 }
 
 impl IndexFile {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub(super) fn open(path: &Path) -> Result<Self> {
         let blob = Blob::open(path, Storage::Mapped)?;
         let file = Self::parse(blob.read(0..blob.len())?).map_err(|cause| Error::file(path, cause))?;
         Ok(Self { path: path.into(), ..file })
     }
 
+    /// Checks the whole file, so that no look-up can fail.
     pub fn parse(bytes: Bytes) -> Result<Self, BoxError> {
         let damaged = |how: &str| format!("the index file is {how}; build it again with `pinfeed index`");
         if !bytes.starts_with(&MAGIC) {
@@ -65,6 +66,7 @@ impl IndexFile {
         Ok(file)
     }
 
+    /// The entries of the file whose content has `key`.
     pub fn get(&self, key: Key) -> Option<&[u8]> {
         let (directory, entries) = self.sections();
         let place = directory.binary_search_by(|line| line[..16].cmp(&key.0)).ok()?;
@@ -72,15 +74,15 @@ impl IndexFile {
         Some(&entries[start as usize..end(&directory[place]) as usize])
     }
 
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn files(&self) -> usize {
+    pub(super) fn files(&self) -> usize {
         self.files
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.bytes.len()
     }
 

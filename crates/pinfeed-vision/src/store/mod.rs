@@ -5,6 +5,7 @@ mod cache;
 mod index;
 mod index_file;
 mod learned;
+mod options;
 mod table;
 
 use std::path::PathBuf;
@@ -12,8 +13,9 @@ use std::path::PathBuf;
 pub use build::{IndexBuilder, IndexSummary};
 use cache::Cache;
 pub use index::{Lookup, SeekIndex};
-use index_file::IndexFile;
+pub use index_file::IndexFile;
 use learned::LearnedIndex;
+pub use options::ImageOptions;
 use pinfeed_core::BoxError;
 use pinfeed_core::internal::{Extension, ExtensionUsage};
 
@@ -31,6 +33,7 @@ const FILES_IN_A_STREAM: usize = 1 << 20;
 pub struct Key([u8; 16]);
 
 impl Key {
+    /// The key of a file with this content.
     pub fn of(content: &[u8]) -> Self {
         Self(xxhash_rust::xxh3::xxh3_128(content).to_be_bytes())
     }
@@ -72,8 +75,7 @@ impl Store {
         &self.index
     }
 
-    #[inline]
-    pub fn max_pixels(&self) -> u64 {
+    pub fn pixel_limit(&self) -> u64 {
         self.max_pixels
     }
 }
@@ -96,5 +98,9 @@ impl Extension for Store {
             cache.report(&mut usage);
         }
         usage
+    }
+
+    fn max_pixels(&self) -> Option<u64> {
+        Some(self.max_pixels)
     }
 }

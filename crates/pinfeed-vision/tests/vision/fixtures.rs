@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pinfeed_core::{Context, Rng};
+use pinfeed_core::{Context, Dataset, Host, Loader, LoaderBuilder, Report, Rng, try_from_fn};
 use pinfeed_vision::{Image, PixelLayout};
 
 pub fn path(name: &str) -> PathBuf {
@@ -36,4 +36,31 @@ pub fn difference(ours: &[u8], theirs: &[u8]) -> (u8, f64) {
     assert_eq!(ours.len(), theirs.len());
     let differences = ours.iter().zip(theirs).map(|(ours, theirs)| ours.abs_diff(*theirs));
     (differences.clone().max().unwrap(), differences.map(f64::from).sum::<f64>() / ours.len() as f64)
+}
+
+/// Baseline JPEGs of each sampling, which the index serves.
+pub const SEEKABLE: [&str; 6] =
+    ["jpeg_444.jpg", "jpeg_422.jpg", "jpeg_420.jpg", "jpeg_440.jpg", "jpeg_restart.jpg", "jpeg_grey.jpg"];
+
+/// The content of the [`SEEKABLE`] files, and of two that are not.
+pub fn files() -> Vec<Vec<u8>> {
+    let names = SEEKABLE.iter().chain(&["jpeg_progressive_420.jpg", "png_rgb.png"]);
+    names.map(|name| read(&format!("awkward/images/{name}"))).collect()
+}
+
+/// A user's own data set, which knows nothing of the index or the cache.
+pub fn dataset(files: Vec<Vec<u8>>) -> impl Dataset<Item = Image> {
+    try_from_fn(files.len(), move |index| Ok(Image::from_bytes(files[index].clone())?))
+}
+
+pub fn augmented(files: Vec<Vec<u8>>) -> LoaderBuilder<Image> {
+    let loader = Loader::builder(dataset(files)).batch_size(3).shuffle(true).num_workers(0);
+    loader.map(|image, ctx| image.random_resized_crop(20, ctx).random_flip(ctx))
+}
+
+/// The bytes of all batches of `epochs` epochs, and the report after them.
+pub fn run(builder: LoaderBuilder<Image>, epochs: u64) -> (Vec<u8>, Report) {
+    let loader = builder.build(Host).unwrap();
+    let bytes = loader.epochs(epochs).flatten().flat_map(|batch| batch.unwrap().to_vec()).collect();
+    (bytes, loader.report())
 }

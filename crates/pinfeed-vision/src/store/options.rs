@@ -1,0 +1,61 @@
+//! The loader's options for images.
+
+use std::path::PathBuf;
+
+use pinfeed_core::LoaderBuilder;
+
+use super::Store;
+
+/// The methods of a [`LoaderBuilder`] that concern [`Image`](crate::Image)s, from any source.
+///
+/// The cache and the index know a file by a hash of its whole content, and neither changes a batch.
+pub trait ImageOptions: Sized + Sealed {
+    /// Keeps decoded pixels, before any transform, in at most `bytes` of RAM that all workers share.
+    ///
+    /// The cache fills once and evicts nothing. Files are still read, to be recognised. It is off by default.
+    #[must_use]
+    fn cache(self, bytes: u64) -> Self;
+
+    /// The most RAM for the seek index, which is learned as JPEGs are first read, and makes later reads
+    /// faster. The default is 1 GiB, of which only what is needed is touched. 0 turns the index off.
+    #[must_use]
+    fn index_budget(self, bytes: u64) -> Self;
+
+    /// Maps a seek index from `pinfeed index` or [`IndexBuilder`](crate::IndexBuilder), and learns none.
+    ///
+    /// A damaged index file is an error from `build`. JPEGs that it does not know are decoded without
+    /// it, and the loader's report warns of them.
+    #[must_use]
+    fn index_file(self, path: impl Into<PathBuf>) -> Self;
+
+    /// The most pixels that an image may have, in its file or after any transform. A larger one is an
+    /// error before anything is allocated for it. The default is 2^28, or 16,384 pixels square.
+    #[must_use]
+    fn max_pixels(self, pixels: u64) -> Self;
+}
+
+pub trait Sealed {}
+
+impl<T, K> Sealed for LoaderBuilder<T, K> {}
+
+impl<T, K> ImageOptions for LoaderBuilder<T, K> {
+    fn cache(mut self, bytes: u64) -> Self {
+        self.extension_mut::<Store>().cache_budget = bytes;
+        self
+    }
+
+    fn index_budget(mut self, bytes: u64) -> Self {
+        self.extension_mut::<Store>().index_budget = bytes;
+        self
+    }
+
+    fn index_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.extension_mut::<Store>().index_file = Some(path.into());
+        self
+    }
+
+    fn max_pixels(mut self, pixels: u64) -> Self {
+        self.extension_mut::<Store>().max_pixels = pixels;
+        self
+    }
+}
