@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::Criterion;
 use fastrand::Rng;
 use pinfeed_jpeg::{Decoder, InstructionSet, Jpeg, Region};
 use zune_jpeg::{JpegDecoder, zune_core::bytestream::ZCursor};
@@ -110,9 +110,7 @@ fn indexed(decoder: &mut Decoder, jpeg: &Jpeg, photo: &Photograph, region: Regio
     decoder.decode_indexed(jpeg, region, &photo.index, &mut rgb[..region.rgb_len()]).unwrap();
 }
 
-criterion_group! {
-    name = benches;
-    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(100));
-    targets = stages
+fn main() {
+    let criterion = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(100));
+    stages(&mut criterion.configure_from_args());
 }
-criterion_main!(benches);

@@ -1,0 +1,15 @@
+//! Any bytes as a JPEG. Seed it with `crates/pinfeed-jpeg/tests/fixtures`.
+//!
+//! Pixels are not compared with the library's here: decoders differ freely on overflowing coefficients.
+
+#![no_main]
+
+use pinfeed_fuzz::jpeg::{decode_every_way, decode_with_library};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Some(ours) = decode_every_way(bytes)
+        && let Some(theirs) = decode_with_library(bytes)
+    {
+        assert_eq!(ours.len(), theirs.len());
+    }
+});

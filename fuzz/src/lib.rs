@@ -1,0 +1,3 @@
+//! Checks that several fuzz targets share.
+
+pub mod jpeg;
