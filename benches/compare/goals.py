@@ -1,0 +1,84 @@
+"""The project's goals for speed and memory, each worked out from the runs of one comparison."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .data import MOSAIC_SIZE
+from .plan import MANY_WORKERS
+from .results import Comparison, Results
+
+DECODERS = ("torch-v2", "dali", "ffcv-jpg")
+FIRST_EPOCH = "first_epoch_samples_per_s"
+
+
+@dataclass(frozen=True)
+class Goal:
+    what: str
+    measured: float
+    bound: float | None
+    at_most: bool = False
+    unit: str = "\N{MULTIPLICATION SIGN}"
+
+    @property
+    def is_met(self) -> bool:
+        return self.bound is None or (self.measured <= self.bound if self.at_most else self.measured >= self.bound)
+
+
+def speed_up(
+    runs: Comparison,
+    what: str,
+    peers: tuple[str, ...],
+    bound: float | None,
+    ours: tuple[str, str] = ("pinfeed", "samples_per_s"),
+) -> Goal:
+    peer = runs.fastest(*peers)
+    others = [f"`{other}`" for other in peers if other != peer and other in runs.runs]
+    against = f"`{peer}`" + (f" (faster than {' and '.join(others)})" if others else "")
+    return Goal(f"{what}, against {against}", runs.median(*ours) / runs.median(peer), bound)
+
+
+def train(runs: Comparison) -> Iterator[Goal]:
+    yield speed_up(runs, "`train`, second epoch on", DECODERS, 3)
+    yield speed_up(runs, "`train`, second epoch on, among loaders of unconverted files", ("torch-v2", "dali"), 1.6)
+    yield speed_up(runs, "`train`, first epoch with no index", DECODERS, 1.5, ("pinfeed", FIRST_EPOCH))
+    if "ffcv-raw" in runs.runs:
+        yield speed_up(runs, "`train` with the cache", ("ffcv-raw",), 2, ("pinfeed-cache", "samples_per_s"))
+    first_batch = runs.median("pinfeed", "first_batch_s") / runs.median("dali", "first_batch_s")
+    yield Goal("Time to the first batch, against `dali`", first_batch, 1, at_most=True)
+    gap = runs.median("pinfeed", "epoch_gap_s") / runs.median("pinfeed", "mean_step_s")
+    yield Goal("The wait at an epoch's start, against the mean step", gap, 1.5, at_most=True)
+
+
+def workers(runs: Comparison) -> Iterator[Goal]:
+    yield Goal("`train`, two workers against one", runs.median("pinfeed-2") / runs.median("pinfeed-1"), 1.8)
+    added_mib = runs.median(f"pinfeed-{MANY_WORKERS}", "peak_rss_mib") - runs.median("pinfeed-1", "peak_rss_mib")
+    each_mb = added_mib * 2**20 / 1e6 / (MANY_WORKERS - 1)
+    yield Goal(f"Memory for each added worker, from 1 to {MANY_WORKERS}", each_mb, 8, at_most=True, unit=" MB")
+
+
+def mosaics(runs: Comparison) -> Iterator[Goal]:
+    yield speed_up(runs, "Mosaics, second epoch on", ("torch-v2", "dali"), 1)
+    yield speed_up(runs, "Mosaics, first epoch", ("torch-v2", "dali"), 1, ("pinfeed", FIRST_EPOCH))
+    pixels = MOSAIC_SIZE[0] * MOSAIC_SIZE[1] / runs.mean_pixels
+    time = runs.median("pinfeed-small") / runs.median("pinfeed")
+    memory = runs.median("pinfeed", "peak_rss_mib") / runs.median("pinfeed-small", "peak_rss_mib")
+    for what, growth in (("time", time), ("peak memory", memory)):
+        yield Goal(f"Mosaics against the photographs, with {pixels:.0f} times the pixels: {what}", growth, pixels, True)
+
+
+def goals(results: Results) -> Iterator[Goal]:
+    measured = results.comparisons
+    if "train" in measured:
+        yield from train(measured["train"])
+    for name, peers, bound in (
+        ("train-u8", DECODERS, None),
+        ("eval", DECODERS, 2),
+        ("cifar", ("torch-batched",), 3),
+        ("tokens", ("numpy",), 1.5),
+    ):
+        if name in measured:
+            yield speed_up(measured[name], f"`{name}`", peers, bound)
+    if "workers" in measured:
+        yield from workers(measured["workers"])
+    if "mosaics" in measured:
+        yield from mosaics(measured["mosaics"])

@@ -1,0 +1,79 @@
+"""The comparisons: which runs alternate with which."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from .data import Data
+
+INDEX_BYTES_A_FILE = 800
+MANY_WORKERS = 16
+MOSAIC_BATCH = ("--batch-size", "8")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One program on one workload. A round runs each once."""
+
+    name: str
+    workload: str
+    data: Path
+    # The timed epochs, before --epochs multiplies them. Faster loaders get more, so that all run for seconds.
+    epochs: int
+    # None is every core for pinfeed, and for a peer the count at which it is fastest.
+    workers: int | None = None
+    flags: tuple[str, ...] = ()
+
+    @property
+    def is_ours(self) -> bool:
+        return self.name.startswith("pinfeed")
+
+
+def on_photographs(data: Data, workload: str) -> Run:
+    budget = ("--index-budget", str(INDEX_BYTES_A_FILE * data.files))
+    return Run("pinfeed", workload, data.tree(), epochs=2, flags=budget)
+
+
+def against_decoders(data: Data, workload: str) -> list[Run]:
+    torch, dali, ffcv = (Run(peer, workload, data.tree(), epochs=1) for peer in ("torch-v2", "dali", "ffcv-jpg"))
+    return [torch, on_photographs(data, workload), dali, ffcv]
+
+
+def train(data: Data) -> list[Run]:
+    ours = on_photographs(data, "train")
+    all_pixels = 1.25 * 3 * data.mean_pixels * data.files
+    budget = int(min(all_pixels, psutil.virtual_memory().available / 2))
+    cached = replace(ours, name="pinfeed-cache", epochs=4, flags=(*ours.flags, "--cache", str(budget)))
+    return [*against_decoders(data, "train"), cached, Run("ffcv-raw", "train", data.tree(), epochs=1)]
+
+
+def cifar(data: Data) -> list[Run]:
+    return [Run("torch-batched", "cifar", data.cifar(), 4, workers=0), Run("pinfeed", "cifar", data.cifar(), 16)]
+
+
+def tokens(data: Data) -> list[Run]:
+    return [Run("numpy", "tokens", data.tokens(), 8, workers=0), Run("pinfeed", "tokens", data.tokens(), 16)]
+
+
+def workers(data: Data) -> list[Run]:
+    ours = on_photographs(data, "train")
+    return [replace(ours, name=f"pinfeed-{count}", workers=count, epochs=1) for count in (1, 2, MANY_WORKERS)]
+
+
+def mosaics(data: Data) -> list[Run]:
+    torch, dali = (Run(peer, "train", data.mosaics(), 1, flags=MOSAIC_BATCH) for peer in ("torch-v2", "dali"))
+    ours = replace(torch, name="pinfeed")
+    return [torch, ours, dali, replace(ours, name="pinfeed-small", data=data.tree())]
+
+
+COMPARISONS: dict[str, Callable[[Data], list[Run]]] = {
+    "train": train,
+    "eval": lambda data: against_decoders(data, "eval"),
+    "cifar": cifar,
+    "tokens": tokens,
+    "workers": workers,
+    "mosaics": mosaics,
+    "train-u8": lambda data: against_decoders(data, "train-u8"),
+}
