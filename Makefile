@@ -12,7 +12,7 @@ endif
 export LIBTORCH
 export LD_LIBRARY_PATH := $(LIBTORCH)/lib$(if $(LD_LIBRARY_PATH),:$(LD_LIBRARY_PATH))
 
-LINTERS := ruff==0.17.8 mypy==2.5.0
+LINTERS := ruff==0.17.8 mypy==2.5.0 numpy
 PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
 TYPED_PYTHON_FILES = $(foreach file,$(PYTHON_FILES),$(if $(findstring /tests/,/$(file)),,$(file)))
 
