@@ -25,7 +25,7 @@ pub trait Extension: Any + Send + Sync {
 /// An extension's part of the report. Names are snake-case keys, and kept for good.
 #[derive(Debug, Default)]
 pub struct ExtensionUsage {
-    /// Bytes held, by what holds them.
+    /// Bytes held, by what holds them: `index` or `cache`.
     pub memory: Vec<(&'static str, u64)>,
     /// Events so far, by kind.
     pub counts: Vec<(&'static str, u64)>,

@@ -28,7 +28,7 @@ pub use error::{BoxError, Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use loader::{Epoch, Epochs, Indexed, Launch, Loader, LoaderBuilder, State, Target};
 pub use order::Order;
-pub use report::{Report, SlowSample, Stages};
+pub use report::{Memory, Report, SlowSample, Stages, Verdict, Waits};
 pub use ring::{Backend, Host, HostTensor};
 pub use rng::Rng;
 pub use sample::{
@@ -42,8 +42,9 @@ pub mod internal {
     pub use crate::convert::Conversion;
     pub use crate::dataset::check_index;
     pub use crate::extension::{Extension, ExtensionUsage};
+    pub use crate::report::{Span, Spanned};
     pub use crate::ring::{
-        Buffer, ColumnLayout, HostColumn, HostRing, HostSlot, Ring, RingUsage, RowWriter, Slot,
+        Buffer, ColumnLayout, CopyObserver, HostColumn, HostRing, HostSlot, Ring, RingUsage, RowWriter, Slot,
     };
     pub use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
 }

@@ -5,9 +5,9 @@ pub use pinfeed_core::internal;
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
     ErrorKind, Fault, Field, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch, Loader, LoaderBuilder,
-    Masked, MaskedBatch, OnFault, OnHost, OptionalBatch, Order, Padded, PaddedBatch, Ragged, RaggedBatch,
-    Report, Result, Rng, Sample, Scratch, SlowSample, Stages, State, Stream, StreamBatches, StreamLoader,
-    Streamed, Subset, Target, Zip, bf16, f16, from_fn, try_from_fn,
+    Masked, MaskedBatch, Memory, OnFault, OnHost, OptionalBatch, Order, Padded, PaddedBatch, Ragged,
+    RaggedBatch, Report, Result, Rng, Sample, Scratch, SlowSample, Stages, State, Stream, StreamBatches,
+    StreamLoader, Streamed, Subset, Target, Verdict, Waits, Zip, bf16, f16, from_fn, try_from_fn,
 };
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]

@@ -13,7 +13,8 @@ use super::pipeline::Load;
 use super::{Factory, Fault, Filled, OnFault, Pending, Rows};
 use crate::panic::catch;
 use crate::pool::{Pass, Worker};
-use crate::ring::{BatchLayout, OpenSlot, Ring};
+use crate::report::Span;
+use crate::ring::{BatchLayout, OpenSlot, Ring, Slot};
 use crate::rng::Purpose;
 use crate::sample::{Description, HostValues};
 use crate::{BoxError, Context, Error, ErrorKind, Result, Rng, Sample};
@@ -159,9 +160,10 @@ impl<S: Sample, R: Ring> Job<S, R> {
         &self,
         sample: &S,
         candidate: Candidate,
-        (slot, row): (&OpenSlot<impl crate::ring::Slot>, usize),
+        (slot, row): (&OpenSlot<impl Slot>, usize),
         worker: &mut Worker,
     ) -> Result<HostValues, Failure> {
+        let _span = Span::Decode(candidate.index).enter();
         self.call(candidate, true, || {
             sample.write(&mut slot.row(row, &mut worker.staging, &mut worker.context.scratch))
         })?;
@@ -295,6 +297,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
         host_rows.sort_by_key(|(row, _)| *row);
         Ok(Filled {
             ticket: ticket.map_err(|cause| Error::new(ErrorKind::Device, cause))?,
+            turn: self.turn,
             rows: layout.rows,
             present,
             lists: layout.description.lists,

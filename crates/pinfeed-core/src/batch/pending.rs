@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind, Result};
 /// A finished batch, on its way to the device.
 pub(crate) struct Filled<R: Ring> {
     pub ticket: R::Ticket,
+    /// Its number among all batches that the loader has started.
+    pub turn: u64,
     pub rows: usize,
     /// For each column, whether it is to be delivered.
     pub present: Vec<bool>,

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use crate::report::Span;
 use crate::{BoxError, Context};
 
 /// A value whose type only the closures on either side of it know.
@@ -23,16 +24,18 @@ pub(crate) enum Pipeline<T> {
 impl<T: Send + 'static> Pipeline<T> {
     pub fn new(read: impl Fn(Option<Item>, usize) -> Result<T, BoxError> + Send + Sync + 'static) -> Self {
         Self::Each(Arc::new(move |item, context| {
+            let _span = Span::Read(context.index).enter();
             let sample = read(item, context.index);
             context.end_read();
             sample
         }))
     }
 
-    pub fn map<U>(
+    pub fn map<U: 'static>(
         self,
         map: impl Fn(T, &mut Context) -> Result<U, BoxError> + Send + Sync + 'static,
     ) -> Pipeline<U> {
+        let map = in_span(map);
         match self {
             Self::Each(load) => {
                 Pipeline::Each(Arc::new(move |item, context| map(load(item, context)?, context)))
@@ -46,10 +49,11 @@ impl<T: Send + 'static> Pipeline<T> {
         }
     }
 
-    pub fn map_batch<U>(
+    pub fn map_batch<U: 'static>(
         self,
         map: impl Fn(Vec<T>, &mut Context) -> Result<Vec<U>, BoxError> + Send + Sync + 'static,
     ) -> Pipeline<U> {
+        let map = in_span(map);
         match self {
             Self::Each(load) => Pipeline::Collated {
                 load: Arc::new(move |item, context| Ok(Box::new(load(item, context)?))),
@@ -61,12 +65,17 @@ impl<T: Send + 'static> Pipeline<T> {
             },
         }
     }
-}
 
-impl<T: Send + 'static> Pipeline<T> {
     /// The pipeline of a stream whose items are `T`.
     pub fn of_items() -> Self {
         Self::new(|item, _| Ok(unbox(item.ok_or("a stream's item can be loaded only once")?)))
+    }
+}
+
+fn in_span<T, U>(code: impl Fn(T, &mut Context) -> U) -> impl Fn(T, &mut Context) -> U {
+    move |input, context| {
+        let _span = Span::UserCode(context.index).enter();
+        code(input, context)
     }
 }
 

@@ -94,7 +94,8 @@ impl<S: Sample, R: Ring> Stacked<S, R> {
                 candidate,
             ))
         };
-        let slot = self.slot.get().unwrap_or_else(|| worker.stopwatch.aside(|| self.slot.get_or_init(open)));
+        let slot =
+            self.slot.get().unwrap_or_else(|| worker.stopwatch.wait_for_slot(|| self.slot.get_or_init(open)));
         match slot {
             Ok((slot, _)) if slot.layout().description == worker.description => {
                 return self.job.write(sample, candidate, (slot, candidate.row), worker);

@@ -1,5 +1,6 @@
 //! The options that every loader has, over a data set or a stream.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Indexed;
@@ -28,6 +29,8 @@ pub(crate) struct Options {
     pub max_faults: u64,
     pub retries: u32,
     pub timeout: Option<Duration>,
+    pub trace: Option<PathBuf>,
+    pub max_trace_bytes: u64,
     pub extensions: ExtensionSettings,
 }
 
@@ -43,18 +46,23 @@ impl<T: Send + 'static, K> LoaderBuilder<T, K> {
             max_faults: 1000,
             retries: 2,
             timeout: None,
+            trace: None,
+            max_trace_bytes: 64 << 20,
             extensions: ExtensionSettings::default(),
         };
         Self { pipeline, options, source }
     }
 
     /// Transforms each sample, on a worker. Draw all random numbers from the [`Context`].
-    pub fn map<U>(self, map: impl Fn(T, &mut Context) -> U + Send + Sync + 'static) -> LoaderBuilder<U, K> {
+    pub fn map<U: 'static>(
+        self,
+        map: impl Fn(T, &mut Context) -> U + Send + Sync + 'static,
+    ) -> LoaderBuilder<U, K> {
         self.try_map(move |sample, context| Ok(map(sample, context)))
     }
 
     /// Like [`map`](Self::map), for a closure that can fail. `?` takes any error in it.
-    pub fn try_map<U>(
+    pub fn try_map<U: 'static>(
         self,
         map: impl Fn(T, &mut Context) -> Result<U, BoxError> + Send + Sync + 'static,
     ) -> LoaderBuilder<U, K> {
@@ -65,7 +73,7 @@ impl<T: Send + 'static, K> LoaderBuilder<T, K> {
     ///
     /// The context's generator is the batch's own. The closure, and any `map` after it, runs on one
     /// worker once the whole batch is loaded.
-    pub fn map_batch<U>(
+    pub fn map_batch<U: 'static>(
         self,
         map: impl Fn(Vec<T>, &mut Context) -> Vec<U> + Send + Sync + 'static,
     ) -> LoaderBuilder<U, K> {
@@ -73,7 +81,7 @@ impl<T: Send + 'static, K> LoaderBuilder<T, K> {
     }
 
     /// Like [`map_batch`](Self::map_batch), for a closure that can fail.
-    pub fn try_map_batch<U>(
+    pub fn try_map_batch<U: 'static>(
         self,
         map: impl Fn(Vec<T>, &mut Context) -> Result<Vec<U>, BoxError> + Send + Sync + 'static,
     ) -> LoaderBuilder<U, K> {
@@ -142,6 +150,19 @@ impl<T, K> LoaderBuilder<T, K> {
     /// names the stuck sample. There is no limit by default, and none with 0 workers.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = Some(timeout);
+        self
+    }
+
+    /// Writes a timeline to `path`, for [Perfetto](https://ui.perfetto.dev) to open, with a track for the
+    /// loop, the copy and each worker. The file is whole after every step, however the program ends.
+    pub fn trace(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.trace = Some(path.into());
+        self
+    }
+
+    /// The size at which the [`trace`](Self::trace) stops. The default is 64 MiB, some 100,000 pictures.
+    pub fn max_trace_bytes(mut self, bytes: u64) -> Self {
+        self.options.max_trace_bytes = bytes;
         self
     }
 

@@ -8,8 +8,8 @@ use super::{Launch, RingOf, Target};
 use crate::batch::{Catalogue, Factory, Filled, Pending, Pipeline};
 use crate::extension::Extensions;
 use crate::pool::{Pool, Threads, Worker};
-use crate::report::Meter;
-use crate::ring::{Backend, Ring};
+use crate::report::{Facts, Held, Meter, Trace};
+use crate::ring::{Backend, Ring, RingUsage};
 use crate::sample::Assembler;
 use crate::{BoxError, Context, Error, ErrorKind, Fault, Report, Result, Rng, Sample};
 
@@ -68,11 +68,20 @@ impl<S: Sample, T: Target> Engine<S, T> {
         let open = |backend: &T::Backend| {
             backend.open(depth.max(1)).map_err(|cause| as_error(ErrorKind::Device, cause))
         };
-        let rings = target.backends().iter().map(open).collect::<Result<_>>()?;
+        let mut rings = target.backends().iter().map(open).collect::<Result<Vec<_>>>()?;
 
-        let (meter, mut threads) = (Arc::<Meter>::default(), Threads::default());
-        let new_worker =
-            |_| Worker::new(Context::with_extensions(Rng::new(0), extensions.clone()), meter.clone());
+        let trace =
+            options.trace.map(|path| Trace::create(path, options.max_trace_bytes, workers, rings.len()));
+        let meter = Arc::new(Meter::new(trace.transpose()?));
+        for (device, ring) in rings.iter_mut().enumerate().filter(|_| meter.trace.is_some()) {
+            let meter = meter.clone();
+            ring.observe_copies(Box::new(move |began, ended| meter.trace_copy(device, began, ended)));
+        }
+
+        let mut threads = Threads::default();
+        let new_worker = |number| {
+            Worker::new(number, Context::with_extensions(Rng::new(0), extensions.clone()), meter.clone())
+        };
         let pool = Pool::new(workers, &mut threads, new_worker)?;
         let Options { seed, on_fault, retries, timeout, max_faults, .. } = options;
         let factory = Factory {
@@ -156,6 +165,7 @@ impl<S: Sample, T: Target> Engine<S, T> {
     /// Turns one step's batches into the user's tensors.
     pub fn deliver(&self, filled: Vec<Filled<RingOf<T>>>) -> Result<T::Step<S>> {
         let (mut samples, mut faults, mut batches) = (0, Vec::new(), Vec::with_capacity(filled.len()));
+        let turn = filled.first().map(|batch| batch.turn);
         for (batch, ring) in filled.into_iter().zip(&self.factory.rings) {
             let columns = ring.deliver(batch.ticket).map_err(|cause| as_error(ErrorKind::Device, cause))?;
             let columns =
@@ -168,7 +178,11 @@ impl<S: Sample, T: Target> Engine<S, T> {
             samples += batch.rows;
             faults.extend(batch.faults);
         }
-        self.meter.add_step(samples, faults);
+        self.meter.add_step(turn, samples, faults);
+        self.meter
+            .memory
+            .lock()
+            .update(Instant::now(), || Held::by(&self.ring_usage(), &self.extensions.usage()));
         Ok(T::step::<S>(batches))
     }
 
@@ -176,11 +190,19 @@ impl<S: Sample, T: Target> Engine<S, T> {
         self.meter.steps.lock().fault_count
     }
 
+    fn ring_usage(&self) -> Vec<RingUsage> {
+        self.factory.rings.iter().map(Ring::usage).collect()
+    }
+
     pub fn report(&self) -> Report {
-        let rings: Vec<_> = self.factory.rings.iter().map(Ring::usage).collect();
-        Report::new(&self.meter, self.workers, &rings, self.extensions.usage(), |index| {
-            self.factory.name(index)
-        })
+        let facts = Facts {
+            workers: self.workers,
+            depth: self.depth,
+            worker_cpu: self.factory.pool.cpu_times(),
+            rings: self.ring_usage(),
+            extensions: self.extensions.usage(),
+        };
+        Report::new(&self.meter, facts, |index| self.factory.name(index))
     }
 }
 
@@ -190,36 +212,11 @@ impl<S: Sample, T: Target> Drop for Engine<S, T> {
         self.factory.rings.iter().for_each(Ring::close);
         // Before the factory, so that the rings and the data set are dropped here and not on a worker.
         drop(std::mem::take(&mut self.threads));
+        self.meter.trace.iter().for_each(Trace::flush);
     }
 }
 
 /// `cause` itself if it is one of our errors, and otherwise an error of `kind`.
 fn as_error(kind: ErrorKind, cause: BoxError) -> Error {
     cause.downcast().map_or_else(|cause| Error::new(kind, cause), |error| *error)
-}
-
-/// Divides the time of an iteration between the loop's own code and its waits in `next()`.
-pub(crate) struct LoopClock<'a> {
-    meter: &'a Meter,
-    returned: Instant,
-}
-
-impl<'a> LoopClock<'a> {
-    pub fn start(meter: &'a Meter) -> Self {
-        Self { meter, returned: Instant::now() }
-    }
-
-    pub fn time_next<T>(&mut self, next: impl FnOnce() -> T) -> T {
-        let called = Instant::now();
-        let result = next();
-        let away = called - std::mem::replace(&mut self.returned, Instant::now());
-        self.meter.add_loop_time(away, self.returned - called);
-        result
-    }
-}
-
-impl Drop for LoopClock<'_> {
-    fn drop(&mut self) {
-        self.meter.add_loop_time(self.returned.elapsed(), Duration::ZERO);
-    }
 }

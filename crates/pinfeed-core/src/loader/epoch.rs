@@ -2,7 +2,8 @@
 
 use std::iter::FusedIterator;
 
-use super::{Loader, LoopClock, Target};
+use super::{Loader, Target};
+use crate::report::LoopClock;
 use crate::{Error, Result, Sample};
 
 /// The batches of one epoch. It ends after an error.
@@ -95,7 +96,7 @@ impl<S: Sample, T: Target> Iterator for Epoch<'_, S, T> {
         let item = match &mut self.phase {
             Phase::Live { clock, steps_left } => {
                 *steps_left = steps_left.saturating_sub(1);
-                clock.time_next(|| self.loader.advance(self.number)).transpose()
+                clock.time_next(|| self.loader.advance(self.number).transpose())
             }
             Phase::Refused => Some(Err(Error::argument(
                 "this loader is already being iterated; finish or drop that iterator, or build a second loader",

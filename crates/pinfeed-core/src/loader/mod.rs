@@ -13,7 +13,7 @@ mod target;
 use std::fmt;
 
 pub use builder::LoaderBuilder;
-pub(crate) use engine::{Engine, LoopClock};
+pub(crate) use engine::Engine;
 pub use epoch::{Epoch, Epochs};
 pub use indexed::Indexed;
 pub use launch::Launch;

@@ -4,20 +4,22 @@
 //! here all do the same thing: work through a queue that is kept in the loop's order.
 
 mod pass;
+#[cfg_attr(test, path = "model.rs")]
+mod runtime;
 mod threads;
 mod worker;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
 use pass::{Claims, SharedPass};
 pub(crate) use pass::{Pass, PassKind};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use runtime::{AtomicU64, Mutex, Runtime};
 pub(crate) use threads::Threads;
 pub(crate) use worker::Worker;
 
+use crate::os::CpuTimes;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Pool {
@@ -33,7 +35,7 @@ struct Queue {
     /// A worker is either here or in a task, so there are never more tasks than threads.
     idle: Vec<Worker>,
     /// `None` in a pool that works on its caller's thread, and in a closed one.
-    threads: Option<Arc<ThreadPool>>,
+    runtime: Option<Arc<Runtime>>,
     closed: bool,
 }
 
@@ -44,24 +46,18 @@ impl Pool {
         threads: &mut Threads,
         new_worker: impl FnMut(usize) -> Worker,
     ) -> Result<Arc<Self>> {
-        let start = || {
-            ThreadPoolBuilder::new()
-                .num_threads(count)
-                .spawn_handler(|thread| threads.spawn(format!("pinfeed-{}", thread.index()), || thread.run()))
-                .build()
-                .map_err(|cause| {
-                    Error::new(ErrorKind::Device, format!("cannot start {count} workers: {cause}"))
-                })
-        };
-        let threads = (count > 0).then(start).transpose()?.map(Arc::new);
+        let runtime = (count > 0).then(|| Runtime::start(count, threads).map(Arc::new)).transpose();
+        let runtime = runtime.map_err(|cause| {
+            Error::new(ErrorKind::Device, format!("cannot start {count} workers: {cause}"))
+        })?;
         let idle = (0..count.max(1)).rev().map(new_worker).collect();
-        let queue = Queue { passes: BTreeMap::new(), idle, threads, closed: false };
+        let queue = Queue { passes: BTreeMap::new(), idle, runtime, closed: false };
         Ok(Arc::new(Self { queue: Mutex::new(queue), first_turn: AtomicU64::new(u64::MAX) }))
     }
 
     /// Queues a pass over the batch whose place in the loop is `turn`. A batch has one pass at a time.
     pub fn push(self: &Arc<Self>, turn: u64, pass: impl Pass) {
-        let pass = Arc::new(Claims::new(pass));
+        let pass = Arc::new(Claims::new(turn, pass));
         let mut queue = self.queue.lock();
         if !queue.closed {
             queue.passes.insert(turn, pass);
@@ -82,9 +78,14 @@ impl Pool {
         let mut queue = self.queue.lock();
         queue.closed = true;
         let leftovers =
-            (std::mem::take(&mut queue.passes), std::mem::take(&mut queue.idle), queue.threads.take());
+            (std::mem::take(&mut queue.passes), std::mem::take(&mut queue.idle), queue.runtime.take());
         drop(queue);
         drop(leftovers);
+    }
+
+    pub fn cpu_times(&self) -> CpuTimes {
+        let runtime = self.queue.lock().runtime.clone();
+        runtime.map(|runtime| runtime.cpu_times()).unwrap_or_default()
     }
 
     pub fn is_closed(&self) -> bool {
@@ -94,11 +95,11 @@ impl Pool {
     fn wake(self: &Arc<Self>, count: usize) {
         for _ in 0..count {
             let mut queue = self.queue.lock();
-            let Some(threads) = queue.threads.clone() else { return };
+            let Some(runtime) = queue.runtime.clone() else { return };
             let Some(worker) = queue.idle.pop() else { return };
             drop(queue);
             let pool = self.clone();
-            threads.spawn(move || pool.work(worker));
+            runtime.spawn(move || pool.work(worker));
         }
     }
 

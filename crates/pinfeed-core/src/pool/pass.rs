@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use super::Worker;
+use super::runtime::AtomicUsize;
 use crate::panic::catch;
 
 /// The kinds of pass, whose rows take different times.
@@ -33,14 +34,15 @@ pub(crate) trait Pass: Send + Sync + 'static {
 /// to them, and owns the pass.
 pub(super) struct Claims<P> {
     pass: P,
+    turn: u64,
     claimed: AtomicUsize,
     /// Rows whose run returned. It falls short after a panic, or if the pool closes.
     done: AtomicUsize,
 }
 
 impl<P> Claims<P> {
-    pub fn new(pass: P) -> Self {
-        Self { pass, claimed: AtomicUsize::new(0), done: AtomicUsize::new(0) }
+    pub fn new(turn: u64, pass: P) -> Self {
+        Self { pass, turn, claimed: AtomicUsize::new(0), done: AtomicUsize::new(0) }
     }
 }
 
@@ -70,7 +72,11 @@ impl<P: Pass> SharedPass for Claims<P> {
 
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {
         let len = rows.len();
-        if len > 0 && worker.time_run(P::KIND, len, |worker| catch(|| self.pass.run(rows, worker))).is_ok() {
+        if len > 0
+            && worker
+                .time_run(P::KIND, self.turn, len, |worker| catch(|| self.pass.run(rows, worker)))
+                .is_ok()
+        {
             self.done.fetch_add(len, Ordering::Relaxed);
         }
     }
@@ -82,6 +88,7 @@ impl<P: Pass> SharedPass for Claims<P> {
                 && done.into_inner() == pass.rows()
             {
                 pass.finish(worker);
+                worker.publish_times();
             }
         });
     }

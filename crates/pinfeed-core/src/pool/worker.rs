@@ -18,15 +18,17 @@ pub(crate) struct Worker {
     pub staging: Staging,
     pub description: Description,
     pub stopwatch: Stopwatch,
+    number: usize,
     meter: Arc<Meter>,
     /// By kind of pass.
     run_lens: [usize; 2],
 }
 
 impl Worker {
-    pub fn new(context: Context, meter: Arc<Meter>) -> Self {
-        let (staging, description, stopwatch) = Default::default();
-        Self { context, staging, description, stopwatch, meter, run_lens: [1; 2] }
+    pub fn new(number: usize, context: Context, meter: Arc<Meter>) -> Self {
+        let (staging, description) = Default::default();
+        let stopwatch = Stopwatch::new(meter.trace.is_some());
+        Self { context, staging, description, stopwatch, number, meter, run_lens: [1; 2] }
     }
 
     pub(super) fn run_len(&self, kind: PassKind) -> usize {
@@ -34,8 +36,14 @@ impl Worker {
     }
 
     /// Does a run of `rows` rows, and sets the next run's length by how long it took.
-    pub(super) fn time_run<T>(&mut self, kind: PassKind, rows: usize, run: impl FnOnce(&mut Self) -> T) -> T {
-        self.stopwatch.start_run(rows);
+    pub(super) fn time_run<T>(
+        &mut self,
+        kind: PassKind,
+        batch: u64,
+        rows: usize,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.stopwatch.start_run(batch, rows);
         let result = run(self);
         let fitting = RUN_TIME.as_nanos() * rows as u128 / self.stopwatch.end_run().as_nanos().max(1);
         let run_len = &mut self.run_lens[kind as usize];
@@ -44,6 +52,6 @@ impl Worker {
     }
 
     pub(super) fn publish_times(&mut self) {
-        self.meter.add_work(self.stopwatch.take_tally());
+        self.meter.add_work(self.number, self.stopwatch.take_tally());
     }
 }

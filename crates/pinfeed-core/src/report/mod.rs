@@ -1,23 +1,38 @@
-//! The report: where a loader's time has gone.
+//! The report: where a loader's time and memory have gone, and what to do about it.
 
+mod display;
+mod memory;
 mod meter;
+mod span;
 mod stopwatch;
+mod trace;
+mod verdict;
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::time::Duration;
 
-pub(crate) use meter::Meter;
+pub(crate) use memory::Held;
+pub use memory::Memory;
+pub(crate) use meter::{LoopClock, Meter};
 use serde::{Deserialize, Serialize};
+pub use span::{Span, Spanned};
 pub(crate) use stopwatch::{Stage, Stopwatch};
+pub(crate) use trace::{Trace, Track};
+pub use verdict::Verdict;
 
 use crate::Fault;
 use crate::extension::ExtensionUsage;
+use crate::os::{self, CpuTimes};
 use crate::ring::RingUsage;
 
-/// What a loader has done so far, and what it cost. Print it, or serialise it with serde.
+/// What a loader has done so far, what it cost, and what limits it. Print it, or serialise it with serde.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// What limits the loop.
+    pub verdict: Verdict,
+    /// The one change most likely to help.
+    pub advice: String,
     /// Steps delivered.
     pub batches: u64,
     /// Samples delivered.
@@ -26,14 +41,25 @@ pub struct Report {
     pub elapsed_s: f64,
     /// `samples` over `elapsed_s`.
     pub samples_per_s: f64,
-    /// The share of `elapsed_s` that the loop spent waiting for a batch.
+    /// The share of `elapsed_s` in which the model had no batch to work on.
+    ///
+    /// On a GPU this is how long its compute stream stood idle, as a host that runs ahead of the GPU
+    /// also waits in `next()` without starving it. Elsewhere it is [`Waits::fraction`].
     pub wait_fraction: f64,
-    /// The number of worker threads.
-    pub workers: usize,
+    /// How long the loop's thread spent in `next()`.
+    pub waits: Waits,
     /// Time in each stage.
     pub stages: Stages,
+    /// The number of worker threads.
+    pub workers: usize,
+    /// The CPU time of the workers, in seconds.
+    pub worker_cpu_s: f64,
+    /// The CPU time of the whole process since the loader was built, in seconds.
+    pub process_cpu_s: f64,
     /// The samples that took longest, slowest first.
     pub slowest: Vec<SlowSample>,
+    /// Memory: the loader's, and the rest of the process's.
+    pub memory: Memory,
     /// How many bad samples this rank has skipped or replaced, before a resume too.
     pub fault_count: u64,
     /// The first 1,000 of those that this loader met.
@@ -42,6 +68,22 @@ pub struct Report {
     pub counts: BTreeMap<String, u64>,
     /// What deserves a look, though it did not stop the run.
     pub warnings: Vec<String>,
+}
+
+/// The time that the loop's thread spent in `next()`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waits {
+    /// Its share of [`Report::elapsed_s`].
+    pub fraction: f64,
+    /// The wait for the first batch, in seconds.
+    pub first_s: f64,
+    /// The median wait for a later batch, to within 1%.
+    pub p50_s: f64,
+    /// The wait that 99% of later batches stayed within, to within 1%.
+    pub p99_s: f64,
+    /// The longest wait for a later batch, to within 1%.
+    pub worst_s: f64,
 }
 
 /// Seconds in each stage, summed over the workers.
@@ -70,66 +112,73 @@ pub struct SlowSample {
     pub seconds: f64,
 }
 
+/// What a report needs to know of its loader, beside the meter.
+pub(crate) struct Facts {
+    pub workers: usize,
+    pub depth: usize,
+    pub worker_cpu: CpuTimes,
+    pub rings: Vec<RingUsage>,
+    pub extensions: Vec<ExtensionUsage>,
+}
+
 impl Report {
-    pub(crate) fn new(
-        meter: &Meter,
-        workers: usize,
-        rings: &[RingUsage],
-        extensions: Vec<ExtensionUsage>,
-        name: impl Fn(usize) -> Option<String>,
-    ) -> Self {
+    pub(crate) fn new(meter: &Meter, facts: Facts, name: impl Fn(usize) -> Option<String>) -> Self {
         let work = meter.work.lock().clone();
         let steps = meter.steps.lock().clone();
+        let (verdict, advice) = verdict::judge(&work, &steps, &facts);
+        let (memory, leak) = meter.memory.lock().summarise(&Held::by(&facts.rings, &facts.extensions));
+
         let elapsed_s = steps.elapsed.as_secs_f64();
         let per_second = |amount: f64| if elapsed_s > 0.0 { amount / elapsed_s } else { 0.0 };
-        let slow = |&(time, index): &(std::time::Duration, usize)| SlowSample {
+        let later_wait =
+            |quantile| Duration::from_nanos(steps.later_waits.value_at_quantile(quantile)).as_secs_f64();
+        let slow = |&(time, index): &(Duration, usize)| SlowSample {
             index,
             name: name(index),
             seconds: time.as_secs_f64(),
         };
+        let counts = facts.extensions.iter().flat_map(|usage| &usage.counts);
         Self {
+            verdict,
+            advice,
             batches: steps.batches,
             samples: steps.samples,
             elapsed_s,
             samples_per_s: per_second(steps.samples as f64),
-            wait_fraction: per_second(steps.waited.as_secs_f64()),
-            workers,
+            wait_fraction: per_second(facts.device_wait().unwrap_or(steps.waited).as_secs_f64()).min(1.0),
+            waits: Waits {
+                fraction: per_second(steps.waited.as_secs_f64()),
+                first_s: steps.first_wait.unwrap_or_default().as_secs_f64(),
+                p50_s: later_wait(0.5),
+                p99_s: later_wait(0.99),
+                worst_s: later_wait(1.0),
+            },
             stages: Stages {
                 read_s: work.read.as_secs_f64(),
                 user_code_s: work.user_code.as_secs_f64(),
                 decode_s: work.write.as_secs_f64(),
-                copy_s: rings.iter().map(|ring| ring.copy_time.as_secs_f64()).sum(),
+                copy_s: facts.rings.iter().map(|ring| ring.copy_time).sum::<Duration>().as_secs_f64(),
             },
+            workers: facts.workers,
+            worker_cpu_s: (facts.worker_cpu.user + facts.worker_cpu.system).as_secs_f64(),
+            process_cpu_s: os::process_cpu().saturating_sub(meter.cpu_at_start).as_secs_f64(),
             slowest: work.slowest.iter().map(slow).collect(),
+            memory,
             fault_count: steps.fault_count,
             faults: steps.faults,
-            counts: extensions
-                .iter()
-                .flat_map(|usage| &usage.counts)
-                .map(|&(name, count)| (name.into(), count))
+            counts: counts.map(|&(name, count)| (name.into(), count)).collect(),
+            warnings: (facts.extensions.into_iter().flat_map(|usage| usage.warnings))
+                .chain(work.warnings)
+                .chain(leak)
+                .chain(meter.trace.as_ref().and_then(Trace::warning))
                 .collect(),
-            warnings: extensions.into_iter().flat_map(|usage| usage.warnings).chain(work.warnings).collect(),
         }
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Stages { read_s, user_code_s, decode_s, copy_s } = self.stages;
-        writeln!(
-            f,
-            "{:.0} samples/s; the loop waited {:.1}% of {:.1} s",
-            self.samples_per_s,
-            100.0 * self.wait_fraction,
-            self.elapsed_s
-        )?;
-        write!(
-            f,
-            "read {read_s:.2} s, user code {user_code_s:.2} s, decode {decode_s:.2} s, copy {copy_s:.2} s"
-        )?;
-        if self.fault_count > 0 {
-            write!(f, "\n{} bad samples", self.fault_count)?;
-        }
-        self.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+impl Facts {
+    /// How long the worst-fed GPU has stood idle, if batches go to GPUs.
+    fn device_wait(&self) -> Option<Duration> {
+        self.rings.iter().filter_map(|ring| ring.device_wait).max()
     }
 }

@@ -5,6 +5,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::trace::Event;
 use crate::{Context, os};
 
 /// In a run of several samples, a shorter lap says nothing about any one of them.
@@ -25,12 +26,23 @@ pub(crate) struct Tally {
     pub write: Duration,
     /// The longest time on one sample, and its index.
     pub slowest: Option<(Duration, usize)>,
+    /// Empty unless there is a trace.
+    pub events: Vec<Event>,
 }
 
 pub(crate) struct Stopwatch {
     tally: Tally,
-    is_single: bool,
-    run_began: Instant,
+    is_tracing: bool,
+    run: Run,
+}
+
+struct Run {
+    batch: u64,
+    rows: usize,
+    /// The sample that was worked on last.
+    index: usize,
+    /// The time in the stages that have ended.
+    spent: Duration,
     stage_began: Instant,
     lap_began: Instant,
     tick: os::Tick,
@@ -38,14 +50,14 @@ pub(crate) struct Stopwatch {
     read_share: Option<f64>,
 }
 
-impl Default for Stopwatch {
-    fn default() -> Self {
-        let now = Instant::now();
-        let tick = os::coarse_tick();
+impl Run {
+    fn start(batch: u64, rows: usize) -> Self {
+        let (now, tick) = (Instant::now(), os::coarse_tick());
         Self {
-            tally: Tally::default(),
-            is_single: true,
-            run_began: now,
+            batch,
+            rows,
+            index: 0,
+            spent: Duration::ZERO,
             stage_began: now,
             lap_began: now,
             tick,
@@ -55,69 +67,87 @@ impl Default for Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn start_run(&mut self, rows: usize) {
-        *self = Self { tally: std::mem::take(&mut self.tally), is_single: rows == 1, ..Self::default() };
+    pub fn new(is_tracing: bool) -> Self {
+        Self { tally: Tally::default(), is_tracing, run: Run::start(0, 0) }
     }
 
-    /// How long the run took, up to the end of its last stage.
-    pub fn end_run(&self) -> Duration {
-        self.stage_began.saturating_duration_since(self.run_began)
+    pub fn start_run(&mut self, batch: u64, rows: usize) {
+        self.run = Run::start(batch, rows);
+    }
+
+    /// How long the run's stages took.
+    pub fn end_run(&mut self) -> Duration {
+        if self.run.rows == 1 {
+            self.note_slow(self.run.spent);
+        }
+        self.run.spent
     }
 
     #[inline]
     pub fn start_load(&mut self, context: &mut Context) {
-        context.read_ended = self.read_share.is_none().then_some(None);
+        context.read_ended = self.run.read_share.is_none().then_some(None);
     }
 
     #[inline]
     pub fn end_load(&mut self, index: usize, context: &mut Context) {
         if let Some(read_ended) = context.read_ended.take() {
-            let now = Instant::now();
-            let (read, whole) = (read_ended.unwrap_or(now) - self.stage_began, now - self.stage_began);
-            self.read_share = Some(if whole.is_zero() { 1.0 } else { read.div_duration_f64(whole) });
+            let (began, now) = (self.run.stage_began, Instant::now());
+            let (read, whole) = (read_ended.unwrap_or(now) - began, now - began);
+            self.run.read_share = Some(if whole.is_zero() { 1.0 } else { read.div_duration_f64(whole) });
         }
         self.end_sample(index);
     }
 
-    /// Ends a stage's work on one sample. A run's only sample is timed across its stages.
+    /// Ends a stage's work on one sample.
     #[inline]
     pub fn end_sample(&mut self, index: usize) {
-        if self.is_single {
-            return self.note(self.run_began.elapsed(), index);
-        }
+        self.run.index = index;
         let tick = os::coarse_tick();
-        if tick != self.tick {
+        if tick != self.run.tick {
             let now = Instant::now();
-            let lap = now.saturating_duration_since(self.lap_began);
-            (self.tick, self.lap_began) = (tick, now);
+            let lap = now - std::mem::replace(&mut self.run.lap_began, now);
+            self.run.tick = tick;
             if lap >= NOTICEABLE {
-                self.note(lap, index);
+                self.note_slow(lap);
             }
         }
     }
 
     pub fn end_stage(&mut self, stage: Stage) {
-        let now = Instant::now();
-        let time = now.saturating_duration_since(std::mem::replace(&mut self.stage_began, now));
+        let ended = Instant::now();
+        let began = std::mem::replace(&mut self.run.stage_began, ended);
+        let time = ended - began;
+        self.run.spent += time;
         match stage {
             Stage::Load => {
-                let read = time.mul_f64(self.read_share.unwrap_or(1.0)).min(time);
+                let read = time.mul_f64(self.run.read_share.unwrap_or(1.0)).min(time);
                 self.tally.read += read;
                 self.tally.user_code += time - read;
+                self.trace("read", began, began + read);
+                self.trace("user_code", began + read, ended);
             }
-            Stage::Write => self.tally.write += time,
+            Stage::Write => {
+                self.tally.write += time;
+                self.trace("decode", began, ended);
+            }
         }
     }
 
-    /// Runs `wait`, whose time belongs to no sample and no stage.
-    pub fn aside<T>(&mut self, wait: impl FnOnce() -> T) -> T {
-        self.set_apart(wait).0
+    /// Runs `wait` in the middle of writing. Its time is the device's, and no sample's or stage's.
+    pub fn wait_for_slot<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+        self.end_stage(Stage::Write);
+        let (result, ended) = (wait(), Instant::now());
+        self.trace("slot", self.run.stage_began, ended);
+        (self.run.stage_began, self.run.lap_began) = (ended, ended);
+        result
     }
 
-    /// Runs the user's code for a whole batch.
+    /// Runs the user's code for a whole batch, outside any run.
     pub fn user_code<T>(&mut self, code: impl FnOnce() -> T) -> T {
-        let (result, time) = self.set_apart(code);
-        self.tally.user_code += time;
+        let began = Instant::now();
+        let (result, ended) = (code(), Instant::now());
+        self.tally.user_code += ended - began;
+        self.trace("user_code", began, ended);
         result
     }
 
@@ -125,17 +155,20 @@ impl Stopwatch {
         std::mem::take(&mut self.tally)
     }
 
-    fn set_apart<T>(&mut self, call: impl FnOnce() -> T) -> (T, Duration) {
-        let began = Instant::now();
-        let result = call();
-        let time = began.elapsed();
-        for mark in [&mut self.run_began, &mut self.stage_began, &mut self.lap_began] {
-            *mark += time;
-        }
-        (result, time)
+    fn note_slow(&mut self, time: Duration) {
+        self.tally.slowest = self.tally.slowest.max(Some((time, self.run.index)));
     }
 
-    fn note(&mut self, time: Duration, index: usize) {
-        self.tally.slowest = self.tally.slowest.max(Some((time, index)));
+    fn trace(&mut self, name: &'static str, began: Instant, ended: Instant) {
+        if self.is_tracing {
+            let Run { batch, rows, index, .. } = self.run;
+            self.tally.events.push(Event {
+                name,
+                began,
+                ended,
+                batch: Some(batch),
+                samples: Some((rows, index)),
+            });
+        }
     }
 }

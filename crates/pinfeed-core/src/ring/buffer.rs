@@ -19,7 +19,7 @@ pub(super) struct BufferPool {
     spare: Mutex<Vec<Vec<MmapRaw>>>,
     /// The most spare buffers that a column keeps.
     keep: usize,
-    /// In mapped buffers, spare or lent.
+    /// In mapped buffers that are spare or in a slot. Those that the user holds are theirs.
     bytes: AtomicU64,
 }
 
@@ -47,7 +47,11 @@ impl BufferPool {
             None => self.map(len)?,
         };
         let start = non_null(map.as_mut_ptr());
-        Ok(Buffer { start, len, owner: Owner::Pool { map: Some(map), pool: Arc::downgrade(self), column } })
+        Ok(Buffer {
+            start,
+            len,
+            owner: Owner::Pool { map: Some(map), pool: Arc::downgrade(self), column, is_lent: false },
+        })
     }
 
     fn map(&self, len: usize) -> io::Result<MmapRaw> {
@@ -87,7 +91,7 @@ struct CacheLine([u8; 64]);
 
 enum Owner {
     Heap(#[allow(dead_code, reason = "it owns the memory")] Vec<CacheLine>),
-    Pool { map: Option<MmapRaw>, pool: Weak<BufferPool>, column: usize },
+    Pool { map: Option<MmapRaw>, pool: Weak<BufferPool>, column: usize, is_lent: bool },
 }
 
 /// The memory of one tensor, aligned to 64 bytes. It may outlive its loader.
@@ -121,6 +125,14 @@ impl Buffer {
         unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
     }
 
+    /// Stops counting this buffer as the ring's, until it comes back.
+    pub(super) fn lend(&mut self, pool: &BufferPool) {
+        if let Owner::Pool { map: Some(map), is_lent, .. } = &mut self.owner {
+            pool.bytes.fetch_sub(map.len() as u64, Ordering::Relaxed);
+            *is_lent = true;
+        }
+    }
+
     pub(super) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
@@ -128,9 +140,12 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let Owner::Pool { map, pool, column } = &mut self.owner
+        if let Owner::Pool { map, pool, column, is_lent } = &mut self.owner
             && let (Some(map), Some(pool)) = (map.take(), pool.upgrade())
         {
+            if *is_lent {
+                pool.bytes.fetch_add(map.len() as u64, Ordering::Relaxed);
+            }
             pool.put_back(*column, map);
         }
     }

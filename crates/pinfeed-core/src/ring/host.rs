@@ -77,7 +77,8 @@ impl Ring for HostRing {
         Ok(slot.0.into_iter().zip(columns).map(finish).collect())
     }
 
-    fn deliver(&self, ticket: Self::Ticket) -> Result<Vec<HostColumn>, BoxError> {
+    fn deliver(&self, mut ticket: Self::Ticket) -> Result<Vec<HostColumn>, BoxError> {
+        ticket.iter_mut().for_each(|column| column.buffer.lend(&self.pool));
         Ok(ticket)
     }
 

@@ -7,7 +7,7 @@ mod rows;
 mod tensor;
 
 use std::ptr::NonNull;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use buffer::Buffer;
 pub use host::{Host, HostColumn, HostRing, HostSlot};
@@ -79,9 +79,18 @@ pub trait Ring: Send + Sync + 'static {
     /// Called as the loader is dropped, to end any wait in `acquire` and any thread of the ring's.
     fn close(&self) {}
 
+    /// Asks a ring that copies to tell `observer` when each copy began and ended. Called once at most,
+    /// before the first batch.
+    fn observe_copies(&mut self, observer: CopyObserver) {
+        let _ = observer;
+    }
+
     /// What the ring holds and has spent so far.
     fn usage(&self) -> RingUsage;
 }
+
+/// Is told when a copy to the device began and ended.
+pub type CopyObserver = Box<dyn Fn(Instant, Instant) + Send + Sync>;
 
 /// The memory of one batch.
 ///
@@ -98,7 +107,7 @@ pub unsafe trait Slot: Send + Sync + 'static {
 /// A ring's part of the report. A ring leaves at their defaults the fields that it cannot know.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RingUsage {
-    /// Ordinary memory, in slots and in tensors lent to the user.
+    /// Ordinary memory, not counting tensors that the user holds.
     pub host_bytes: u64,
     /// Page-locked memory.
     pub pinned_bytes: u64,

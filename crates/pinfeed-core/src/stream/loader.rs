@@ -1,12 +1,15 @@
 //! The loader over a stream.
 
+use std::time::Instant;
+
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use parking_lot::Mutex;
 
 use super::feeder::{self, Feeder, Settings};
 use super::{Produce, Stream};
 use crate::batch::{Item, Pending, Pipeline};
-use crate::loader::{Engine, LoopClock, RingOf, Target};
+use crate::loader::{Engine, RingOf, Target};
+use crate::report::LoopClock;
 use crate::ring::Ring;
 use crate::{Error, Host, LoaderBuilder, OnFault, Report, Result, Sample};
 
@@ -133,7 +136,7 @@ impl<S: Sample, T: Target> StreamLoader<S, T> {
     fn advance(&self) -> Option<Result<T::Step<S>>> {
         let (engine, mut steps) = (&self.engine, self.steps.lock());
         engine.expect_step();
-        let deadline = engine.deadline();
+        let (began, deadline) = (Instant::now(), engine.deadline());
         let batches = match steps.as_mut()? {
             Steps::OnDemand(feeder) => feeder.next()?,
             Steps::Ahead { started, .. } => match deadline.map(|deadline| started.recv_deadline(deadline)) {
@@ -144,6 +147,7 @@ impl<S: Sample, T: Target> StreamLoader<S, T> {
                 None => started.recv().ok()?,
             },
         };
+        engine.meter.steps.lock().waited_for_stream += began.elapsed();
         // The workers get the whole timeout, however much of it the producers used.
         let step = batches.and_then(|batches| engine.deliver(engine.wait(batches, engine.deadline())?));
         match (&step, &*steps) {

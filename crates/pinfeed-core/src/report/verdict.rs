@@ -1,0 +1,140 @@
+//! Naming what limits the loop, and the change most likely to help.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Facts;
+use super::meter::{Steps, Work};
+use crate::Launch;
+
+/// A model that waits for less than this share of its time is fed well enough.
+const NEGLIGIBLE_WAIT: f64 = 0.05;
+
+/// Workers busy for less than this share of the time lack batches to work on, not speed.
+const UNDERUSED: f64 = 0.5;
+
+/// What limits a training loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The loop's own work. The loader keeps up.
+    Model,
+    /// Waiting for the disk, the network or the file system.
+    Storage,
+    /// Decoding, resizing and normalising.
+    Decode,
+    /// The user's closures, the computing in a data set's `get`, or a stream's producers.
+    UserCode,
+    /// The copy to the GPU.
+    Copy,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+pub(super) fn judge(work: &Work, steps: &Steps, facts: &Facts) -> (Verdict, String) {
+    // Every loader makes the loop wait for its first batch, which says nothing of a long run.
+    let start_up = steps.first_wait.filter(|_| steps.batches > 1).unwrap_or_default();
+    let waited = facts.device_wait().unwrap_or(steps.waited - start_up);
+    if steps.batches == 0 {
+        return (Verdict::Model, "no batch has been delivered yet".into());
+    }
+    if waited <= (steps.elapsed - start_up).mul_f64(NEGLIGIBLE_WAIT) {
+        return (Verdict::Model, "the loader keeps up, so only a faster model would help".into());
+    }
+    if steps.waited_for_stream > steps.waited / 2 {
+        let advice =
+            "the stream's producers are too slow: add more with `merge`, or move their work into `map`";
+        return (Verdict::UserCode, advice.into());
+    }
+
+    let causes = Causes::new(work, facts);
+    let busy = (work.read + work.user_code + work.write).div_f64(facts.workers.max(1) as f64);
+    if facts.rings.iter().any(|ring| ring.copy_time > busy) {
+        return (
+            Verdict::Copy,
+            "send fewer bytes: keep pictures as `Image`s, which cross as u8, and use narrower types".into(),
+        );
+    }
+    let verdict = causes.largest();
+    (verdict, advise(verdict, &causes, busy.div_duration_f64(steps.elapsed), facts))
+}
+
+/// The workers' time, by what is to blame for it.
+struct Causes {
+    storage: Duration,
+    decode: Duration,
+    user_code: Duration,
+    /// How long the workers were blocked, in whichever stage.
+    blocked: Duration,
+}
+
+impl Causes {
+    /// A stage's time is not always its own doing: `get` may compute, and a mapped file is read
+    /// from the disk wherever it is first touched. The kernel's figures for the threads tell which.
+    fn new(work: &Work, facts: &Facts) -> Self {
+        let cpu = facts.worker_cpu;
+        let not_blocked = cpu.user + cpu.system + cpu.waiting_for_core;
+        let blocked = (work.read + work.user_code + work.write).saturating_sub(not_blocked);
+        let reading = work.read.min(blocked + cpu.system);
+        let blocked_later =
+            if cpu.major_faults > 0 { blocked.saturating_sub(work.read) } else { Duration::ZERO };
+        let paging_in_write = blocked_later.min(work.write);
+        Self {
+            storage: reading + paging_in_write,
+            decode: work.write - paging_in_write,
+            user_code: work.user_code + work.read - reading,
+            blocked,
+        }
+    }
+
+    fn largest(&self) -> Verdict {
+        let causes = [
+            (self.storage, Verdict::Storage),
+            (self.user_code, Verdict::UserCode),
+            (self.decode, Verdict::Decode),
+        ];
+        causes.into_iter().max_by_key(|(time, _)| *time).map_or(Verdict::Decode, |(_, verdict)| verdict)
+    }
+}
+
+fn advise(verdict: Verdict, causes: &Causes, busy_share: f64, facts: &Facts) -> String {
+    let (workers, cores) = (facts.workers, Launch::cores_for_this_process());
+    let mostly_blocked = causes.blocked > (causes.storage + causes.decode + causes.user_code) / 2;
+    let cache_is_off =
+        facts.extensions.iter().flat_map(|usage| &usage.memory).any(|&held| held == ("cache", 0));
+    match verdict {
+        _ if workers > 0 && busy_share < UNDERUSED => {
+            format!(
+                "the workers often stand idle: give them more batches at once with `.prefetch({})`",
+                2 * facts.depth
+            )
+        }
+        _ if workers > 0 && mostly_blocked => {
+            format!(
+                "the workers mostly wait, so more of them would overlap: try `.num_workers({})`",
+                4 * workers
+            )
+        }
+        _ if workers < cores => format!("use all the cores: `.num_workers({cores})`"),
+        Verdict::Storage => {
+            "opening and reading takes the time: use `Storage::Preloaded`, tar shards or a faster disk".into()
+        }
+        Verdict::Decode if cache_is_off => {
+            "every core is decoding: keep decoded pictures in memory with `.cache(bytes)`".into()
+        }
+        Verdict::UserCode => {
+            "every core is in your own `get` or `map`: profile that code, in a `--release` build".into()
+        }
+        _ => {
+            "every core is writing batches: use smaller samples, a narrower type such as bf16, or more cores"
+                .into()
+        }
+    }
+}
