@@ -2,6 +2,7 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pinfeed
 INSTALL := scripts/install_venv.sh
+PROFILE ?= release
 
 # The version that tch in Cargo.lock is built for. Set LIBTORCH to use a libtorch of your own.
 TORCH_VERSION := 2.11.0
@@ -29,7 +30,7 @@ help:
 # Through the environment, a path reaches the program as it was typed.
 demo: export PINFEED_DEMO_DATA := $(if $(filter ~/%,$(value DATA)),$(patsubst ~/%,$(HOME)/%,$(value DATA)),$(value DATA))
 demo: libtorch ## Train a small network on drawn pictures, or on the class folders in DATA=path
-	cargo run --release --package pinfeed-examples --bin demo -- $${PINFEED_DEMO_DATA:+"$$PINFEED_DEMO_DATA"}
+	cargo run --profile $(PROFILE) --package pinfeed-examples --bin demo -- $${PINFEED_DEMO_DATA:+"$$PINFEED_DEMO_DATA"}
 
 test: libtorch ## Run every test that needs no GPU, those on the simulated driver included
 	cargo test --workspace --all-features --no-fail-fast
