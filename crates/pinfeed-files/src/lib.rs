@@ -12,7 +12,7 @@ mod shards;
 mod storage;
 mod tokens;
 
-pub use array::{AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row};
+pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row};
 #[doc(hidden)]
 pub use impostor::identify_impostor;
 #[doc(hidden)]

@@ -12,7 +12,8 @@ pub use pinfeed_core::{
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
-    AnyArray, AnyRow, Array, ArrayFile, Cifar, Records, Row, TokenPairs, TokenWindows, Tokens,
+    AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row, TokenPairs,
+    TokenWindows, Tokens,
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{Bytes, Manifest, Storage, TarSample, TarShards};
@@ -32,6 +33,8 @@ pub mod prelude {
     pub use crate::ImageFolder;
     #[cfg(feature = "tch")]
     pub use crate::Tch;
+    #[cfg(feature = "files")]
+    pub use crate::{Array, Tokens};
     #[cfg(feature = "vision")]
     pub use crate::{CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization};
     pub use crate::{Dataset, Host, IntoDataset, Loader, Order, Sample, bf16, f16};

@@ -103,6 +103,13 @@ impl Layout {
     pub fn row_span(&self) -> usize {
         span(self.dtype, &self.shape[1..], &self.strides[1..]).unwrap_or(0)
     }
+
+    /// The same values as the one row of an array with one more axis.
+    pub fn into_one_row(mut self) -> Self {
+        self.shape.insert(0, 1);
+        self.strides.insert(0, 0);
+        self
+    }
 }
 
 /// Strides for axes given from the fastest to the slowest. [`Layout::strided`] catches an overflow.

@@ -4,7 +4,7 @@
 const LINE: usize = 64;
 
 /// Enough to find the page and to set the processor's own prefetcher going.
-const LINES: usize = 4;
+const LINES: usize = 12;
 
 #[inline]
 pub(crate) fn start_of(bytes: &[u8]) {

@@ -12,7 +12,7 @@ pub use tree::ClassTree;
 
 use crate::arena::Arena;
 use crate::parallel::in_pool;
-use crate::storage::{Bytes, ReadAhead, Storage, fetch_file, preload_file, read_loose};
+use crate::storage::{Blob, Bytes, ReadAhead, Storage, fetch_file, preload_file, read_loose};
 
 /// Paths under one root, and the way to their bytes. Methods that take an index panic past the end.
 pub struct FileList {
@@ -90,6 +90,20 @@ impl FileList {
         }
         read_loose(&self.absolute_path(index), self.storage)
             .map_err(|cause| Error::file(self.path(index), cause))
+    }
+
+    /// The file, for values that need no decoding: mapped if that is faster than the copy that it saves.
+    pub(crate) fn map_or_read(&self, index: usize) -> Result<Blob> {
+        const MIN_MAPPED_BYTES: u64 = 256 << 10;
+        let path = self.absolute_path(index);
+        if self.storage == Storage::Mapped && path.metadata().is_ok_and(|file| file.len() >= MIN_MAPPED_BYTES)
+        {
+            // If this fails, so does the read, whose error names the file as the user gave it.
+            if let Ok(blob) = Blob::open(path, self.storage) {
+                return Ok(blob);
+            }
+        }
+        self.read(index).map(Blob::from)
     }
 
     /// Starts reading the files that are not cached.

@@ -29,8 +29,8 @@ impl ClassTree {
         let walk = Walk::new(root, extensions)?;
         let folders = walk.list_root()?.subfolders;
         if folders.is_empty() {
-            let cause = "there are no class folders here; put each class's pictures in a folder of its own, \
-                         or open pictures without labels as `ImageFiles`";
+            let cause = "there are no class folders here; put each class's files in a folder of its own, \
+                         or open them without labels as `ImageFiles` or `ArrayFiles`";
             return Err(Error::file(root, cause));
         }
         let (mut paths, mut ends) = (Arena::default(), Vec::with_capacity(folders.len()));

@@ -1,6 +1,7 @@
 //! Which tokens each sample takes.
 
 use std::fmt;
+use std::sync::Arc;
 
 use pinfeed_core::internal::check_index;
 use pinfeed_core::{BoxError, DType, Dataset, Error, Result, Rng};
@@ -8,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Tokens;
 use crate::array::{AnyRow, Row, Rows, prefetch};
-use crate::{AnyArray, Bytes};
+use crate::{AnyArray, Bytes, ReadAhead};
 
 /// Windows of [`Tokens`], as rows of `i64`.
 #[derive(Clone)]
@@ -21,6 +22,7 @@ pub struct TokenWindows {
     available: usize,
     /// Absent if every available window is a sample.
     draws: Option<Draws>,
+    read_ahead: Arc<ReadAhead>,
 }
 
 #[derive(Clone)]
@@ -46,7 +48,7 @@ impl TokenWindows {
             return Err(Error::argument(cause));
         }
         let (files, available) = cut(tokens.files.iter().cloned(), length, stride);
-        Ok(Self { files, length, stride, available, draws: None })
+        Ok(Self { files, length, stride, available, draws: None, read_ahead: Arc::default() })
     }
 
     pub(super) fn drawn(self, count: usize, seed: u64) -> Self {
@@ -130,11 +132,11 @@ impl Dataset for TokenWindows {
     }
 
     fn will_need(&self, indices: &[usize]) {
-        for &index in indices.iter().filter(|&&index| index < self.len()) {
+        self.read_ahead.run(indices.iter().filter(|&&index| index < self.len()), |&index| {
             let (file, start) = self.locate(index);
             let spans = &self.files[file].spans;
-            spans.blob.will_need([spans.range(start)]);
-        }
+            spans.blob.fetch(spans.range(start))
+        });
     }
 
     fn fingerprint(&self) -> Option<u64> {

@@ -3,7 +3,9 @@
 mod answers;
 mod awkward;
 mod damage;
+mod folders;
 mod headers;
+mod loading;
 mod pickles;
 mod rows;
 mod tokens;

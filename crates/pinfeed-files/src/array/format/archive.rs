@@ -29,8 +29,7 @@ enum Packing {
 /// The files in the archive. One that is damaged or cannot be unpacked fails only when it is read.
 pub(super) fn entries(file: &Region) -> Result<Vec<Entry>, String> {
     let damaged = |cause| format!("its zip directory is cut short or damaged ({cause})");
-    // A directory record has three parts of up to 64 KiB each.
-    let mut buffer = vec![0; 4 * RECOMMENDED_BUFFER_SIZE];
+    let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
     let archive = ZipArchive::from_seekable(file.blob.reader(), &mut buffer).map_err(damaged)?;
     let (mut records, mut entries) = (archive.entries(&mut buffer), Vec::new());
     while let Some(record) = records.next_entry().map_err(damaged)? {

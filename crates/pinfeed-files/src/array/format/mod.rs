@@ -127,6 +127,8 @@ pub(super) fn check_is_raw(file: &Region) -> Result<(), String> {
     let head = file.head(HEAD_BYTES)?;
     match Format::of(&head) {
         Some(Format::Gzip) if inflate::is_gzip(file) => Err("it is compressed with gzip; unpack it".into()),
+        // A pickle is read whole to be parsed, which is too much to spend on two bytes that match by chance.
+        Some(Format::Pickle) if !torch::may_be_pickle(file)? => Ok(()),
         Some(format)
             if format == Format::Npy || format.members(file).is_ok_and(|found| !found.is_empty()) =>
         {

@@ -58,9 +58,19 @@ fn too_long() -> String {
     format!("its pickle is over the limit of {} GiB", MAX_PICKLE_BYTES >> 30)
 }
 
+fn is_legacy(file: &Region) -> Result<bool, String> {
+    Ok(file.head(32)?.windows(LEGACY_MAGIC.len()).any(|bytes| bytes == LEGACY_MAGIC))
+}
+
+/// Whether a file that begins like a pickle also ends like one, or is in torch's older format.
+pub(super) fn may_be_pickle(file: &Region) -> Result<bool, String> {
+    let last = file.part(file.len().saturating_sub(1), 1).map(|last| last.head(1)).transpose()?;
+    Ok(last.as_deref() == Some(b".") || is_legacy(file)?)
+}
+
 /// The arrays of a file that begins with a pickle: a plain one, or torch's older format.
 pub(super) fn pickle_members(region: &Region) -> Result<Vec<Member>, String> {
-    let is_legacy = region.head(32)?.windows(LEGACY_MAGIC.len()).any(|bytes| bytes == LEGACY_MAGIC);
+    let is_legacy = is_legacy(region)?;
     if !is_legacy && region.len() > MAX_PICKLE_BYTES {
         return Err(too_long());
     }

@@ -1,0 +1,165 @@
+//! Preprocessed tensors, one file a sample.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::Path;
+
+use pinfeed_core::internal::check_index;
+use pinfeed_core::{BoxError, Dataset, Element, Result};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::stored::Stored;
+use super::{AnyArray, ArrayFile, Row};
+use crate::{ClassTree, FileList, Storage};
+
+const EXTENSIONS: &[&str] = &["npy", "npz", "pt", "pth", "safetensors"];
+
+/// The array files in a folder and its subfolders, each as one sample of `E`, in the order of their paths.
+///
+/// Files are read when their samples are loaded. Their shapes may differ, if you then pad them, and values
+/// of another type are converted as by [`AnyArray::cast`].
+///
+/// ```no_run
+/// # use pinfeed_core::Dataset;
+/// # use pinfeed_files::ArrayFiles;
+/// let latents = ArrayFiles::<f32>::open("samples")?.select("latent");
+/// let labels = ArrayFiles::<i64>::open("samples")?.select("label");
+/// let train = latents.zip(labels)?;
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct ArrayFiles<E> {
+    files: FileList,
+    choice: Choice<E>,
+}
+
+impl<E: Element> ArrayFiles<E> {
+    /// Lists the `.npy`, `.npz`, `.pt`, `.pth` and `.safetensors` files below `root`.
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(root, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of where the data is kept.
+    pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        Ok(Self { files: FileList::walk(root.as_ref(), EXTENSIONS, storage)?, choice: Choice::new(None) })
+    }
+
+    /// Takes the array called `name` from each file. Without this, each must hold only one.
+    #[must_use]
+    pub fn select(self, name: &str) -> Self {
+        Self { choice: Choice::new(Some(name)), ..self }
+    }
+}
+
+impl<E: Element> Dataset for ArrayFiles<E> {
+    type Item = Row<E>;
+
+    fn len(&self) -> usize {
+        self.files.len()
+    }
+
+    fn get(&self, index: usize) -> Result<Row<E>, BoxError> {
+        self.choice.load(&self.files, index)
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.files.name(index)
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        self.files.will_need(indices);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(self.choice.fingerprint(&self.files))
+    }
+}
+
+/// [`ArrayFiles`] with a subfolder for each class. A sample is a row and its class's number.
+#[derive(Debug)]
+pub struct ArrayFolder<E> {
+    tree: ClassTree,
+    choice: Choice<E>,
+}
+
+impl<E: Element> ArrayFolder<E> {
+    /// Lists the array files in each subfolder of `root`. Classes are numbered as torchvision does.
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(root, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of where the data is kept.
+    pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        Ok(Self { tree: ClassTree::open(root.as_ref(), EXTENSIONS, storage)?, choice: Choice::new(None) })
+    }
+
+    /// Takes the array called `name` from each file. Without this, each must hold only one.
+    #[must_use]
+    pub fn select(self, name: &str) -> Self {
+        Self { choice: Choice::new(Some(name)), ..self }
+    }
+
+    /// The names of the class folders. A label is an index into them.
+    pub fn classes(&self) -> &[String] {
+        self.tree.classes()
+    }
+
+    /// Each sample's label, for a sampler or a stratified split.
+    pub fn labels(&self) -> Vec<i64> {
+        self.tree.labels()
+    }
+}
+
+impl<E: Element> Dataset for ArrayFolder<E> {
+    type Item = (Row<E>, i64);
+
+    fn len(&self) -> usize {
+        self.tree.files().len()
+    }
+
+    fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
+        Ok((self.choice.load(self.tree.files(), index)?, self.tree.label(index)))
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.tree.files().name(index)
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        self.tree.files().will_need(indices);
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(self.choice.fingerprint(self.tree.files()))
+    }
+}
+
+/// Which of a file's arrays is the sample, and as what type.
+struct Choice<E> {
+    name: Option<String>,
+    element: PhantomData<E>,
+}
+
+impl<E: Element> Choice<E> {
+    fn new(name: Option<&str>) -> Self {
+        Self { name: name.map(String::from), element: PhantomData }
+    }
+
+    fn load(&self, files: &FileList, index: usize) -> Result<Row<E>, BoxError> {
+        check_index(index, files.len())?;
+        let file = ArrayFile::from_blob(&files.path(index), files.map_or_read(index)?)?;
+        let (origin, Stored { blob, layout }) =
+            file.stored(self.name.as_deref().map_or_else(|| file.only_name(), Ok)?)?;
+        AnyArray::new(origin, Stored { blob, layout: layout.into_one_row() })?.cast().get(0)
+    }
+
+    fn fingerprint(&self, files: &FileList) -> u64 {
+        xxh3_64_with_seed(self.name.as_deref().unwrap_or_default().as_bytes(), files.fingerprint())
+    }
+}
+
+impl<E> fmt::Debug for Choice<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
