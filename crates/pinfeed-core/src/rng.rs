@@ -47,7 +47,8 @@ impl Rng {
     #[doc(hidden)]
     #[inline]
     pub fn branch(&self, key: u64) -> Self {
-        Self { state: mix(self.state ^ mix(key.wrapping_add(GAMMA))) }
+        // The product keeps the seed and the first key from being interchangeable.
+        Self { state: mix(self.state.wrapping_mul(GAMMA) ^ mix(key.wrapping_add(GAMMA))) }
     }
 
     /// 64 random bits. Use them to seed a generator of the `rand` crate for other distributions.

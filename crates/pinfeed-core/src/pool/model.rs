@@ -10,7 +10,7 @@ use shuttle::thread::JoinHandle;
 use super::{Pool, Threads, Worker};
 use crate::batch::{Factory, Pending, Pipeline, Rows};
 use crate::order::{Cursor, Dealer, Schedule};
-use crate::os::CpuTimes;
+use crate::os::{self, CpuTimes};
 use crate::report::Meter;
 use crate::ring::{HostRing, Ring};
 use crate::{Backend, BoxError, Context, Host, OnFault, Order, Padded, Sample};
@@ -43,7 +43,7 @@ impl Runtime {
     }
 
     pub fn cpu_times(&self) -> CpuTimes {
-        CpuTimes::default()
+        os::cpu_times([os::thread_id()])
     }
 }
 
