@@ -1,0 +1,142 @@
+//! What writers and loaders share: the store under its lock, and the waits on either side of it.
+//!
+//! The lock covers only counters, pointers and the tree. Allocation, powers, compression and the
+//! dropping of items all happen outside it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::{Condvar, Mutex};
+use pinfeed_core::{BoxError, Error, Result, Rng};
+
+use crate::pace::Pace;
+use crate::store::Store;
+use crate::{InsertError, Sampled, priority};
+
+/// The most draws or updates under one hold of the lock, so that no writer waits for a whole batch.
+const RUN: usize = 64;
+
+/// The most samples in one step. Draws repeat items, so the buffer's size sets no bound.
+const MAX_DRAW: usize = 1 << 24;
+
+pub(crate) struct Buffer<T> {
+    state: Mutex<State<T>>,
+    pace: Pace,
+    /// 0 where sampling is uniform.
+    pub alpha: f64,
+    /// Writers wait here for draws.
+    drawn: Condvar,
+    /// Loaders wait here for inserts.
+    inserted: Condvar,
+}
+
+pub(crate) struct State<T> {
+    pub store: Store<T>,
+    pub sampled: u64,
+    pub beta: f64,
+    pub closed: bool,
+    pub has_writers: bool,
+}
+
+impl<T> Buffer<T> {
+    pub fn new(store: Store<T>, pace: Pace, alpha: f64, beta: f64) -> Self {
+        let state = Mutex::new(State { store, sampled: 0, beta, closed: false, has_writers: true });
+        Self { state, pace, alpha, drawn: Condvar::new(), inserted: Condvar::new() }
+    }
+
+    pub fn read<U>(&self, read: impl FnOnce(&State<T>) -> U) -> U {
+        read(&self.state.lock())
+    }
+
+    /// Makes a change that may end somebody's wait. Under the lock, it cannot fall between a
+    /// waiter's check and its sleep.
+    pub fn announce(&self, change: impl FnOnce(&mut State<T>)) {
+        change(&mut self.state.lock());
+        self.drawn.notify_all();
+        self.inserted.notify_all();
+    }
+
+    pub fn set_beta(&self, beta: f64) {
+        self.state.lock().beta = beta;
+    }
+
+    pub fn insert(&self, item: T, mass: Option<f64>) -> Result<i64, InsertError> {
+        let item = Arc::new(item);
+        let mut state = self.state.lock();
+        self.drawn.wait_while(&mut state, |state| {
+            !state.closed && !self.pace.may_insert(state.store.inserted(), state.sampled)
+        });
+        if state.closed {
+            return Err(InsertError::Closed);
+        }
+        let (key, _evicted) = state.store.insert(item, mass);
+        let may_draw = self.may_draw(&state);
+        drop(state);
+        if may_draw {
+            self.inserted.notify_all();
+        }
+        Ok(key as i64)
+    }
+
+    /// Exactly `count` samples, or none at the end of the stream. Setting `cancelled` through
+    /// [`announce`](Self::announce) ends it for this caller alone.
+    pub fn draw(
+        &self,
+        count: usize,
+        rng: &mut Rng,
+        cancelled: &AtomicBool,
+    ) -> Result<Vec<Sampled<T>>, BoxError> {
+        let Some(beta) = self.admit(count, cancelled)? else { return Ok(Vec::new()) };
+        let (mut samples, mut run) = (Vec::with_capacity(count), Vec::with_capacity(RUN));
+        while samples.len() < count {
+            let draws = RUN.min(count - samples.len());
+            self.read(|state| run.extend((0..draws).map(|_| state.store.draw(rng))));
+            samples.extend(run.drain(..).map(|drawn| {
+                Sampled::new(drawn.item, drawn.key as i64, priority::weight(drawn.odds, beta))
+            }));
+        }
+        // Only now, as woken writers would compete with the draws for the lock.
+        self.drawn.notify_all();
+        Ok(samples)
+    }
+
+    /// Waits for a draw's turn and counts its samples. Returns its beta, or `None` at the end.
+    fn admit(&self, count: usize, cancelled: &AtomicBool) -> Result<Option<f64>, BoxError> {
+        if count > MAX_DRAW {
+            return Err(format!("a step of {count} samples is over a replay's limit of {MAX_DRAW}").into());
+        }
+        let has_ended = |state: &State<T>| state.closed || cancelled.load(Ordering::Relaxed);
+        let mut state = self.state.lock();
+        self.inserted
+            .wait_while(&mut state, |state| !has_ended(state) && state.has_writers && !self.may_draw(state));
+        let (inserted, min_fill) = (state.store.inserted(), self.pace.min_fill);
+        if has_ended(&state) {
+            Ok(None)
+        } else if self.may_draw(&state) {
+            state.sampled += count as u64;
+            Ok(Some(state.beta))
+        } else if inserted < min_fill {
+            Err(format!("the replay's writers are gone after {inserted} items, short of its `min_fill` of {min_fill}").into())
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn may_draw(&self, state: &State<T>) -> bool {
+        self.pace.may_draw(state.store.inserted(), state.sampled)
+    }
+
+    /// Sets all the masses or, if a key was never given out, none. Returns how many items were still here.
+    pub fn update(&self, keys: &[i64], masses: &[f64]) -> Result<usize> {
+        let inserted = self.read(|state| state.store.inserted()) as i64;
+        if let Some(key) = keys.iter().find(|key| !(0..inserted).contains(key)) {
+            let cause = format!("key {key} is not from this replay, which has had {inserted} inserts");
+            return Err(Error::argument(cause));
+        }
+        let update_run = |(keys, masses): (&[i64], &[f64])| {
+            let store = &mut self.state.lock().store;
+            keys.iter().zip(masses).map(|(&key, &mass)| usize::from(store.update(key as u64, mass))).sum::<usize>()
+        };
+        Ok(keys.chunks(RUN).zip(masses.chunks(RUN)).map(update_run).sum())
+    }
+}
