@@ -10,11 +10,8 @@ use parking_lot::{Condvar, Mutex};
 use pinfeed_core::{BoxError, Error, Result, Rng};
 
 use crate::pace::Pace;
-use crate::store::Store;
+use crate::store::{RUN, Store};
 use crate::{InsertError, Sampled, priority};
-
-/// The most draws or updates under one hold of the lock, so that no writer waits for a whole batch.
-const RUN: usize = 64;
 
 /// The most samples in one step. Draws repeat items, so the buffer's size sets no bound.
 const MAX_DRAW: usize = 1 << 24;
@@ -90,10 +87,12 @@ impl<T> Buffer<T> {
         let (mut samples, mut run) = (Vec::with_capacity(count), Vec::with_capacity(RUN));
         while samples.len() < count {
             let draws = RUN.min(count - samples.len());
-            self.read(|state| run.extend((0..draws).map(|_| state.store.draw(rng))));
-            samples.extend(run.drain(..).map(|drawn| {
-                Sampled::new(drawn.item, drawn.key as i64, priority::weight(drawn.odds, beta))
-            }));
+            self.read(|state| state.store.draw(draws, rng, &mut run));
+            samples.extend(
+                run.drain(..).map(|drawn| {
+                    Sampled::new(drawn.item, drawn.key as i64, priority::weight(drawn.odds, beta))
+                }),
+            );
         }
         // Only now, as woken writers would compete with the draws for the lock.
         self.drawn.notify_all();
@@ -116,7 +115,10 @@ impl<T> Buffer<T> {
             state.sampled += count as u64;
             Ok(Some(state.beta))
         } else if inserted < min_fill {
-            Err(format!("the replay's writers are gone after {inserted} items, short of its `min_fill` of {min_fill}").into())
+            Err(format!(
+                "the replay's writers are gone after {inserted} items, short of its `min_fill` of {min_fill}"
+            )
+            .into())
         } else {
             Ok(None)
         }
@@ -135,7 +137,10 @@ impl<T> Buffer<T> {
         }
         let update_run = |(keys, masses): (&[i64], &[f64])| {
             let store = &mut self.state.lock().store;
-            keys.iter().zip(masses).map(|(&key, &mass)| usize::from(store.update(key as u64, mass))).sum::<usize>()
+            keys.iter()
+                .zip(masses)
+                .map(|(&key, &mass)| usize::from(store.update(key as u64, mass)))
+                .sum::<usize>()
         };
         Ok(keys.chunks(RUN).zip(masses.chunks(RUN)).map(update_run).sum())
     }

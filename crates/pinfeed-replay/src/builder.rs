@@ -78,7 +78,10 @@ impl<T> ReplayBuilder<T> {
     pub fn build(self) -> Result<(ReplayWriter<T>, Replay<T>)> {
         self.check()?;
         let store = Store::new(self.capacity, self.alpha.is_some()).map_err(|cause| {
-            Error::new(ErrorKind::Device, format!("no memory for a replay of {} items: {cause}", self.capacity))
+            Error::new(
+                ErrorKind::Device,
+                format!("no memory for a replay of {} items: {cause}", self.capacity),
+            )
         })?;
         let buffer = Arc::new(Buffer::new(store, self.pace, self.alpha.unwrap_or(0.0), self.beta));
         Ok((ReplayWriter::new(buffer.clone()), Replay::new(buffer, self.seed)))

@@ -9,6 +9,8 @@ use bytemuck::Pod;
 use pinfeed_core::{BoxError, Element, Error, Field, Result, Scratch};
 use smallvec::SmallVec;
 
+use crate::lz4;
+
 #[derive(Clone, Copy, Debug)]
 enum Codec {
     Lz4,
@@ -58,7 +60,9 @@ impl<E: Element + Pod> Compressed<E> {
         }
         let bound = compress_bound(size_of_val(elements));
         Self::new(elements, shape.as_ref(), Codec::Zstd, bound, |input, output| {
-            Ok(ENCODER.with_borrow_mut(|encoder| encoder.compress(output, input, 1)).map_err(get_error_name)?)
+            Ok(ENCODER
+                .with_borrow_mut(|encoder| encoder.compress(output, input, 1))
+                .map_err(get_error_name)?)
         })
     }
 
@@ -95,21 +99,21 @@ impl<E: Element + Pod> Compressed<E> {
     }
 
     fn expand(&self, row: &mut [u8]) -> Result<(), BoxError> {
-        let written = match self.codec {
-            Codec::Lz4 => lz4_flex::block::decompress_into(&self.bytes, row)?,
+        let filled = match self.codec {
+            Codec::Lz4 => lz4::expand(&self.bytes, row).is_some(),
             #[cfg(feature = "zstd")]
             Codec::Zstd => {
-                use zstd::zstd_safe::{DCtx, get_error_name};
                 thread_local! {
-                    static DECODER: RefCell<DCtx<'static>> = RefCell::default();
+                    static DECODER: RefCell<zstd::zstd_safe::DCtx<'static>> = RefCell::default();
                 }
-                DECODER.with_borrow_mut(|decoder| decoder.decompress(row, &self.bytes)).map_err(get_error_name)?
+                DECODER.with_borrow_mut(|decoder| decoder.decompress(row, &self.bytes)) == Ok(row.len())
             }
         };
-        if written != row.len() {
-            return Err(format!("it expands to {written} bytes, and its row has {}", row.len()).into());
+        if filled {
+            Ok(())
+        } else {
+            Err(format!("{self:?} does not fill a row of {} bytes", row.len()).into())
         }
-        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@
 mod buffer;
 mod builder;
 mod compressed;
+mod lz4;
 mod pace;
 mod priority;
 mod replay;

@@ -1,12 +1,16 @@
-//! The newest items, each under its key, and the drawing of one.
+//! The newest items, each under its key, and drawing from them.
 
 use std::collections::TryReserveError;
+use std::hint::black_box;
 use std::mem;
 use std::sync::Arc;
 
 use pinfeed_core::Rng;
 
 use crate::tree::Tree;
+
+/// The most draws or updates under one hold of the lock, so that no writer waits for a whole batch.
+pub(crate) const RUN: usize = 64;
 
 /// An item as it leaves the store.
 pub(crate) struct Drawn<T> {
@@ -75,18 +79,30 @@ impl<T> Store<T> {
         is_here
     }
 
-    /// The store must not be empty. Where no item has any mass, all are equally likely.
-    pub fn draw(&self, rng: &mut Rng) -> Drawn<T> {
-        let (slot, odds) = match &self.tree {
+    /// Adds `count` draws, a [`RUN`] at most, to `drawn`. The store must not be empty. Where no item
+    /// has any mass, all are equally likely.
+    pub fn draw(&self, count: usize, rng: &mut Rng, drawn: &mut Vec<Drawn<T>>) {
+        let found = &mut [(0, 0.0); RUN][..count];
+        let least = match &self.tree {
             Some(tree) if tree.total() > 0.0 => {
-                let (slot, mass) = tree.find(rng.uniform(0.0..tree.total()));
-                (slot, mass / tree.least())
+                let points = &mut [0.0; RUN][..count];
+                points.fill_with(|| rng.uniform(0.0..tree.total()));
+                tree.find(points, found);
+                tree.least()
             }
-            _ => (rng.below(self.len()), 1.0),
+            _ => {
+                found.fill_with(|| (rng.below(self.len()), 1.0));
+                1.0
+            }
         };
-        let oldest = self.oldest_key();
-        let key = oldest + ((slot + self.capacity - self.slot(oldest)) % self.capacity) as u64;
-        Drawn { item: self.slots[slot].clone(), key, odds }
+        // Plain reads miss the cache side by side, where the clones' atomic adds would take turns.
+        black_box(found.iter().map(|&(slot, _)| Arc::strong_count(&self.slots[slot])).sum::<usize>());
+
+        let (oldest_key, oldest_slot) = (self.oldest_key(), self.slot(self.oldest_key()));
+        drawn.extend(found.iter().map(|&(slot, mass)| {
+            let key = oldest_key + ((slot + self.capacity - oldest_slot) % self.capacity) as u64;
+            Drawn { item: self.slots[slot].clone(), key, odds: mass / least }
+        }));
     }
 
     fn slot(&self, key: u64) -> usize {

@@ -81,17 +81,19 @@ impl Tree {
         (self.total, self.least) = (sum, least);
     }
 
-    /// The slot that holds `point` when all masses are laid end to end, and its mass, which is above zero.
-    /// The total must be above zero.
-    pub fn find(&self, mut point: f64) -> (usize, f64) {
-        let (mut place, mut mass) = (0, 0.0);
+    /// For each point, the slot that holds it when all masses are laid end to end, and that slot's
+    /// mass, which is above zero. The total must be above zero.
+    pub fn find(&self, points: &mut [f64], found: &mut [(usize, f64)]) {
+        found.fill((0, 0.0));
+        // All points go down a level together, so that their cache misses overlap.
         for level in self.levels.iter().rev() {
-            let node = &level[place];
-            let (child, before) = node.child_at(point);
-            (place, mass) = (place * FAN_OUT + child, node.sums[child]);
-            point -= before;
+            for (point, (place, mass)) in points.iter_mut().zip(&mut *found) {
+                let node = &level[*place];
+                let (child, before) = node.child_at(*point);
+                (*place, *mass) = (*place * FAN_OUT + child, node.sums[child]);
+                *point -= before;
+            }
         }
-        (place, mass)
     }
 }
 
@@ -113,15 +115,22 @@ mod tests {
         tree
     }
 
+    fn find(tree: &Tree, point: f64) -> (usize, f64) {
+        let mut found = [(0, 0.0)];
+        tree.find(&mut [point], &mut found);
+        found[0]
+    }
+
     #[test]
     fn each_slot_owns_a_stretch_as_long_as_its_mass() {
         for slots in [1, 2, 8, 9, 64, 65, 600] {
             let masses: Vec<f64> = (0..slots).map(|slot| f64::from((slot + 1) % 4)).collect();
             let tree = tree_of(&masses);
-            let owners = masses.iter().enumerate().flat_map(|(slot, &mass)| vec![(slot, mass); mass as usize]);
+            let owners =
+                masses.iter().enumerate().flat_map(|(slot, &mass)| vec![(slot, mass); mass as usize]);
             for (point, owner) in owners.enumerate() {
-                assert_eq!(tree.find(point as f64), owner);
-                assert_eq!(tree.find(point as f64 + 0.999), owner);
+                assert_eq!(find(&tree, point as f64), owner);
+                assert_eq!(find(&tree, point as f64 + 0.999), owner);
             }
             assert_eq!((tree.total(), tree.least()), (masses.iter().sum(), 1.0));
         }
@@ -132,7 +141,7 @@ mod tests {
         let mut masses = [0.0; 100];
         (masses[3], masses[41]) = (0.1, 0.2);
         let tree = tree_of(&masses);
-        assert_eq!(tree.find(tree.total()), (41, 0.2));
+        assert_eq!(find(&tree, tree.total()), (41, 0.2));
     }
 
     #[test]
@@ -147,7 +156,7 @@ mod tests {
         let fresh = tree_of(&masses);
         assert_eq!((tree.total(), tree.least()), (fresh.total(), fresh.least()));
         for point in (0..1000).map(|_| rng.uniform(0.0..fresh.total())) {
-            assert_eq!(tree.find(point), fresh.find(point));
+            assert_eq!(find(&tree, point), find(&fresh, point));
         }
     }
 }

@@ -17,6 +17,10 @@ pub use pinfeed_files::{
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{Bytes, Manifest, Storage, TarSample, TarShards};
+#[cfg(feature = "replay")]
+pub use pinfeed_replay::{
+    Compressed, InsertError, Replay, ReplayBuilder, ReplayWriter, Sampled, SampledBatch,
+};
 #[cfg(feature = "tch")]
 pub use pinfeed_tch::Tch;
 #[cfg(feature = "vision")]

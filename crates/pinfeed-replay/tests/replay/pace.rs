@@ -18,7 +18,8 @@ fn nothing_is_drawn_before_the_minimum_fill() {
 
 #[test]
 fn writers_wait_for_the_learner() {
-    let (writer, replay) = Replay::builder(50).min_fill(20).samples_per_insert(4.0).max_lead(7).build().unwrap();
+    let (writer, replay) =
+        Replay::builder(50).min_fill(20).samples_per_insert(4.0).max_lead(7).build().unwrap();
     let actor = thread::spawn(move || while writer.insert(0_i64).is_ok() {});
     for expected in [27, 37] {
         wait_until(|| replay.inserted() >= expected);
@@ -59,7 +60,9 @@ fn any_batch_size_prefetch_and_ratio_keeps_to_the_limit_without_deadlock() {
             .timeout(PATIENCE)
             .build(vec![Host; devices])
             .unwrap();
-        let act = |writer: pinfeed_replay::ReplayWriter<i64>| thread::spawn(move || while writer.insert(0).is_ok() {});
+        let act = |writer: pinfeed_replay::ReplayWriter<i64>| {
+            thread::spawn(move || while writer.insert(0).is_ok() {})
+        };
         let actors: Vec<_> = vec![writer; 1 + rng.below(4)].into_iter().map(act).collect();
         assert_eq!(loader.iter().take(10).map(Result::unwrap).count(), 10);
         replay.close();

@@ -35,8 +35,9 @@ fn frequencies_match_the_priorities_to_the_power_alpha() {
         let mut rng = Rng::new(5);
         let mut priorities: Vec<f32> = (0..600).map(|_| rng.uniform(1.0..9.0) as f32).collect();
         (0..250).for_each(|_| _ = writer.insert_with_priority(-1_i64, 100.0).unwrap());
-        let keys: Vec<i64> =
-            (0..600).map(|item| writer.insert_with_priority(item, priorities[item as usize]).unwrap()).collect();
+        let keys: Vec<i64> = (0..600)
+            .map(|item| writer.insert_with_priority(item, priorities[item as usize]).unwrap())
+            .collect();
         priorities[..200].reverse();
         replay.update_priorities(&keys[..200], &priorities[..200]).unwrap();
 
