@@ -23,6 +23,8 @@ from workload import compress, read_observations
 HERE = Path(__file__).parent
 AGE = 150_000
 Command = list[str | Path]
+# glibc then keeps the memory of pickled batches, where it would fault in new pages for each.
+PYTHON = ["env", f"MALLOC_MMAP_THRESHOLD_={32 << 20}", f"MALLOC_TRIM_THRESHOLD_={256 << 20}", sys.executable]
 
 
 @contextmanager
@@ -55,10 +57,10 @@ def print_table(rates: dict[str, list[float]]) -> None:
 def rivals(binary: Path, frames: Path) -> dict[str, Command]:
     return {
         "pinfeed, LZ4": [binary, "lz4", frames, "84"],
-        "Python processes, queues": [sys.executable, HERE / "processes.py", "queues", frames],
-        "Python processes, shared memory": [sys.executable, HERE / "processes.py", "shared", frames],
-        "numpy in one process, LZ4": [sys.executable, HERE / "one_process.py", "lz4", frames],
-        "numpy in one process, uncompressed": [sys.executable, HERE / "one_process.py", "raw", frames],
+        "Python processes, queues": [*PYTHON, HERE / "processes.py", "queues", frames],
+        "Python processes, shared memory": [*PYTHON, HERE / "processes.py", "shared", frames],
+        "numpy in one process, LZ4": [*PYTHON, HERE / "one_process.py", "lz4", frames],
+        "numpy in one process, uncompressed": [*PYTHON, HERE / "one_process.py", "raw", frames],
         "pinfeed, uncompressed": [binary, "raw", frames, "84"],
     }
 

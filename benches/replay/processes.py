@@ -6,6 +6,7 @@ write them into shared memory, and the queue carries only their place.
 
 from __future__ import annotations
 
+import fcntl
 import mmap
 import multiprocessing
 import sys
@@ -35,6 +36,8 @@ from workload import (
 
 DECOMPRESSORS = 3
 DEPTH = 4
+# The most that Linux gives without privileges. Its default cuts a batch into over 100 reads.
+PIPE_BYTES = 1 << 20
 
 Columns = tuple[NDArray[np.generic], ...]
 
@@ -82,6 +85,8 @@ def expand(queues: Queues, ring: Pixels, is_shared: bool) -> None:
 def main(transport: str, frames: str) -> None:
     context, observations = multiprocessing.get_context("fork"), read_observations(Path(frames))
     queues = Queues(context.Queue(8), context.Queue(), context.Queue(), context.Queue())
+    for queue in vars(queues).values():
+        fcntl.fcntl(queue._writer.fileno(), fcntl.F_SETPIPE_SZ, PIPE_BYTES)
     memory = mmap.mmap(-1, DEPTH * BATCH_SIZE * observations[0].size)
     ring = np.frombuffer(memory, np.uint8).reshape(DEPTH, BATCH_SIZE, *SHAPE)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import lz4.block  # type: ignore[import-untyped]
+import lz4.block
 import numpy as np
 from numpy.typing import NDArray
 
