@@ -41,7 +41,7 @@ impl fmt::Display for Verdict {
 pub(super) fn judge(work: &Work, steps: &Steps, facts: &Facts) -> (Verdict, String) {
     // Every loader makes the loop wait for its first batch, which says nothing of a long run.
     let start_up = steps.first_wait.filter(|_| steps.batches > 1).unwrap_or_default();
-    let waited = facts.device_wait().unwrap_or(steps.waited - start_up);
+    let waited = facts.device_wait().unwrap_or(steps.waited).saturating_sub(start_up);
     if steps.batches == 0 {
         return (Verdict::Model, "no batch has been delivered yet".into());
     }
