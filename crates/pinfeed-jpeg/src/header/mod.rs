@@ -67,7 +67,7 @@ impl<'a> Jpeg<'a> {
 
     /// An allowance in bytes that holds an index of row starts, or 0 if the file is not supported.
     ///
-    /// It is a bound, for any file made from 8-bit samples: the index is usually a fifth smaller.
+    /// It is a bound, for any file made from 8-bit samples: the index is usually a quarter smaller.
     pub fn row_index_len(&self) -> usize {
         self.frame.as_ref().map_or(0, index::row_starts_bound)
     }
