@@ -1,0 +1,257 @@
+//! The options that `export` and `preview` share, and the loop that runs them.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::num::NonZero;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use clap::{Args, ValueEnum};
+use pinfeed::{AnyRow, Context, Image, Launch, Loader, LoaderBuilder, OnHost, Sample, State};
+
+use crate::device::{Consumer, Destination, DeviceOption, Values};
+use crate::source::{Pictures, Rows};
+use crate::store::StoreOptions;
+use crate::{Usage, terminal};
+
+/// A state is one short line. Reading no more than this keeps a wrong file from filling memory.
+const MAX_STATE_BYTES: u64 = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Transform {
+    /// The whole picture
+    None,
+    /// Resize to 256, and keep the central 224 square
+    Eval,
+    /// A random resized crop to 224, and a random flip
+    Train,
+}
+
+impl Transform {
+    #[inline]
+    pub fn apply(self, image: Image, ctx: &mut Context) -> Image {
+        match self {
+            Self::None => image,
+            Self::Eval => image.resize(256).center_crop(224),
+            Self::Train => image.random_resized_crop(224, ctx).random_flip(ctx),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct BatchOptions {
+    /// What is done to each picture [default: none; train for preview]
+    #[arg(long, ignore_case = true)]
+    pub transform: Option<Transform>,
+    /// Turn each picture as its EXIF orientation says
+    #[arg(long)]
+    upright: bool,
+    /// Shuffle, and draw the augmentations, with this seed
+    #[arg(long, value_name = "SEED")]
+    shuffle: Option<u64>,
+    /// Run the epochs from 0 to this one, and write the last
+    #[arg(long, value_name = "E", default_value_t = 0)]
+    epoch: u32,
+    /// The samples in a batch, on each rank [default: 1; 32 for preview]
+    #[arg(long, value_name = "B")]
+    pub batch_size: Option<NonZero<usize>>,
+    /// Stop after this many batches [default: all; 1 for preview]
+    #[arg(long, value_name = "K")]
+    pub batches: Option<usize>,
+    /// Leave out the last step if it is not full
+    #[arg(long)]
+    drop_last: bool,
+    /// Worker threads, which never change the batches [default: one a core]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// Load this rank's share, from 0 [default: the rank from torchrun, mpirun or srun]
+    #[arg(long, value_name = "R", requires = "world", help_heading = "Ranks and resuming")]
+    rank: Option<usize>,
+    /// The number of ranks
+    #[arg(long, value_name = "W", requires = "rank", help_heading = "Ranks and resuming")]
+    world: Option<NonZero<usize>>,
+    /// Let some ranks take one step fewer
+    #[arg(long, help_heading = "Ranks and resuming")]
+    uneven: bool,
+    /// After each batch, save where the run is
+    #[arg(long, value_name = "FILE", help_heading = "Ranks and resuming")]
+    save_state: Option<PathBuf>,
+    /// Go on from a saved state, with any number of ranks and workers
+    #[arg(long, value_name = "FILE", help_heading = "Ranks and resuming")]
+    pub resume: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreOptions,
+}
+
+/// What becomes of the last epoch's batches.
+pub trait Sink {
+    /// Called once the loader is built, so that a run that cannot start changes nothing.
+    fn begin(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes one batch: its samples' indices in the data set, and each field's tensor.
+    fn take(&mut self, indices: &[usize], fields: Vec<Values>) -> Result<()>;
+}
+
+/// A sample whose batch can be read as a list of tensors.
+trait Fields: Sample {
+    fn read<B: Destination>(batch: &Self::Batch<B>) -> Result<Vec<Values>>;
+}
+
+impl Fields for (Image, i64) {
+    fn read<B: Destination>((images, labels): &Self::Batch<B>) -> Result<Vec<Values>> {
+        Ok(vec![B::read::<u8>(images)?, B::read::<i64>(labels)?])
+    }
+}
+
+impl Fields for Vec<AnyRow> {
+    fn read<B: Destination>(batch: &Self::Batch<B>) -> Result<Vec<Values>> {
+        batch.iter().map(B::read::<pinfeed::AnyElement>).collect()
+    }
+}
+
+impl BatchOptions {
+    /// The launcher whose rank this process takes, unless `--rank` is given.
+    pub fn launch(&self) -> Result<Option<Launch>> {
+        let launch = self.rank.is_none().then(Launch::from_env).transpose()?;
+        Ok(launch.filter(|launch| launch.launcher().is_some()))
+    }
+
+    /// Gives `sink` the fields `image` and `label`.
+    pub fn load_pictures(&self, pictures: Pictures, sink: &mut dyn Sink) -> Result<()> {
+        let (transform, upright) = (self.transform.unwrap_or(Transform::None), self.upright);
+        let builder = Loader::builder(pictures).map(move |(image, label), ctx| {
+            (transform.apply(if upright { image.upright() } else { image }, ctx), label)
+        });
+        self.load(self.store.apply(builder), sink)
+    }
+
+    /// Gives `sink` a field for each array.
+    pub fn load_rows(&self, rows: Arc<Rows>, sink: &mut dyn Sink) -> Result<()> {
+        if self.upright || self.transform.is_some_and(|transform| transform != Transform::None) {
+            bail!(Usage("--transform and --upright are for pictures; arrays are written as they are".into()));
+        }
+        self.load(Loader::builder(rows), sink)
+    }
+
+    fn load<S: Fields>(&self, builder: LoaderBuilder<S>, sink: &mut dyn Sink) -> Result<()> {
+        let (rank, world) = self.rank_and_world()?;
+        let mut builder = builder
+            .map(|sample, ctx| (OnHost(ctx.index()), sample))
+            .batch_size(self.batch_size.map_or(1, NonZero::get))
+            .drop_last(self.drop_last)
+            .shard(rank, world)
+            .allow_uneven(self.uneven);
+        if let Some(seed) = self.shuffle {
+            builder = builder.shuffle(true).seed(seed);
+        }
+        if let Some(workers) = self.workers {
+            builder = builder.num_workers(workers);
+        }
+        if let Some(path) = &self.resume {
+            builder = builder.resume(read_state(path).with_context(|| path.display().to_string())?);
+        }
+        self.device.run(builder, Run { options: self, sink }).map_err(|error| self.with_advice(error))
+    }
+
+    fn rank_and_world(&self) -> Result<(usize, usize)> {
+        if let (Some(rank), Some(world)) = (self.rank, self.world) {
+            if rank >= world.get() {
+                bail!(Usage(format!("--rank {rank} is not in a --world of {world}; ranks count from 0")));
+            }
+            return Ok((rank, world.get()));
+        }
+        let Some(launch) = self.launch()? else { return Ok((0, 1)) };
+        let real = |path: &Option<PathBuf>| fs::canonicalize(path.as_ref()?).ok();
+        if launch.world() > 1 && real(&self.resume).is_some_and(|path| Some(path) == real(&self.save_state)) {
+            let cause = "under a launcher, --save-state and --resume must be different files, \
+                         or a rank that starts late would skip what the others have done";
+            bail!(Usage(cause.into()));
+        }
+        Ok((launch.rank(), launch.world()))
+    }
+
+    fn with_advice(&self, error: anyhow::Error) -> anyhow::Error {
+        use pinfeed::ErrorKind::{Mismatch, Sample, State};
+        match (error.downcast_ref().map(pinfeed::Error::kind), &self.resume) {
+            (Some(State), Some(path)) => error.context(path.display().to_string()),
+            (Some(Sample), _) => anyhow!("{error}; `pinfeed check` lists all bad samples"),
+            (Some(Mismatch), _) => anyhow!("{error}; use --transform eval or train, or --batch-size 1"),
+            _ => in_terms_of_flags(error),
+        }
+    }
+}
+
+/// The library's advice names the builder's methods, and the user of this program has flags.
+fn in_terms_of_flags(error: anyhow::Error) -> anyhow::Error {
+    const FLAGS: [(&str, &str); 3] = [
+        ("`drop_last(true)`", "--drop-last"),
+        ("`drop_last`", "--drop-last"),
+        ("`allow_uneven(true)`", "--uneven"),
+    ];
+    if !error.is::<pinfeed::Error>() {
+        return error;
+    }
+    anyhow!(FLAGS.iter().fold(error.to_string(), |text, (method, flag)| text.replace(method, flag)))
+}
+
+struct Run<'a> {
+    options: &'a BatchOptions,
+    sink: &'a mut dyn Sink,
+}
+
+impl<S: Fields> Consumer<(OnHost<usize>, S)> for Run<'_> {
+    type Output = ();
+
+    fn consume<B: Destination>(self, loader: Loader<(OnHost<usize>, S), B>) -> Result<()> {
+        let Self { options, sink } = self;
+        let save = || match &options.save_state {
+            Some(path) => write_state(&loader.state(), path).with_context(|| path.display().to_string()),
+            None => Ok(()),
+        };
+        let (first, last) = (loader.state().epoch(), u64::from(options.epoch));
+        if first > last {
+            let text =
+                format!("epoch {last} was finished before this state was saved; --epoch {first} goes on");
+            terminal::remark("note", text);
+        }
+        sink.begin()?;
+        for epoch in loader.epochs(last + 1) {
+            let is_last = epoch.number() == last;
+            let limit = options.batches.filter(|_| is_last).unwrap_or(usize::MAX);
+            let bar = terminal::progress(format!("epoch {}", epoch.number()), epoch.remaining().min(limit));
+            for batch in epoch.take(limit) {
+                let (indices, fields) = batch?;
+                if is_last {
+                    sink.take(&indices, S::read::<B>(&fields)?)?;
+                    // Only now, so that a killed run never has a state that is ahead of its files.
+                    save()?;
+                }
+                bar.inc(1);
+            }
+        }
+        loader.report().warnings.iter().for_each(|warning| terminal::remark("warning", warning));
+        save()
+    }
+}
+
+fn read_state(path: &Path) -> Result<State> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_STATE_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).parse()?)
+}
+
+/// Replaces `path` in one step, so that it is whole whenever the program is killed.
+fn write_state(state: &State, path: &Path) -> io::Result<()> {
+    let path = path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+    draft.write_all(format!("{state}\n").as_bytes())?;
+    draft.persist(&path)?;
+    Ok(())
+}

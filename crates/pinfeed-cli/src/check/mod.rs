@@ -1,0 +1,151 @@
+//! `pinfeed check`: every bad sample, with its cause.
+
+mod census;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use pinfeed::{BoxError, Context, Dataset, Host, ImageOptions, Loader, OnHost};
+
+use self::census::{Census, Picture};
+use crate::source::{Arrays, Pictures, Source, SourceOptions};
+use crate::terminal::{self, count, printable};
+
+/// It only sets how often results are handed over.
+const BATCH_SIZE: usize = 64;
+
+#[derive(Args)]
+pub struct Check {
+    /// Class folders, a flat folder, one image, a manifest, tar shards or an array file
+    path: PathBuf,
+    /// Worker threads [default: one a core]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+    #[command(flatten)]
+    source: SourceOptions,
+}
+
+#[derive(Default)]
+struct Tally {
+    good: usize,
+    bad: usize,
+}
+
+impl Check {
+    pub fn run(self) -> Result<()> {
+        let mut tally = Tally::default();
+        let summary = match self.source.open(&self.path)? {
+            Source::Pictures { pictures, classes } => self.check_pictures(pictures, classes, &mut tally)?,
+            Source::Arrays(arrays) => self.check_arrays(&arrays, &mut tally)?,
+        };
+        let Tally { good, bad } = tally;
+        ensure!(good + bad > 0, "{}: the data set is empty", self.path.display());
+        let (gap, samples) = (if bad > 0 { "\n" } else { "" }, count(good + bad, "sample", "samples"));
+        terminal::print(format_args!("{gap}{summary}{samples}: {good} good, {bad} bad"))?;
+        ensure!(bad == 0, "{}: {}", self.path.display(), count(bad, "sample is bad", "samples are bad"));
+        Ok(())
+    }
+
+    fn check_pictures(&self, pictures: Pictures, classes: Vec<String>, tally: &mut Tally) -> Result<String> {
+        let mut census = Census::new(classes);
+        let decode = |(image, label): (pinfeed::Image, i64), ctx: &mut Context| {
+            image.to_pixels(ctx)?;
+            Ok(Picture { label, format: image.format(), width: image.width(), height: image.height() })
+        };
+        self.load_all(pictures, decode, tally, |picture| census.add(picture))?;
+        Ok(census.to_string())
+    }
+
+    /// Checks each array by itself, as they need not be equally long.
+    fn check_arrays(&self, arrays: &Arrays, tally: &mut Tally) -> Result<String> {
+        let mut summary = String::from("Arrays\n");
+        for (name, array) in arrays.each() {
+            match array {
+                Ok(array) => {
+                    summary += &format!("  {}: {} {:?}\n", printable(name), array.dtype(), array.shape());
+                    // Rows without values have nothing to go wrong, and there may be any number of them.
+                    if array.shape().contains(&0) {
+                        tally.good += array.len();
+                    } else {
+                        self.load_all(array, |_, _| Ok(()), tally, drop)?;
+                    }
+                }
+                Err(error) => {
+                    tally.bad += 1;
+                    terminal::print(printable(error))?;
+                }
+            }
+        }
+        Ok(summary + "\n")
+    }
+
+    /// Runs `inspect` on every sample, in parallel. Bad ones are printed in order, as they are found.
+    fn load_all<D: Dataset, T: Clone + Send + 'static>(
+        &self,
+        dataset: D,
+        inspect: impl Fn(D::Item, &mut Context) -> Result<T, BoxError> + Send + Sync + 'static,
+        tally: &mut Tally,
+        mut take: impl FnMut(T),
+    ) -> Result<()> {
+        let dataset = Arc::new(Attempts(dataset));
+        let names = dataset.clone();
+        let mut builder =
+            Loader::builder(dataset.clone()).batch_size(BATCH_SIZE).index_budget(0).map(move |item, ctx| {
+                let outcome = item.and_then(|item| inspect(item, ctx));
+                OnHost(outcome.map_err(|cause| describe(ctx.index(), names.name(ctx.index()), &cause)))
+            });
+        if let Some(workers) = self.workers {
+            builder = builder.num_workers(workers);
+        }
+        let bar = terminal::progress("checking", dataset.len());
+        for batch in &builder.build(Host)? {
+            let outcomes = batch?;
+            bar.inc(outcomes.len() as u64);
+            for outcome in outcomes {
+                match outcome {
+                    Ok(found) => {
+                        tally.good += 1;
+                        take(found);
+                    }
+                    Err(line) => {
+                        tally.bad += 1;
+                        bar.suspend(|| terminal::print(line))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A bad sample's line, in the form of the loader's own errors.
+fn describe(index: usize, name: Option<String>, cause: &BoxError) -> String {
+    let (name, cause) = (name.unwrap_or_default(), cause.to_string());
+    let cause = cause.strip_prefix(&format!("{name}: ")).unwrap_or(&cause);
+    printable(format_args!("sample {index} ({name}): {cause}"))
+}
+
+/// A data set whose failures are samples too, so that the loader never stops at one or caps their number.
+struct Attempts<D>(D);
+
+impl<D: Dataset> Dataset for Attempts<D> {
+    type Item = Result<D::Item, BoxError>;
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
+        Ok(self.0.get(index))
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.0.name(index)
+    }
+
+    fn will_need(&self, indices: &[usize]) {
+        self.0.will_need(indices);
+    }
+}

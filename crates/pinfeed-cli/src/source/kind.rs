@@ -1,0 +1,74 @@
+//! Telling what a `PATH` holds.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Folder { has_subfolders: bool, has_shards: bool },
+    Image,
+    Manifest,
+    Shards,
+    Arrays,
+}
+
+/// A file's name comes first, so that a damaged file gets the error of the format that it was meant to have.
+const ENDINGS: [(Kind, &[&str]); 4] = [
+    (Kind::Shards, &[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2"]),
+    (Kind::Manifest, &[".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".csv.gz", ".tsv.gz", ".jsonl.gz"]),
+    (Kind::Image, &[".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"]),
+    (Kind::Arrays, &[".npy", ".npz", ".safetensors", ".pt", ".pth", ".pkl", ".bin"]),
+];
+
+impl Kind {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let metadata = match fs::metadata(path) {
+            // A pattern, such as `train-{000..146}.tar`.
+            Err(_) if path.to_string_lossy().contains('{') => return Ok(Self::Shards),
+            metadata => metadata?,
+        };
+        if metadata.is_dir() {
+            return Self::of_folder(path);
+        }
+        if !metadata.is_file() {
+            return Err(io::Error::other("this is neither a folder nor an ordinary file"));
+        }
+        Self::of_name(path).map_or_else(|| Self::of_content(path), Ok)
+    }
+
+    fn of_folder(folder: &Path) -> io::Result<Self> {
+        let (mut has_subfolders, mut has_shards) = (false, false);
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "__MACOSX" {
+                continue;
+            }
+            let (path, kind) = (entry.path(), entry.file_type()?);
+            has_subfolders |= kind.is_dir() || kind.is_symlink() && path.is_dir();
+            has_shards |= Self::of_name(&path) == Some(Self::Shards);
+        }
+        Ok(Self::Folder { has_subfolders, has_shards })
+    }
+
+    fn of_name(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let fits = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        ENDINGS.iter().find(|(_, endings)| fits(endings)).map(|&(kind, _)| kind)
+    }
+
+    fn of_content(path: &Path) -> io::Result<Self> {
+        let mut head = Vec::new();
+        File::open(path)?.take(512).read_to_end(&mut head)?;
+        let is_text = head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
+        Ok(if head.get(257..262) == Some(b"ustar") {
+            Self::Shards
+        } else if image::guess_format(&head).is_ok() {
+            Self::Image
+        } else if is_text {
+            Self::Manifest
+        } else {
+            Self::Arrays
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! Opening a `PATH`, of whichever kind, as pictures or as arrays.
+
+mod arrays;
+mod kind;
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use pinfeed::{Dataset, Image, ImageFiles, ImageFolder, ImageManifest, ImageShards, IntoImages, Storage};
+
+pub use self::arrays::{Arrays, Rows};
+use self::kind::Kind;
+use crate::{Usage, terminal};
+
+/// Pictures and their labels.
+pub type Pictures = Arc<dyn Dataset<Item = (Image, i64)>>;
+
+pub enum Source {
+    /// At least one picture. `classes` names the labels, and is empty where they are plain numbers.
+    Pictures {
+        pictures: Pictures,
+        classes: Vec<String>,
+    },
+    Arrays(Arrays),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Manifests and array files")]
+pub struct SourceOptions {
+    /// A manifest's column of paths [default: path]
+    #[arg(long, value_name = "NAME")]
+    path_column: Option<String>,
+    /// A manifest's column of labels [default: label]
+    #[arg(long, value_name = "NAME")]
+    label_column: Option<String>,
+    /// Take only this array of an array file
+    #[arg(long, value_name = "NAME")]
+    array: Option<String>,
+}
+
+impl SourceOptions {
+    pub fn open(&self, path: &Path) -> Result<Source> {
+        let kind = Kind::of(path).with_context(|| path.display().to_string())?;
+        self.check_fit(path, kind)?;
+        let source = match kind {
+            Kind::Folder { has_subfolders, has_shards } => open_folder(path, has_subfolders, has_shards)?,
+            Kind::Image => Source::unlabelled(ImageFiles::from_paths([path], Storage::default())?),
+            Kind::Manifest => self.open_manifest(path)?,
+            Kind::Shards => Source::labelled(Vec::new(), ImageShards::open(path)?),
+            Kind::Arrays => Source::Arrays(Arrays::open(path, self.array.as_deref())?),
+        };
+        if let Source::Pictures { pictures, .. } = &source {
+            ensure!(!pictures.is_empty(), "{}: the data set is empty: it has no pictures", path.display());
+        }
+        Ok(source)
+    }
+
+    /// For work that is about decoding, where an array's pixels will not do.
+    pub fn open_picture_files(&self, path: &Path) -> Result<Pictures> {
+        match self.open(path)? {
+            Source::Pictures { pictures, .. } => Ok(pictures),
+            Source::Arrays(_) => {
+                bail!("{}: this is an array file, and picture files are needed", path.display())
+            }
+        }
+    }
+
+    fn open_manifest(&self, path: &Path) -> Result<Source> {
+        let mut options = ImageManifest::options();
+        if let Some(name) = &self.path_column {
+            options = options.path_column(name);
+        }
+        if let Some(name) = &self.label_column {
+            options = options.label_column(name);
+        }
+        let manifest = options.open(path)?;
+        Ok(Source::labelled(manifest.classes().into(), manifest))
+    }
+
+    fn check_fit(&self, path: &Path, kind: Kind) -> Result<()> {
+        let path = path.display();
+        if self.array.is_some() && kind != Kind::Arrays {
+            bail!(Usage(format!("{path}: this is not an array file, so --array has no meaning")));
+        }
+        if (self.path_column.is_some() || self.label_column.is_some()) && kind != Kind::Manifest {
+            bail!(Usage(format!("{path}: this is not a manifest, so it has no columns to choose")));
+        }
+        Ok(())
+    }
+}
+
+impl Source {
+    fn labelled(classes: Vec<String>, pictures: impl Dataset<Item = (Image, i64)>) -> Self {
+        Self::Pictures { pictures: Arc::new(pictures), classes }
+    }
+
+    fn unlabelled(images: ImageFiles) -> Self {
+        Self::labelled(Vec::new(), images.map_items(|image| (image, 0)))
+    }
+
+    /// The pictures, or an array's rows viewed as pictures.
+    pub fn into_pictures(self) -> Result<Pictures> {
+        match self {
+            Self::Pictures { pictures, .. } => Ok(pictures),
+            Self::Arrays(arrays) => {
+                Ok(Arc::new(arrays.pixels()?.into_images()?.map_items(|image| (image, 0))))
+            }
+        }
+    }
+}
+
+/// Class folders if there are pictures in subfolders; or else tar shards; or else pictures with no classes.
+fn open_folder(path: &Path, has_subfolders: bool, has_shards: bool) -> Result<Source> {
+    let tree = has_subfolders.then(|| ImageFolder::open(path)).transpose()?;
+    if let Some(tree) = tree.filter(|tree| !tree.is_empty()) {
+        if has_shards {
+            let text = format!("{}: its class folders are read, and not its tar files", path.display());
+            terminal::remark("note", text);
+        }
+        return Ok(Source::labelled(tree.classes().into(), tree));
+    }
+    if has_shards {
+        return Ok(Source::labelled(Vec::new(), ImageShards::open(path)?));
+    }
+    let images = ImageFiles::open(path)?;
+    if !images.is_empty() {
+        terminal::remark(
+            "note",
+            format_args!("{} has no class folders, so every label is 0", path.display()),
+        );
+    }
+    Ok(Source::unlabelled(images))
+}
+
+/// Refuses to write a result over the very file that it is made from.
+pub fn refuse_overwriting(input: &Path, out: &Path) -> Result<()> {
+    if fs::canonicalize(out).is_ok_and(|out| fs::canonicalize(input).is_ok_and(|input| input == out)) {
+        bail!(Usage(format!("{}: this is the input, and would be overwritten", out.display())));
+    }
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! The program, run as a user runs it.
+
+mod bench;
+mod check;
+mod export;
+mod fixtures;
+mod ranks;
+mod sandbox;
