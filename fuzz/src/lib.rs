@@ -1,3 +1,4 @@
 //! Checks that several fuzz targets share.
 
+pub mod array;
 pub mod jpeg;
