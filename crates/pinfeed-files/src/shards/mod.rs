@@ -144,9 +144,8 @@ impl TarSample {
 
     /// The member with this extension, in any letter case. If there is none, the error names the key.
     pub fn read(&self, extension: &str) -> Result<Bytes> {
-        let wanted = extension.trim_start_matches('.');
-        let position = self.extensions().position(|found| found.eq_ignore_ascii_case(wanted));
-        let position = position.ok_or_else(|| self.lacks(&format!("{wanted:?} member")))?;
+        let position = self.extensions().position(|found| found.eq_ignore_ascii_case(extension));
+        let position = position.ok_or_else(|| self.lacks(&format!("{extension:?} member")))?;
         self.shard.file().read(self.shard.members(self.position)[position].range())
     }
 

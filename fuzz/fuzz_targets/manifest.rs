@@ -1,0 +1,28 @@
+//! Any bytes as a manifest. A manifest that opens has had every row checked, so each must load.
+
+#![no_main]
+
+use pinfeed::{Dataset, Manifest};
+
+#[derive(serde::Deserialize)]
+#[expect(dead_code, reason = "only parsing is tested")]
+struct Row {
+    path: String,
+    label: Option<i64>,
+    weight: Option<f32>,
+    flag: Option<bool>,
+    tags: Option<Vec<String>>,
+    boxes: Option<Vec<[u8; 2]>>,
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // With a header in front too, so that the fuzzer reaches the cells at once.
+    for header in [&b""[..], b"path,label,weight,flag,tags,boxes\n"] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, [header, bytes].concat()).unwrap();
+        match Manifest::<Row>::open(&file) {
+            Ok(manifest) => (0..manifest.len()).for_each(|index| drop(manifest.get(index).unwrap())),
+            Err(error) => assert_eq!(error.path(), Some(file.path())),
+        }
+    }
+});
