@@ -54,9 +54,7 @@ def main() -> None:
 
     ptxas = arguments.packages / "nvidia/cu13/bin/ptxas"
     for architecture in CHECKED_ARCHITECTURES:
-        subprocess.run(
-            [ptxas, f"-arch={architecture}", "--warning-as-error", "-o", os.devnull, target], check=True
-        )
+        subprocess.run([ptxas, f"-arch={architecture}", "--warning-as-error", "-o", os.devnull, target], check=True)
     print(f"{target} assembles for {', '.join(CHECKED_ARCHITECTURES)}")
 
 
