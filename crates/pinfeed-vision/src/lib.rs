@@ -21,8 +21,8 @@ pub use crate::image::{
 pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
 
-/// The reader of index files, for the fuzzer.
+/// What the benches reach.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::store::{IndexFile, Key};
+    pub use crate::store::Key;
 }

@@ -48,30 +48,38 @@ pub fn resize(resizer: &mut Resizer, input: View<'_>, out: Canvas<'_>) {
 /// Sets `out`, of at least 32 bytes, to the weighted sum of the rows of `input` from `first` on.
 #[target_feature(enable = "avx2")]
 fn blend_rows(input: View<'_>, first: usize, weights: &[i16], out: &mut [u8]) {
+    let len = out.len();
     // An odd tap is paired with itself, at no weight.
     let pair = |pair: usize| {
         let (tap, next) = (2 * pair, (2 * pair + 1).min(weights.len() - 1));
         let both = [weights[tap], if next > tap { weights[next] } else { 0 }];
-        ([input.row(first + tap), input.row(first + next)], _mm256_set1_epi32(cast(both)))
+        ([&input.row(first + tap)[..len], &input.row(first + next)[..len]], _mm256_set1_epi32(cast(both)))
     };
     match weights.len().div_ceil(2) {
-        1 => sum_pairs(array::from_fn::<_, 1, _>(pair).into_iter(), out),
-        2 => sum_pairs(array::from_fn::<_, 2, _>(pair).into_iter(), out),
-        3 => sum_pairs(array::from_fn::<_, 3, _>(pair).into_iter(), out),
-        pairs => sum_pairs((0..pairs).map(pair), out),
+        1 => sum_pairs(1, fixed::<1, _>(pair), out),
+        2 => sum_pairs(2, fixed::<2, _>(pair), out),
+        3 => sum_pairs(3, fixed::<3, _>(pair), out),
+        pairs => sum_pairs(pairs, pair, out),
     }
+}
+
+/// Computes the first `N` values once. With their number known, they stay in registers.
+#[inline(always)]
+fn fixed<const N: usize, T: Copy>(value: impl Fn(usize) -> T) -> impl Fn(usize) -> T {
+    let values: [T; N] = array::from_fn(value);
+    move |place| values[place]
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn sum_pairs<'a>(pairs: impl Iterator<Item = ([&'a [u8]; 2], __m256i)> + Clone, out: &mut [u8]) {
+fn sum_pairs<'a>(pairs: usize, pair: impl Fn(usize) -> ([&'a [u8]; 2], __m256i), out: &mut [u8]) {
     let zero = _mm256_setzero_si256();
     let last = out.len() - 32;
     for at in (0..last + 32).step_by(32) {
         // The last vector overlaps the one before it.
         let at = at.min(last);
         let mut sums = [_mm256_set1_epi32(1 << (PRECISION - 1)); 4];
-        for (rows, weights) in pairs.clone() {
+        for (rows, weights) in (0..pairs).map(&pair) {
             let (a, b) =
                 (pod_read_unaligned(&rows[0][at..at + 32]), pod_read_unaligned(&rows[1][at..at + 32]));
             let (low, high) = (_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b));
@@ -156,8 +164,14 @@ impl<'a> Columns<'a> {
                 }
             }
             let halves: [[u8; 16]; 2] = cast(_mm256_shuffle_epi8(to_levels(sums), close_gaps));
-            upper_out[3 * x..3 * x + 12].copy_from_slice(&halves[0][..12]);
-            lower_out[3 * x..3 * x + 12].copy_from_slice(&halves[1][..12]);
+            // A whole half is one store, and the next group covers its last four bytes.
+            if x + 2 <= last {
+                upper_out[3 * x..3 * x + 16].copy_from_slice(&halves[0]);
+                lower_out[3 * x..3 * x + 16].copy_from_slice(&halves[1]);
+            } else {
+                upper_out[3 * x..3 * x + 12].copy_from_slice(&halves[0][..12]);
+                lower_out[3 * x..3 * x + 12].copy_from_slice(&halves[1][..12]);
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use pinfeed_core::{BoxError, Dataset, Error, ErrorKind, Result, Rng};
 use pinfeed_jpeg::{Decoder, Jpeg};
 use tempfile::NamedTempFile;
 
-use super::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, Key, LearnedIndex, index_file};
+use super::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, Key, LearnedIndex, index_format};
 use crate::Image;
 use crate::decode::{Encoding, Source};
 use crate::geometry::check_pixels;
@@ -108,7 +108,8 @@ impl<'a> IndexBuilder<'a> {
         let draft = draft_beside(path).map_err(|cause| Error::file(path, cause))?;
         let mut summary = self.survey(dataset, &images_of, &index)?;
         let save = || {
-            index_file::write(draft.as_file(), index.iter().collect())?;
+            let files = index.iter().map(|(key, entries)| (key.0, entries)).collect();
+            index_format::write(io::BufWriter::new(draft.as_file()), files)?;
             draft.as_file().sync_all()?;
             Ok::<_, io::Error>(draft.persist(path)?.metadata()?.len())
         };

@@ -1,10 +1,14 @@
 //! The seek index as a decoder sees it, whether it is learned or mapped from a file.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use pinfeed_core::internal::ExtensionUsage;
+use pinfeed_core::{Error, Result};
+use pinfeed_files::{Blob, Bytes, Storage, identify_impostor};
 
-use super::{IndexFile, Key, LearnedIndex};
+use super::index_format::StoredIndex;
+use super::{Key, LearnedIndex};
 
 #[derive(Default)]
 pub struct SeekIndex {
@@ -19,7 +23,7 @@ enum Entries {
     #[default]
     Off,
     Learned(LearnedIndex),
-    Mapped(IndexFile),
+    Mapped(StoredIndex<Bytes>, PathBuf),
 }
 
 /// What the index knows of one JPEG.
@@ -35,15 +39,21 @@ impl SeekIndex {
         Self { entries: index.map_or(Entries::Off, Entries::Learned), ..Self::default() }
     }
 
-    pub(super) fn mapped(file: IndexFile) -> Self {
-        Self { entries: Entries::Mapped(file), ..Self::default() }
+    pub(super) fn mapped(path: &Path) -> Result<Self> {
+        let blob = Blob::open(path, Storage::Mapped)?;
+        let bytes = blob.read(0..blob.len())?;
+        if let Some(cause) = identify_impostor(&bytes) {
+            return Err(Error::file(path, cause));
+        }
+        let file = StoredIndex::parse(bytes).map_err(|cause| Error::file(path, cause))?;
+        Ok(Self { entries: Entries::Mapped(file, path.into()), ..Self::default() })
     }
 
     /// `key` is called only if there is an index to look in.
     pub fn look_up(&self, key: impl FnOnce() -> Key) -> Lookup<'_> {
         let lookup = match &self.entries {
             Entries::Off => Lookup::Absent,
-            Entries::Mapped(file) => file.get(key()).map_or(Lookup::Absent, Lookup::Found),
+            Entries::Mapped(file, _) => file.get(key().0).map_or(Lookup::Absent, Lookup::Found),
             Entries::Learned(index) => {
                 let key = key();
                 index.get(key).map_or(Lookup::Learn(index, key), Lookup::Found)
@@ -56,7 +66,7 @@ impl SeekIndex {
     pub(super) fn report(&self, usage: &mut ExtensionUsage) {
         let (hits, misses) = (self.hits.load(Relaxed), self.misses.load(Relaxed));
         let (files, bytes) = match &self.entries {
-            Entries::Mapped(file) => (file.files(), file.len()),
+            Entries::Mapped(file, _) => (file.files(), file.size()),
             Entries::Learned(index) if hits + misses > 0 => (index.files(), index.used_bytes()),
             Entries::Off if misses > 0 => (0, 0),
             // A loader that has met no JPEG has no use for an index.
@@ -64,12 +74,12 @@ impl SeekIndex {
         };
         usage.memory.push(("index", bytes as u64));
         usage.counts.extend([("index_files", files as u64), ("index_hits", hits), ("index_misses", misses)]);
-        if let (Entries::Mapped(file), 1..) = (&self.entries, misses) {
+        if let (Entries::Mapped(_, path), 1..) = (&self.entries, misses) {
             usage.warnings.push(format!(
                 "{misses} of {} JPEG reads matched no entry of the index file {}, and were decoded without it: \
                  the files are new or changed, or were past its budget; run `pinfeed index` again",
                 hits + misses,
-                file.path().display(),
+                path.display(),
             ));
         }
     }

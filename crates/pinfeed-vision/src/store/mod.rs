@@ -3,7 +3,7 @@
 mod build;
 mod cache;
 mod index;
-mod index_file;
+mod index_format;
 mod learned;
 mod options;
 mod table;
@@ -13,7 +13,6 @@ use std::path::PathBuf;
 pub use build::{IndexBuilder, IndexSummary};
 use cache::Cache;
 pub use index::{Lookup, SeekIndex};
-pub use index_file::IndexFile;
 use learned::LearnedIndex;
 pub use options::ImageOptions;
 use pinfeed_core::BoxError;
@@ -85,7 +84,7 @@ impl Extension for Store {
         let files = samples.unwrap_or(FILES_IN_A_STREAM);
         self.cache = Cache::new(self.cache_budget, files)?;
         self.index = match &self.index_file {
-            Some(path) => SeekIndex::mapped(IndexFile::open(path)?),
+            Some(path) => SeekIndex::mapped(path)?,
             None => SeekIndex::learning(LearnedIndex::new(self.index_budget, files)?),
         };
         Ok(())
