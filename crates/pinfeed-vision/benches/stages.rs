@@ -4,7 +4,7 @@
 
 use std::hint::black_box;
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::Criterion;
 use fast_image_resize::images::{TypedCroppedImage, TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
@@ -56,5 +56,10 @@ fn hash(criterion: &mut Criterion) {
     criterion.bench_function("hash 110 kB", |timer| timer.iter(|| Key::of(black_box(&file))));
 }
 
-criterion_group!(stages, resize, crop_and_flip, hash);
-criterion_main!(stages);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    resize(&mut criterion);
+    crop_and_flip(&mut criterion);
+    hash(&mut criterion);
+    criterion.final_summary();
+}

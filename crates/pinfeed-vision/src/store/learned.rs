@@ -8,7 +8,7 @@ use pinfeed_jpeg::Jpeg;
 use super::Key;
 use super::table::Table;
 
-/// Closer entries than one for this many MCUs of a row save no time that can be measured.
+/// At most about one entry for this many MCUs of a row, which leaves a crop only a few MCUs to skip.
 const MCUS_AN_ENTRY: usize = 6;
 
 pub struct LearnedIndex {
