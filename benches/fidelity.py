@@ -24,7 +24,7 @@ def differences(pinfeed: Path, folder: Path, transform: str) -> Iterator[tuple[s
     """Each photograph's path, and how far each of its values is from the reference's."""
     reference = transforms.Compose(REFERENCES[transform])
     with tempfile.TemporaryDirectory() as out:
-        command = [str(pinfeed), "export", str(folder), "--transform", transform, "--out", out]
+        command = [str(pinfeed), "export", str(folder), "--flat", "--transform", transform, "--out", out]
         if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != 0:
             sys.exit(1)
         for sample in map(json.loads, Path(out, "samples.jsonl").read_bytes().splitlines()):

@@ -27,11 +27,11 @@ GROUPS = {"Decoding JPEGs": DECODING, "From decoded pixels in memory": IN_MEMORY
 def draw(runs: Comparison, path: Path) -> None:
     """Write the chart in the format that the path's ending names."""
     figure = Figure(figsize=(8.4, 4.3), facecolor="white")
-    axes = figure.add_axes((0.25, 0.13, 0.66, 0.69))
+    axes = figure.add_axes((0.27, 0.13, 0.63, 0.69))
     axes.set_axis_off()
     margin, row = axes.get_yaxis_transform(), 0.0
     for heading, bars in GROUPS.items():
-        axes.text(-0.335, row, heading, transform=margin, va="center", color=FAINT, size=9.5)
+        axes.text(-0.382, row, heading, transform=margin, va="center", color=FAINT, size=9.5)
         found = [(runs.median(run, key), name, colour) for name, run, key, colour in bars if run in runs.runs]
         for rate, name, colour in sorted(found, reverse=True):
             row += 1

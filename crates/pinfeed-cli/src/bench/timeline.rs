@@ -103,7 +103,8 @@ impl Picture<'_> {
             self.body += &format!("<path d=\"M{at:.1} {first_row}V{bottom}\" stroke=\"#343a40\"/>\n");
             if at - labelled > 70.0 {
                 let anchor = if at > PLOT.end - 30.0 { "end" } else { "middle" };
-                let time = format!("{:.1?}", Duration::from_secs_f64((bound - from) / 1e6));
+                let time = Duration::from_secs_f64((bound - from) / 1e6);
+                let time = if time.is_zero() { "0".into() } else { format!("{time:.1?}") };
                 self.text(at, &format!(r##"text-anchor="{anchor}" fill="#6c757d""##), &time);
                 labelled = at;
             }

@@ -37,7 +37,9 @@ impl Check {
     pub fn run(self) -> Result<()> {
         let mut tally = Tally::default();
         let summary = match self.source.open(&self.path)? {
-            Source::Pictures { pictures, classes } => self.check_pictures(pictures, classes, &mut tally)?,
+            Source::Pictures { pictures, classes, .. } => {
+                self.check_pictures(pictures, classes, &mut tally)?
+            }
             Source::Arrays(arrays) => self.check_arrays(&arrays, &mut tally)?,
         };
         let Tally { good, bad } = tally;

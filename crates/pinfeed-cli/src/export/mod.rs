@@ -6,7 +6,7 @@ mod npy;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use pinfeed::Dataset;
 
@@ -22,6 +22,9 @@ pub struct Export {
     /// Where to write `<batch>.<field>.npy` and `samples.jsonl`; under a launcher, a folder for each rank in it
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Take a folder of pictures that has no class folders, and give each the label 0
+    #[arg(long)]
+    flat: bool,
     #[command(flatten)]
     batches: BatchOptions,
     #[command(flatten)]
@@ -34,6 +37,11 @@ impl Export {
         let out = launch.as_ref().map_or(self.out.clone(), |launch| self.out.join(launch.rank().to_string()));
         let is_resumed = self.batches.resume.is_some();
         let summary = match self.source.open(&self.path)? {
+            // Labels of 0 would pass for real ones where `PATH` is one class folder by mistake.
+            Source::Pictures { is_flat: true, .. } if !self.flat => bail!(
+                "{}: there are no class folders here; add --flat to export its pictures, each with the label 0",
+                self.path.display()
+            ),
             Source::Pictures { pictures, .. } => {
                 let names = pictures.clone();
                 let mut folder = Folder::new(out, &["image", "label"], is_resumed, move |at| names.name(at));

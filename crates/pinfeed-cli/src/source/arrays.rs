@@ -47,7 +47,7 @@ impl Arrays {
             if let Some(first) = arrays.first().filter(|first| first.len() != array.len()) {
                 let (path, first_name) = (self.path.display(), &self.names[0]);
                 bail!(
-                    "{path}: {first_name:?} has {} rows, and {name:?} has {}; {ADVICE}",
+                    "{path}: {first_name:?} and {name:?} have {} and {} rows; {ADVICE}",
                     first.len(),
                     array.len()
                 );

@@ -23,6 +23,8 @@ pub enum Source {
     Pictures {
         pictures: Pictures,
         classes: Vec<String>,
+        /// Whether this is a folder with no class folders, whose labels are all 0.
+        is_flat: bool,
     },
     Arrays(Arrays),
 }
@@ -47,7 +49,7 @@ impl SourceOptions {
         self.check_fit(path, kind)?;
         let source = match kind {
             Kind::Folder { has_subfolders, has_shards } => open_folder(path, has_subfolders, has_shards)?,
-            Kind::Image => Source::unlabelled(ImageFiles::from_paths([path], Storage::default())?),
+            Kind::Image => Source::unlabelled(ImageFiles::from_paths([path], Storage::default())?, false),
             Kind::Manifest => self.open_manifest(path)?,
             Kind::Shards => Source::labelled(Vec::new(), ImageShards::open(path)?),
             Kind::Arrays => Source::Arrays(Arrays::open(path, self.array.as_deref())?),
@@ -94,11 +96,12 @@ impl SourceOptions {
 
 impl Source {
     fn labelled(classes: Vec<String>, pictures: impl Dataset<Item = (Image, i64)>) -> Self {
-        Self::Pictures { pictures: Arc::new(pictures), classes }
+        Self::Pictures { pictures: Arc::new(pictures), classes, is_flat: false }
     }
 
-    fn unlabelled(images: ImageFiles) -> Self {
-        Self::labelled(Vec::new(), images.map_items(|image| (image, 0)))
+    fn unlabelled(images: ImageFiles, is_flat: bool) -> Self {
+        let pictures = Arc::new(images.map_items(|image| (image, 0)));
+        Self::Pictures { pictures, classes: Vec::new(), is_flat }
     }
 
     /// The pictures, or an array's rows viewed as pictures.
@@ -125,14 +128,7 @@ fn open_folder(path: &Path, has_subfolders: bool, has_shards: bool) -> Result<So
     if has_shards {
         return Ok(Source::labelled(Vec::new(), ImageShards::open(path)?));
     }
-    let images = ImageFiles::open(path)?;
-    if !images.is_empty() {
-        terminal::remark(
-            "note",
-            format_args!("{} has no class folders, so every label is 0", path.display()),
-        );
-    }
-    Ok(Source::unlabelled(images))
+    Ok(Source::unlabelled(ImageFiles::open(path)?, true))
 }
 
 /// Refuses to write a result over the very file that it is made from.

@@ -37,7 +37,7 @@ fn every_kind_of_picture_source_gives_its_pixels_labels_and_names() {
     sandbox.run("export tree --out reference");
     for (path, labels, last_source) in [
         ("tree", [0, 1], "tree/b/y.png"),
-        ("flat", [0, 0], "flat/y.png"),
+        ("flat --flat", [0, 0], "flat/y.png"),
         ("list.CSV --path-column file --label-column kind", [1, 0], "flat/y.png"),
         ("shards", [7, 4], "y"),
         ("shards/{0..1}.tar", [7, 4], "y"),
@@ -65,7 +65,7 @@ fn each_array_is_a_field_and_bf16_becomes_f32() {
     assert_eq!(sandbox.npy("out/000000.y.npy").bytes, [8, 9]);
 
     sandbox.write("b.safetensors", safetensors(&[("x", "U8", &[1], &[1]), ("y", "U8", &[2], &[8, 9])]));
-    sandbox.refuses(1, "export b.safetensors --out one", "\"x\" has 1 rows, and \"y\" has 2");
+    sandbox.refuses(1, "export b.safetensors --out one", "\"x\" and \"y\" have 1 and 2 rows");
     sandbox.run("export b.safetensors --out one --array y");
     assert_eq!(
         Vec::from_iter(sandbox.files("one").into_keys()),
@@ -158,6 +158,7 @@ fn bad_input_is_named_and_writes_nothing() {
     for (status, arguments, cause) in [
         (1, "gone", "gone: No such file"),
         (1, "empty", "empty: the data set is empty"),
+        (1, "tree/ant", "tree/ant: there are no class folders"),
         (1, "none.npy", "none.npy: the data set is empty"),
         (1, "one.npy --array x", "no array \"x\""),
         (1, "tree --batch-size 7 --drop-last", "--drop-last leaves no batch"),
