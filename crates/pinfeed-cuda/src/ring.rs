@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cudarc::driver::result;
 use parking_lot::Mutex;
-use pinfeed_core::internal::{ColumnLayout, Ring, RingUsage};
+use pinfeed_core::internal::{ColumnLayout, CopyObserver, Ring, RingUsage};
 
 use crate::driver::{Context, Result, Stream};
 use crate::idle::IdleMeter;
@@ -135,6 +135,10 @@ impl<F: Framework> Ring for CudaRing<F> {
 
     fn close(&self) {
         self.transfer.stop();
+    }
+
+    fn observe_copies(&mut self, observer: CopyObserver) {
+        self.transfer.observe(observer);
     }
 
     fn usage(&self) -> RingUsage {

@@ -5,13 +5,14 @@
 //! then the copies, then the loop, and pinned slots never outnumber the batches in flight by more than one.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use cudarc::driver::sys;
 use parking_lot::Mutex;
+use pinfeed_core::internal::{CopyObserver, Span};
 
 use crate::driver::{Context, DeviceMemory, Event, Result, SideStream};
 use crate::fence::Fence;
@@ -85,6 +86,19 @@ enum Job {
 struct Progress {
     stopping: AtomicBool,
     copy_time: Mutex<Duration>,
+    observer: OnceLock<CopyObserver>,
+}
+
+impl Progress {
+    /// Notes a copy that has just finished, and that ran for `time` on the device's clock.
+    fn add_copy(&self, queued: Instant, time: Duration) {
+        *self.copy_time.lock() += time;
+        if let Some(observer) = self.observer.get() {
+            // A copy may wait long for its device slot, so its start is counted back from its end.
+            let ended = Instant::now();
+            observer(ended - time.min(ended - queued), ended);
+        }
+    }
 }
 
 /// The handle of the thread.
@@ -130,6 +144,11 @@ impl Transfer {
 
     pub fn free(&self, slot: PinnedSlot) {
         self.post(Job::Free(slot));
+    }
+
+    /// Only the first observer is kept.
+    pub fn observe(&self, observer: CopyObserver) {
+        let _ = self.progress.observer.set(observer);
     }
 
     pub fn copy_time(&self) -> Duration {
@@ -182,6 +201,7 @@ impl Copier {
     }
 
     fn copy(&self, mut batch: CudaSlot, reply: Sender<Result<Lease<DeviceSlot>>>) {
+        let start = Instant::now();
         let queued = self.queue_copy(&mut batch);
         let began = queued.is_ok();
         // Sent only now that `ready` is recorded: waiting for an unrecorded event returns at once.
@@ -192,11 +212,12 @@ impl Copier {
         let copied = &mut batch.pinned.copied;
         if self.context.note(copied.wait()).is_some() && began {
             let time = self.context.note(copied.event().since(&self.started)).flatten();
-            *self.progress.copy_time.lock() += time.unwrap_or_default();
+            self.progress.add_copy(start, time.unwrap_or_default());
         }
     }
 
     fn queue_copy(&self, batch: &mut CudaSlot) -> Result<Lease<DeviceSlot>> {
+        let _span = Span::Copy.enter();
         let (source, bytes, side) = (batch.start(), batch.bytes, self.side.stream());
         let mut slot = self.slots.lend(bytes, drop, |bytes| DeviceSlot::new(&self.context, bytes))?;
         let target = slot.memory.start;

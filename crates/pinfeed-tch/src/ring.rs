@@ -3,7 +3,9 @@
 use std::ptr::NonNull;
 
 use pinfeed_core::BoxError;
-use pinfeed_core::internal::{ColumnLayout, HostColumn, HostRing, HostSlot, Ring, RingUsage, Slot};
+use pinfeed_core::internal::{
+    ColumnLayout, CopyObserver, HostColumn, HostRing, HostSlot, Ring, RingUsage, Slot,
+};
 use pinfeed_cuda::{CudaRing, CudaSlot, CudaTicket};
 use tch::Tensor;
 
@@ -93,6 +95,12 @@ impl Ring for TchRing {
         match self {
             Self::Cpu(ring) => ring.close(),
             Self::Cuda(ring) => ring.close(),
+        }
+    }
+
+    fn observe_copies(&mut self, observer: CopyObserver) {
+        if let Self::Cuda(ring) = self {
+            ring.observe_copies(observer);
         }
     }
 

@@ -6,10 +6,12 @@
 #[macro_use]
 mod rig;
 
+mod control;
 mod devices;
 mod failures;
 mod ownership;
 mod protocol;
+mod report;
 mod samples;
 mod simulator;
 mod timing;

@@ -1,14 +1,12 @@
 //! The order between the workers, the side stream and the compute stream.
 
-use std::ffi::c_void;
-use std::{ptr, thread};
+use std::thread;
 
-use libloading::os::unix::Library;
 use pinfeed_core::internal::Ring;
 use pinfeed_core::{Backend, Loader, Rng};
 use pinfeed_tch::Tch;
 
-use crate::rig::Rig;
+use crate::rig::{Rig, switch_to_another_stream};
 use crate::samples::{
     BATCH, bytes_column, bytes_of, expected_labels, expected_pictures, fill, integers_of, labelled, loader,
     submit,
@@ -91,21 +89,6 @@ fn batches_follow_libtorchs_current_stream(rig: &Rig) {
         rig.step();
         // Read on the new stream, which would race with a kernel on any other.
         assert!(bytes_of(&epoch.next().unwrap().unwrap().0) == expected);
-    }
-}
-
-/// tch has no streams, so this goes through libtorch's C interface.
-fn switch_to_another_stream() {
-    type FromPool = unsafe extern "C" fn(bool, i32, *mut *mut c_void) -> i32;
-    type MakeCurrent = unsafe extern "C" fn(*mut c_void, i32) -> i32;
-    let (process, mut stream) = (Library::this(), ptr::null_mut());
-    // SAFETY: these are the signatures in `torch/csrc/stable/c/shim.h`, and device 0 exists.
-    unsafe {
-        assert_eq!(
-            process.get::<FromPool>("torch_get_cuda_stream_from_pool").unwrap()(false, 0, &mut stream),
-            0
-        );
-        assert_eq!(process.get::<MakeCurrent>("torch_set_current_cuda_stream").unwrap()(stream, 0), 0);
     }
 }
 

@@ -1,9 +1,10 @@
 //! Running one test body on the CPU, on the simulated driver and on a GPU.
 
-use std::env;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, c_void};
 use std::process::Command;
+use std::{env, ptr};
 
+use libloading::os::unix::Library;
 use tch::{Cuda, Device, Kind, Tensor};
 
 use crate::simulator::Simulator;
@@ -65,6 +66,22 @@ impl Rig {
             _ => {}
         }
     }
+}
+
+/// Gives the stream that is now current. tch has no streams, so this goes through libtorch's C interface.
+pub fn switch_to_another_stream() -> *mut c_void {
+    type FromPool = unsafe extern "C" fn(bool, i32, *mut *mut c_void) -> i32;
+    type MakeCurrent = unsafe extern "C" fn(*mut c_void, i32) -> i32;
+    let (process, mut stream) = (Library::this(), ptr::null_mut());
+    // SAFETY: these are the signatures in `torch/csrc/stable/c/shim.h`, and device 0 exists.
+    unsafe {
+        assert_eq!(
+            process.get::<FromPool>("torch_get_cuda_stream_from_pool").unwrap()(false, 0, &mut stream),
+            0
+        );
+        assert_eq!(process.get::<MakeCurrent>("torch_set_current_cuda_stream").unwrap()(stream, 0), 0);
+    }
+    stream
 }
 
 pub fn on_cpu(body: fn(&Rig)) {

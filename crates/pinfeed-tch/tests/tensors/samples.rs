@@ -9,8 +9,6 @@ use tch::{Device, Tensor};
 
 pub const BATCH: usize = 4;
 
-pub type TchRing = <Tch as Backend>::Ring;
-
 /// Noise, seeded by the sample's index.
 pub struct Picture {
     pub index: usize,
@@ -85,7 +83,7 @@ pub fn integers_of(tensor: &Tensor) -> Vec<i64> {
 }
 
 /// Sends `len` bytes of `value` into a ring, with no loader in between.
-pub fn submit(ring: &TchRing, len: usize, value: u8) -> <TchRing as Ring>::Ticket {
+pub fn submit<R: Ring>(ring: &R, len: usize, value: u8) -> R::Ticket {
     let slot = ring.acquire(&bytes_column(len)).unwrap();
     fill(&slot, len, value);
     ring.submit(slot, bytes_column(len)).unwrap()
