@@ -86,7 +86,7 @@ mod tests {
     /// A folder with 5 pictures of each of the 6 shapes in each of `parts`.
     fn drawn(parts: &[&str]) -> tempfile::TempDir {
         let root = tempfile::tempdir().unwrap();
-        parts.iter().for_each(|part| draw::class_folders(&root.path().join(part), 5).unwrap());
+        parts.iter().for_each(|part| draw::class_folders(&root.path().join(part), 5, [64, 64]).unwrap());
         root
     }
 

@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 fn run_on_drawn_pictures() -> Result<()> {
     let folder = tempfile::tempdir()?;
     println!("Drawing shapes as JPEGs. To train on your own pictures: make demo DATA=path");
-    draw::class_folders(folder.path(), 600)?;
+    draw::class_folders(folder.path(), 600, [64, 64])?;
     run(folder.path())
 }
 
