@@ -55,10 +55,10 @@ class Comparison:
 
     def batch_size(self, gpu: Json | None) -> int:
         if self.work != "resnet50":
-            return 256 if gpu else 16
+            return 256 if gpu else 8
         # A picture's activations take under 50 MB in f16, and cuDNN wants room for its trials.
         fitting = [size for size in (256, 128, 64) if gpu and size * 80e6 < gpu["bytes"]]
-        return max(fitting, default=32) if gpu else 2
+        return max(fitting, default=32) if gpu else 1
 
 
 NO_INDEX = {"no_index": "pinfeed, no seek index"}
