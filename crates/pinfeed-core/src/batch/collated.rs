@@ -6,7 +6,7 @@
 use super::agree::agree;
 use super::gathered::{Described, Written, load_all, write_all};
 use super::job::{Candidate, Failure, Job};
-use super::pipeline::{Collate, Load};
+use super::pipeline::{Collate, CollateError, Load};
 use super::{Item, Pipeline};
 use crate::panic::catch;
 use crate::pool::Worker;
@@ -47,9 +47,10 @@ fn after_load<S: Sample, R: Ring>(
         Ok(samples) => samples,
         Err(failure) => return give_up(job, "", failure),
     };
-    let described: Result<Vec<_>, _> =
-        samples.into_iter().map(|sample| Ok((first, describe(&job, sample, first)?))).collect();
-    let described = match described {
+    let describe_all = |samples: Vec<S>| {
+        samples.into_iter().map(|sample| Ok((first, describe(&job, sample, first)?))).collect()
+    };
+    let described: Vec<_> = match samples.and_then(describe_all) {
         Ok(described) => described,
         Err(failure) => return find_bad_samples(job, attempt, failure),
     };
@@ -65,18 +66,20 @@ fn after_load<S: Sample, R: Ring>(
     }
 }
 
-/// Runs `map_batch` and all after it. The result has at least one sample.
+/// Runs `map_batch` and all after it, and gives at least one sample. The outer failure is the
+/// batch's, and the inner one some sample's.
 fn collate<S: Sample, R: Ring>(
     job: &Job<S, R>,
     items: Vec<Item>,
     worker: &mut Worker,
-) -> Result<Vec<S>, Failure> {
+) -> Result<Result<Vec<S>, Failure>, Failure> {
+    let failed = |cause| Failure { kind: ErrorKind::Sample, cause };
     job.enter_batch(&mut worker.context);
     match worker.stopwatch.user_code(|| catch(|| halves(job).1(items, &mut worker.context))) {
-        Ok(Ok(samples)) if samples.is_empty() => {
-            Err(Failure { kind: ErrorKind::Sample, cause: "it returned no samples".into() })
-        }
-        Ok(samples) => samples.map_err(|cause| Failure { kind: ErrorKind::Sample, cause }),
+        Ok(Ok(samples)) if samples.is_empty() => Err(failed("it returned no samples".into())),
+        Ok(Ok(samples)) => Ok(Ok(samples)),
+        Ok(Err(CollateError::OfSample(cause))) => Ok(Err(failed(cause))),
+        Ok(Err(CollateError::OfBatch(cause))) => Err(failed(cause)),
         Err(panic) => Err(Failure { kind: ErrorKind::Panic, cause: panic.into() }),
     }
 }
@@ -111,7 +114,7 @@ fn try_alone<S: Sample, R: Ring>(
 ) -> Result<(), Failure> {
     let item = job.load(halves(job).0, candidate, &mut worker.context)?;
     // A closure that needs several samples fails here, which says nothing against this one.
-    for sample in collate(job, vec![item], worker).unwrap_or_default() {
+    for sample in collate(job, vec![item], worker).unwrap_or(Ok(Vec::new()))? {
         let Described { sample, description } = describe(job, sample, candidate)?;
         let slot = BatchLayout::new(description.clone(), 1, &[&description], true)
             .and_then(|layout| OpenSlot::acquire(layout, |columns| Host.open(0)?.acquire(columns)))

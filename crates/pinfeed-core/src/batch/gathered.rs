@@ -101,6 +101,10 @@ where
         self.job.len
     }
 
+    fn is_cancelled(&self) -> bool {
+        self.job.is_cancelled()
+    }
+
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {
         let job = &self.job;
         let mut loaded = Vec::with_capacity(rows.len());
@@ -167,6 +171,10 @@ where
 
     fn rows(&self) -> usize {
         self.rows.len()
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.job.is_cancelled()
     }
 
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {

@@ -71,7 +71,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
             Rows::Planned { plan, positions } => {
                 (plan.epoch, positions.start, (positions.end - positions.start) as usize)
             }
-            Rows::Streamed { first, items } => (0, *first, items.len()),
+            Rows::Streamed { first, numbers, .. } => (0, *first, numbers.len()),
         };
         let sample_rngs = Rng::for_epoch(factory.seed, epoch, Purpose::Sample);
         let (pending, outcome, watch) = Pending::new(len);
@@ -114,7 +114,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
     pub fn planned(&self, row: usize) -> Candidate {
         let index = match &self.rows {
             Rows::Planned { plan, .. } => plan.index(self.first_position + row as u64),
-            Rows::Streamed { items, .. } => items[row].0,
+            Rows::Streamed { numbers, .. } => numbers[row],
         };
         Candidate { row, index, attempt: 0 }
     }
@@ -127,7 +127,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
             context.rng = self.sample_rngs.branch(self.first_position + candidate.row as u64);
             let item = match &self.rows {
                 Rows::Planned { .. } => None,
-                Rows::Streamed { items, .. } => items[candidate.row].1.lock().take(),
+                Rows::Streamed { cells, .. } => Some(cells.cell(candidate.row)),
             };
             load(item, context)
         })

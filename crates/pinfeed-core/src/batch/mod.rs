@@ -20,7 +20,8 @@ pub use fault::{Fault, OnFault};
 use job::Job;
 use parking_lot::Mutex;
 pub(crate) use pending::{Filled, Pending};
-pub(crate) use pipeline::{Item, Pipeline};
+pub(crate) use pipeline::Pipeline;
+use pipeline::{Cell, Item};
 
 use crate::order::EpochPlan;
 use crate::panic::catch;
@@ -54,9 +55,28 @@ impl<D: Dataset> Catalogue for D {
 pub(crate) enum Rows {
     /// These positions of an epoch.
     Planned { plan: Arc<EpochPlan>, positions: Range<u64> },
-    /// Items of a stream, each with its number in it, from position `first` on. An item is taken
-    /// when it is loaded.
-    Streamed { first: u64, items: Vec<(usize, Mutex<Option<Item>>)> },
+    /// Items of a stream from position `first` on, and each one's number in the stream.
+    Streamed { first: u64, numbers: Vec<usize>, cells: Box<dyn Cells> },
+}
+
+impl Rows {
+    pub fn streamed<T: Send + 'static>(first: u64, items: impl Iterator<Item = (usize, T)>) -> Self {
+        let (numbers, cells): (_, Vec<_>) =
+            items.map(|(number, item)| (number, Mutex::new(Some(item)))).unzip();
+        Self::Streamed { first, numbers, cells: Box::new(cells) }
+    }
+}
+
+/// A batch's items, whatever their type. They share one allocation: a box for each would be made on
+/// one thread and freed on another, which slows down as the heap ages.
+pub(crate) trait Cells: Send + Sync {
+    fn cell(&self, row: usize) -> &Cell;
+}
+
+impl<T: Send + 'static> Cells for Vec<Mutex<Option<T>>> {
+    fn cell(&self, row: usize) -> &Cell {
+        &self[row]
+    }
 }
 
 /// All that is the same for every batch of a loader.
@@ -76,6 +96,11 @@ pub(crate) struct Factory<S, R> {
 }
 
 impl<S: Sample, R: Ring> Factory<S, R> {
+    /// Starts one batch for each device, in order.
+    pub fn start_step(self: &Arc<Self>, batches: impl IntoIterator<Item = Rows>) -> Vec<Pending<R>> {
+        batches.into_iter().enumerate().map(|(device, rows)| self.start(rows, device)).collect()
+    }
+
     /// Sets the workers to a batch for `device`, after all batches started before it.
     pub fn start(self: &Arc<Self>, rows: Rows, device: usize) -> Pending<R> {
         let turn = self.started.fetch_add(1, Ordering::Relaxed);

@@ -3,16 +3,29 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::report::Span;
 use crate::{BoxError, Context};
 
 /// A value whose type only the closures on either side of it know.
 pub(crate) type Item = Box<dyn Any + Send>;
 
-/// Gives the sample at the context's index, or the one made from a stream's item.
-pub(crate) type Load<T> = Arc<dyn Fn(Option<Item>, &mut Context) -> Result<T, BoxError> + Send + Sync>;
+/// Holds a stream's item of type `T` until it is loaded: a `Mutex<Option<T>>`.
+pub(crate) type Cell = dyn Any + Send + Sync;
 
-pub(crate) type Collate<T> = Arc<dyn Fn(Vec<Item>, &mut Context) -> Result<Vec<T>, BoxError> + Send + Sync>;
+/// Gives the sample at the context's index, or the one made from a stream's item.
+pub(crate) type Load<T> = Arc<dyn Fn(Option<&Cell>, &mut Context) -> Result<T, BoxError> + Send + Sync>;
+
+pub(crate) type Collate<T> =
+    Arc<dyn Fn(Vec<Item>, &mut Context) -> Result<Vec<T>, CollateError> + Send + Sync>;
+
+pub(crate) enum CollateError {
+    /// From a `map_batch`.
+    OfBatch(BoxError),
+    /// From a `map` after one.
+    OfSample(BoxError),
+}
 
 pub(crate) enum Pipeline<T> {
     /// Each sample is made by itself.
@@ -22,7 +35,7 @@ pub(crate) enum Pipeline<T> {
 }
 
 impl<T: Send + 'static> Pipeline<T> {
-    pub fn new(read: impl Fn(Option<Item>, usize) -> Result<T, BoxError> + Send + Sync + 'static) -> Self {
+    pub fn new(read: impl Fn(Option<&Cell>, usize) -> Result<T, BoxError> + Send + Sync + 'static) -> Self {
         Self::Each(Arc::new(move |item, context| {
             let _span = Span::Read(context.index).enter();
             let sample = read(item, context.index);
@@ -42,7 +55,10 @@ impl<T: Send + 'static> Pipeline<T> {
             }
             Self::Collated { load, collate } => {
                 let collate = move |items, context: &mut Context| {
-                    collate(items, context)?.into_iter().map(|sample| map(sample, context)).collect()
+                    collate(items, context)?
+                        .into_iter()
+                        .map(|sample| map(sample, context).map_err(CollateError::OfSample))
+                        .collect()
                 };
                 Pipeline::Collated { load, collate: Arc::new(collate) }
             }
@@ -57,18 +73,25 @@ impl<T: Send + 'static> Pipeline<T> {
         match self {
             Self::Each(load) => Pipeline::Collated {
                 load: Arc::new(move |item, context| Ok(Box::new(load(item, context)?))),
-                collate: Arc::new(move |items, context| map(items.into_iter().map(unbox).collect(), context)),
+                collate: Arc::new(move |items, context| {
+                    map(items.into_iter().map(unbox).collect(), context).map_err(CollateError::OfBatch)
+                }),
             },
             Self::Collated { load, collate } => Pipeline::Collated {
                 load,
-                collate: Arc::new(move |items, context| map(collate(items, context)?, context)),
+                collate: Arc::new(move |items, context| {
+                    map(collate(items, context)?, context).map_err(CollateError::OfBatch)
+                }),
             },
         }
     }
 
     /// The pipeline of a stream whose items are `T`.
     pub fn of_items() -> Self {
-        Self::new(|item, _| Ok(unbox(item.ok_or("a stream's item can be loaded only once")?)))
+        Self::new(|cell, _| {
+            let item = cell.and_then(|cell| cell.downcast_ref::<Mutex<Option<T>>>()?.lock().take());
+            Ok(item.ok_or("a stream's item can be loaded only once")?)
+        })
     }
 }
 

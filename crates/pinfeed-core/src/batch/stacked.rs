@@ -44,6 +44,10 @@ impl<S: Sample, R: Ring> Pass for Stacked<S, R> {
         self.job.len
     }
 
+    fn is_cancelled(&self) -> bool {
+        self.job.is_cancelled()
+    }
+
     // Loading a run before writing any of it gives sources time to prefetch their rows.
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {
         let job = &self.job;

@@ -147,7 +147,8 @@ impl<T, K> LoaderBuilder<T, K> {
     }
 
     /// How long the loop waits for the workers to make one step. After that it gets an error that
-    /// names the stuck sample. There is no limit by default, and none with 0 workers.
+    /// names the stuck sample. There is no limit by default, and none with 0 workers. It does not
+    /// cover a wait for a busy GPU, which is the model's time.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = Some(timeout);
         self

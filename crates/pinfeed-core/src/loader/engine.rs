@@ -1,6 +1,7 @@
 //! What loaders over data sets and over streams share: the pool, the rings, and delivery to the loop.
 
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::builder::Options;
@@ -46,7 +47,7 @@ pub(crate) struct Engine<S: Sample, T: Target> {
     timeout: Option<Duration>,
     max_faults: u64,
     extensions: Arc<Extensions>,
-    threads: Threads,
+    pub threads: Threads,
 }
 
 impl<S: Sample, T: Target> Engine<S, T> {
@@ -107,12 +108,6 @@ impl<S: Sample, T: Target> Engine<S, T> {
         })
     }
 
-    /// Starts a thread that is waited for when the loader is dropped.
-    pub fn spawn(&mut self, name: &str, run: impl FnOnce() + Send + 'static) -> Result<()> {
-        let started = self.threads.spawn(format!("pinfeed-{name}"), run);
-        started.map_err(|cause| Error::new(ErrorKind::Device, format!("cannot start a thread: {cause}")))
-    }
-
     /// Tells the rings that the loop has asked for a step.
     pub fn expect_step(&self) {
         self.factory.rings.iter().for_each(Ring::expect_batch);
@@ -129,10 +124,18 @@ impl<S: Sample, T: Target> Engine<S, T> {
         match index {
             Some(index) => {
                 let cause = format!("it is still loading after the loop has waited {timeout:?}");
-                Error::sample(ErrorKind::Timeout, index, self.factory.name(index), cause.into())
+                Error::sample(ErrorKind::Timeout, index, self.name_in_a_hurry(index), cause.into())
             }
             None => Error::new(ErrorKind::Timeout, format!("no batch came within {timeout:?}: {otherwise}")),
         }
+    }
+
+    /// Asks on a thread that can be left behind, as `name` may need what the stuck `get` holds.
+    fn name_in_a_hurry(&self, index: usize) -> Option<String> {
+        let catalogue = self.factory.catalogue.clone()?;
+        let (sender, name) = crossbeam_channel::bounded(1);
+        thread::Builder::new().spawn(move || sender.send(catalogue.name(index))).ok()?;
+        name.recv_timeout(Duration::from_secs(1)).ok()?
     }
 
     /// Waits until the workers have made one step's batches, and checks their faults against the limit.
@@ -145,7 +148,7 @@ impl<S: Sample, T: Target> Engine<S, T> {
             self.factory.pool.work_here();
         }
         let wait = |pending: &Pending<_>| {
-            let elsewhere = "the workers are held up in `map_batch`, in another batch or by the device";
+            let elsewhere = "the workers are held up in `map_batch` or in another batch";
             pending.wait(deadline).unwrap_or_else(|| Err(self.timed_out(pending.busy_sample(), elsewhere)))
         };
         let filled = batches.iter().map(wait).collect::<Result<Vec<_>>>()?;

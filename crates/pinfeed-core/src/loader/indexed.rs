@@ -115,13 +115,14 @@ impl<T: Send + 'static> LoaderBuilder<T> {
         let steps = schedule.count_steps(&plan, 0)?;
         schedule.count_steps(&plan, cursor.position)?;
 
+        options.batch_size = plan.own_batch_size().unwrap_or(options.batch_size);
         let step_samples = options.batch_size.saturating_mul(devices);
         let mut engine =
             Engine::start(pipeline, options, &target, Some((source.catalogue.clone(), source.samples)))?;
         engine.meter.steps.lock().fault_count = faults;
-        let read_ahead = (source.read_ahead && engine.workers > 0)
-            .then(|| ReadAhead::start(source.catalogue, step_samples, &mut engine))
-            .transpose()?;
+        let to_hint = source.read_ahead.then_some(source.catalogue);
+        let read_ahead =
+            (engine.workers > 0).then(|| ReadAhead::start(to_hint, step_samples, &mut engine)).transpose()?;
         let mut prefetch = Prefetch::new(schedule, read_ahead);
         prefetch.seek(cursor, &engine);
         let progress = Progress { cursor, faults, begun: false, live: false, steps };

@@ -76,8 +76,7 @@ impl<R: Ring> Prefetch<R> {
             let start = |Step { plan, batches, next }| {
                 let rows =
                     batches.into_iter().map(|positions| Rows::Planned { plan: Arc::clone(&plan), positions });
-                let batches =
-                    rows.enumerate().map(|(device, rows)| engine.factory.start(rows, device)).collect();
+                let batches = engine.factory.start_step(rows);
                 Started { plan, batches, next }
             };
             self.started.push_back((at, step.map(start)));
@@ -97,6 +96,7 @@ impl<R: Ring> Prefetch<R> {
         self.frontier = step.as_ref().map_or(at.next_epoch(), |step| step.next);
         if let (Ok(step), Some(read_ahead)) = (&step, &mut self.read_ahead) {
             read_ahead.push(step.clone());
+            self.schedule.take_forecast().into_iter().for_each(|forecast| read_ahead.prepare(forecast));
         }
         (at, step)
     }

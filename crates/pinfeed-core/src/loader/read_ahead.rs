@@ -1,4 +1,4 @@
-//! Telling the data set what comes next, on a thread that may wait for the disk.
+//! A thread that may wait for the disk: it tells the data set what comes next, and plans the next epoch.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use crossbeam_channel::Sender;
 
 use super::{Engine, Target};
 use crate::batch::Catalogue;
-use crate::order::Step;
+use crate::order::{Forecast, Step};
 use crate::panic::catch;
 use crate::{Result, Sample};
 
@@ -15,43 +15,50 @@ const SAMPLES_AHEAD: usize = 1024;
 const MIN_STEPS_AHEAD: usize = 2;
 const MAX_STEPS_AHEAD: usize = 16;
 
-/// Hints beyond this many unread ones are dropped, as they would come too late.
+/// Errands beyond this many waiting ones are dropped, as they would come too late.
 const BACKLOG: usize = 4;
 
 pub(super) struct ReadAhead {
-    hints: Sender<Vec<Step>>,
+    errands: Sender<Errand>,
     /// Steps are sent in groups, so that the thread is not woken for every tiny batch.
     group: Vec<Step>,
     steps_ahead: usize,
 }
 
+enum Errand {
+    Hint(Vec<Step>),
+    Prepare(Forecast),
+}
+
 impl ReadAhead {
+    /// Without a `catalogue` there are no hints.
     pub fn start<S: Sample, T: Target>(
-        catalogue: Arc<dyn Catalogue>,
+        mut catalogue: Option<Arc<dyn Catalogue>>,
         step_samples: usize,
         engine: &mut Engine<S, T>,
     ) -> Result<Self> {
-        let (hints, groups) = crossbeam_channel::bounded::<Vec<Step>>(BACKLOG + engine.depth);
-        let meter = engine.meter.clone();
-        let pool = engine.factory.pool.clone();
-        engine.spawn("ahead", move || {
-            let mut indices = Vec::new();
-            for steps in groups.iter().take_while(|_| !pool.is_closed()) {
-                indices.clear();
-                for Step { plan, batches, .. } in steps {
-                    indices.extend(batches.into_iter().flatten().map(|position| plan.index(position)));
-                }
-                if let Err(panic) = catch(|| catalogue.will_need(&indices)) {
-                    return meter
-                        .work
-                        .lock()
-                        .warnings
-                        .push(format!("reading ahead has stopped: `will_need` {panic}"));
+        let (errands, queue) = crossbeam_channel::bounded(BACKLOG + engine.depth);
+        let (meter, pool) = (engine.meter.clone(), engine.factory.pool.clone());
+        engine.threads.start("ahead", move || {
+            for errand in queue.iter().take_while(|_| !pool.is_closed()) {
+                match (errand, &catalogue) {
+                    (Errand::Prepare(forecast), _) => forecast.prepare(),
+                    (Errand::Hint(_), None) => {}
+                    (Errand::Hint(steps), Some(source)) => {
+                        if let Err(panic) = catch(|| source.will_need(&indices_of(&steps))) {
+                            meter
+                                .work
+                                .lock()
+                                .warnings
+                                .push(format!("reading ahead has stopped: `will_need` {panic}"));
+                            catalogue = None;
+                        }
+                    }
                 }
             }
         })?;
         let steps_ahead = (SAMPLES_AHEAD / step_samples).clamp(MIN_STEPS_AHEAD, MAX_STEPS_AHEAD);
-        Ok(Self { hints, group: Vec::new(), steps_ahead })
+        Ok(Self { errands, group: Vec::new(), steps_ahead })
     }
 
     pub fn steps_ahead(&self) -> usize {
@@ -62,12 +69,23 @@ impl ReadAhead {
         let ends_epoch = step.next.position == 0;
         self.group.push(step);
         if ends_epoch || self.group.len() >= self.steps_ahead / 2 {
-            let _ = self.hints.try_send(std::mem::take(&mut self.group));
+            let _ = self.errands.try_send(Errand::Hint(std::mem::take(&mut self.group)));
         }
+    }
+
+    pub fn prepare(&self, forecast: Forecast) {
+        let _ = self.errands.try_send(Errand::Prepare(forecast));
     }
 
     /// Forgets the steps not yet sent.
     pub fn restart(&mut self) {
         self.group.clear();
     }
+}
+
+fn indices_of(steps: &[Step]) -> Vec<usize> {
+    steps
+        .iter()
+        .flat_map(|step| step.batches.iter().cloned().flatten().map(|position| step.plan.index(position)))
+        .collect()
 }

@@ -16,7 +16,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use deal::Dealer;
-pub(crate) use schedule::{Cursor, EpochPlan, Schedule, Step};
+pub(crate) use schedule::{Cursor, EpochPlan, Forecast, Schedule, Step};
 
 use crate::Rng;
 
@@ -125,7 +125,7 @@ trait Sampler: Send + Sync {
     /// Checks the arguments, and returns a hash of them for saved states. `first` is epoch 0's.
     fn check(&self, first: &Setting) -> Result<u64, String>;
 
-    /// One epoch. This runs on the user's thread, so a long computation waits for the first `index`.
+    /// One epoch. This may run on the user's thread, so a long computation waits for the first `index`.
     fn plan(self: Arc<Self>, setting: Setting) -> Result<Sequence, String>;
 }
 

@@ -1,7 +1,7 @@
 //! An order and a deal together: the batches that this rank loads at each step of each epoch.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::{Dealer, Order, Sequence, Setting};
 use crate::panic::catch;
@@ -28,7 +28,7 @@ impl Cursor {
 /// The order of one epoch.
 pub(crate) struct EpochPlan {
     pub epoch: u64,
-    sequence: Sequence,
+    sequence: Arc<Sequence>,
     replacements: Rng,
 }
 
@@ -46,6 +46,11 @@ impl EpochPlan {
         self.index(rng.below(self.sequence.len as usize) as u64)
     }
 
+    /// The mean size of the user's own batches, if the order has them.
+    pub fn own_batch_size(&self) -> Option<usize> {
+        self.sequence.batch_bounds.as_ref().map(|_| (self.sequence.len / self.units()) as usize)
+    }
+
     /// How many things there are to deal: samples, or the user's own batches.
     fn units(&self) -> u64 {
         self.sequence.batch_bounds.as_ref().map_or(self.sequence.len, |bounds| bounds.len() as u64 - 1)
@@ -61,6 +66,26 @@ pub(crate) struct Step {
     pub next: Cursor,
 }
 
+/// An epoch's order, worked out by whichever thread asks first.
+#[derive(Clone)]
+pub(crate) struct Forecast {
+    epoch: u64,
+    sequence: Arc<LazyLock<Planned, Box<dyn FnOnce() -> Planned + Send>>>,
+}
+
+type Planned = Result<Arc<Sequence>>;
+
+impl Forecast {
+    /// Does all the work that the epoch's first step would otherwise wait for.
+    pub fn prepare(&self) {
+        if let Ok(sequence) = &**self.sequence
+            && sequence.len > 0
+        {
+            (sequence.index)(0);
+        }
+    }
+}
+
 pub(crate) struct Schedule {
     order: Order,
     samples: usize,
@@ -68,11 +93,12 @@ pub(crate) struct Schedule {
     dealer: Dealer,
     /// The epoch planned last.
     latest: Option<Arc<EpochPlan>>,
+    forecast: Option<Forecast>,
 }
 
 impl Schedule {
     pub fn new(order: Order, samples: usize, seed: u64, dealer: Dealer) -> Self {
-        Self { order, samples, seed, dealer, latest: None }
+        Self { order, samples, seed, dealer, latest: None, forecast: None }
     }
 
     /// Checks the order's arguments, and returns its name and a hash of them.
@@ -113,7 +139,11 @@ impl Schedule {
         if let Some(plan) = self.latest.as_ref().filter(|plan| plan.epoch == epoch) {
             return Ok(plan.clone());
         }
-        let sequence = call_order(|| self.order.0.clone().plan(self.setting(epoch)))?;
+        let forecast = self.forecast.take().filter(|forecast| forecast.epoch == epoch);
+        let sequence = match &**forecast.unwrap_or_else(|| self.new_forecast(epoch)).sequence {
+            Ok(sequence) => sequence.clone(),
+            Err(error) => return Err(Error::new(error.kind(), error.to_string())),
+        };
         let replacements = Rng::for_epoch(self.seed, epoch, Purpose::Replacement);
         let plan = Arc::new(EpochPlan { epoch, sequence, replacements });
 
@@ -129,6 +159,18 @@ impl Schedule {
             return Err(Error::argument(cause));
         }
         Ok(self.latest.insert(plan).clone())
+    }
+
+    /// The epoch after the one planned last, for another thread to prepare. It is given out once.
+    pub fn take_forecast(&mut self) -> Option<Forecast> {
+        let epoch = self.latest.as_ref().filter(|_| self.forecast.is_none())?.epoch.checked_add(1)?;
+        Some(self.forecast.insert(self.new_forecast(epoch)).clone())
+    }
+
+    fn new_forecast(&self, epoch: u64) -> Forecast {
+        let (order, setting) = (self.order.clone(), self.setting(epoch));
+        let plan = move || call_order(|| order.0.plan(setting)).map(Arc::new);
+        Forecast { epoch, sequence: Arc::new(LazyLock::new(Box::new(plan))) }
     }
 
     fn setting(&self, epoch: u64) -> Setting {

@@ -99,7 +99,13 @@ impl Pool {
             let Some(worker) = queue.idle.pop() else { return };
             drop(queue);
             let pool = self.clone();
-            runtime.spawn(move || pool.work(worker));
+            // A second sample on top of a suspended one could wait for a lock that the first holds.
+            // The task below this one will look at the queue again, so no work is left lying.
+            runtime.spawn(
+                move |is_nested| {
+                    if is_nested { pool.queue.lock().idle.push(worker) } else { pool.work(worker) }
+                },
+            );
         }
     }
 

@@ -37,8 +37,8 @@ impl Runtime {
         Ok(Self)
     }
 
-    pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
-        let task = shuttle::thread::spawn(task);
+    pub fn spawn(&self, task: impl FnOnce(bool) + Send + 'static) {
+        let task = shuttle::thread::spawn(|| task(false));
         TASKS.with_borrow_mut(|tasks| tasks.push(task));
     }
 

@@ -21,6 +21,8 @@ pub(crate) trait Pass: Send + Sync + 'static {
 
     fn rows(&self) -> usize;
 
+    fn is_cancelled(&self) -> bool;
+
     fn run(&self, rows: Range<usize>, worker: &mut Worker);
 
     /// Runs on the last worker to leave, when every row is done.
@@ -78,6 +80,10 @@ impl<P: Pass> SharedPass for Claims<P> {
                 .is_ok()
         {
             self.done.fetch_add(len, Ordering::Relaxed);
+        }
+        if self.pass.is_cancelled() {
+            // Rows that were passed over took no time, which says nothing of the next batch's.
+            worker.forget_pace();
         }
     }
 

@@ -1,5 +1,6 @@
 //! The threads, lock and atomics under the pool. Unit tests swap this file for a model checker's.
 
+use std::cell::Cell;
 use std::sync::Arc;
 pub(super) use std::sync::atomic::{AtomicU64, AtomicUsize};
 
@@ -29,8 +30,15 @@ impl Runtime {
         Ok(Self { pool, thread_ids })
     }
 
-    pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
-        self.pool.spawn(task);
+    /// Tells `task` whether it runs on top of another. Rayon does that when the user's code waits
+    /// for parallel work of its own.
+    pub fn spawn(&self, task: impl FnOnce(bool) + Send + 'static) {
+        thread_local!(static IS_IN_TASK: Cell<bool> = const { Cell::new(false) });
+        self.pool.spawn(|| {
+            let is_nested = IS_IN_TASK.replace(true);
+            task(is_nested);
+            IS_IN_TASK.set(is_nested);
+        });
     }
 
     pub fn cpu_times(&self) -> CpuTimes {

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
+use crate::{Error, ErrorKind, Result};
+
 /// How long a dropped loader waits for a thread that is stuck in the user's code.
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -17,7 +19,13 @@ const STACK_BYTES: usize = 8 << 20;
 pub(crate) struct Threads(Vec<(JoinHandle<()>, Receiver<()>)>);
 
 impl Threads {
-    pub fn spawn(&mut self, name: String, run: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    /// Starts a thread that is not a worker.
+    pub fn start(&mut self, name: &str, run: impl FnOnce() + Send + 'static) -> Result<()> {
+        let started = self.spawn(format!("pinfeed-{name}"), run);
+        started.map_err(|cause| Error::new(ErrorKind::Device, format!("cannot start a thread: {cause}")))
+    }
+
+    pub(super) fn spawn(&mut self, name: String, run: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let (running, ended) = crossbeam_channel::bounded(0);
         let handle = thread::Builder::new().name(name).stack_size(STACK_BYTES).spawn(move || {
             let _running = running;

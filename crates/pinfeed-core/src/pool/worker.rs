@@ -51,6 +51,10 @@ impl Worker {
         result
     }
 
+    pub(super) fn forget_pace(&mut self) {
+        self.run_lens = [1; 2];
+    }
+
     pub(super) fn publish_times(&mut self) {
         self.meter.add_work(self.number, self.stopwatch.take_tally());
     }

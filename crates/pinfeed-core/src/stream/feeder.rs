@@ -2,26 +2,49 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::Produce;
-use crate::batch::{Factory, Item, Pending, Rows};
-use crate::loader::{Engine, Target};
+use crate::batch::Rows;
 use crate::panic::catch;
-use crate::ring::Ring;
-use crate::{Error, ErrorKind, Result, Rng, Sample};
+use crate::pool::{Pool, Threads};
+use crate::{BoxError, Error, ErrorKind, Result, Rng};
+
+/// The most items that several producers together run ahead of the steps in flight.
+const MAX_BACKLOG: usize = 1024;
+
+/// A stream's steps, each with the rows of one batch a device. It blocks as its producers do.
+pub(super) type Feed = Box<dyn Iterator<Item = Result<Vec<Rows>>> + Send>;
 
 /// Like [`Produce`], with the loader's own error.
-pub(super) type Pull = Box<dyn FnMut(usize) -> Result<Vec<Item>> + Send>;
+type Pull<T> = Box<dyn FnMut(usize) -> Result<Vec<T>> + Send>;
+
+pub(super) struct Settings {
+    pub batch_size: usize,
+    pub devices: usize,
+    pub drop_last: bool,
+    pub shuffle_buffer: usize,
+    pub seed: u64,
+    /// The feed ends when this closes.
+    pub pool: Arc<Pool>,
+}
+
+pub(super) fn start<T: Send + 'static>(
+    producers: Vec<Produce<T>>,
+    settings: Settings,
+    threads: &mut Threads,
+) -> Result<Feed> {
+    let pull = Some(join(producers, settings.batch_size.min(MAX_BACKLOG), threads)?);
+    let rng = Rng::new(settings.seed);
+    Ok(Box::new(Feeder { settings, pull, failure: None, buffer: Vec::new(), rng, pulled: 0, dealt: 0 }))
+}
 
 /// Joins `producers` into one. Several each get a thread, and together run `backlog` items ahead at most.
-pub(super) fn join<S: Sample, T: Target>(
-    producers: Vec<Produce<Item>>,
+fn join<T: Send + 'static>(
+    producers: Vec<Produce<T>>,
     backlog: usize,
-    engine: &mut Engine<S, T>,
-) -> Result<Pull> {
+    threads: &mut Threads,
+) -> Result<Pull<T>> {
     let several = producers.len() > 1;
-    let mut pulls: Vec<Pull> = producers
+    let mut pulls: Vec<_> = producers
         .into_iter()
         .enumerate()
         .map(|(number, produce)| guard(produce, several.then_some(number)))
@@ -32,7 +55,7 @@ pub(super) fn join<S: Sample, T: Target>(
     let (sender, chunks) = crossbeam_channel::bounded(backlog);
     for (number, mut pull) in pulls.into_iter().enumerate() {
         let sender = sender.clone();
-        engine.spawn(&format!("in-{number}"), move || {
+        threads.start(&format!("in-{number}"), move || {
             loop {
                 let chunk = pull(1);
                 let failed = chunk.is_err();
@@ -46,9 +69,16 @@ pub(super) fn join<S: Sample, T: Target>(
 }
 
 /// Turns a producer's failures and panics into errors that say where they came from.
-fn guard(mut produce: Produce<Item>, number: Option<usize>) -> Pull {
+fn guard<T: 'static>(produce: Produce<T>, number: Option<usize>) -> Pull<T> {
     let name = number.map_or("the stream".into(), |number| format!("producer {number} of the stream"));
-    let mut produced = 0;
+    let (mut live, mut produced) = (Some(produce), 0);
+    // A producer that ends is dropped in here, as its drop may panic: one that joins a thread, say.
+    let mut produce = move |wanted| {
+        let Some(mut produce) = live.take() else { return Ok(Vec::new()) };
+        let items = produce(wanted)?;
+        live = (!items.is_empty()).then_some(produce);
+        Ok::<_, BoxError>(items)
+    };
     Box::new(move |wanted| match catch(|| produce(wanted)) {
         Ok(Ok(items)) => {
             produced += items.len();
@@ -61,48 +91,26 @@ fn guard(mut produce: Produce<Item>, number: Option<usize>) -> Pull {
     })
 }
 
-pub(super) struct Settings {
-    pub batch_size: usize,
-    pub drop_last: bool,
-    pub shuffle_buffer: usize,
-}
-
-/// An iterator that starts the stream's next step each time it is advanced.
-pub(super) struct Feeder<S, R> {
-    factory: Arc<Factory<S, R>>,
+struct Feeder<T> {
     settings: Settings,
     /// `None` once it has ended or failed.
-    pull: Option<Pull>,
+    pull: Option<Pull<T>>,
     /// Reported after the items that came before it.
     failure: Option<Error>,
     /// Items not yet in a step, each with its number in the stream.
-    buffer: Vec<(usize, Item)>,
+    buffer: Vec<(usize, T)>,
     rng: Rng,
     pulled: usize,
     dealt: u64,
 }
 
-impl<S: Sample, R: Ring> Feeder<S, R> {
-    pub fn new(factory: Arc<Factory<S, R>>, settings: Settings, pull: Pull) -> Self {
-        let rng = Rng::new(factory.seed);
-        Self {
-            factory,
-            settings,
-            pull: Some(pull),
-            failure: None,
-            buffer: Vec::new(),
-            rng,
-            pulled: 0,
-            dealt: 0,
-        }
-    }
-
+impl<T> Feeder<T> {
     /// Up to `count` items, and fewer only at the end of the stream.
-    fn take(&mut self, count: usize) -> Vec<(usize, Item)> {
-        let wanted = count.max(self.settings.shuffle_buffer);
+    fn take(&mut self, count: usize) -> Vec<(usize, T)> {
+        let wanted = count.saturating_add(self.settings.shuffle_buffer);
         while let Some(pull) = self.pull.as_mut().filter(|_| self.buffer.len() < wanted) {
             match pull(wanted - self.buffer.len()) {
-                Ok(items) if !items.is_empty() && !self.factory.pool.is_closed() => {
+                Ok(items) if !items.is_empty() && !self.settings.pool.is_closed() => {
                     let first = self.pulled;
                     self.pulled += items.len();
                     self.buffer.extend((first..).zip(items));
@@ -118,24 +126,21 @@ impl<S: Sample, R: Ring> Feeder<S, R> {
     }
 }
 
-impl<S: Sample, R: Ring> Iterator for Feeder<S, R> {
-    type Item = Result<Vec<Pending<R>>>;
+impl<T: Send + 'static> Iterator for Feeder<T> {
+    type Item = Result<Vec<Rows>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let devices = self.factory.rings.len();
-        let full = self.settings.batch_size.saturating_mul(devices);
+        let Settings { batch_size, devices, drop_last, .. } = self.settings;
+        let full = batch_size.saturating_mul(devices);
         let mut items = self.take(full).into_iter();
-        if items.len() < if self.settings.drop_last { full } else { 1 } {
+        if items.len() < if drop_last { full } else { 1 } {
             return self.failure.take().map(Err);
         }
-        let start = |device| {
-            let share = items.len().div_ceil(devices - device);
-            let items =
-                items.by_ref().take(share).map(|(number, item)| (number, Mutex::new(Some(item)))).collect();
-            let first = self.dealt;
+        let deal = |device| {
+            let (first, share) = (self.dealt, items.len().div_ceil(devices - device));
             self.dealt += share as u64;
-            (share > 0).then(|| self.factory.start(Rows::Streamed { first, items }, device))
+            (share > 0).then(|| Rows::streamed(first, items.by_ref().take(share)))
         };
-        Some(Ok((0..devices).filter_map(start).collect()))
+        Some(Ok((0..devices).filter_map(deal).collect()))
     }
 }

@@ -5,16 +5,14 @@ use std::time::Instant;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use parking_lot::Mutex;
 
-use super::feeder::{self, Feeder, Settings};
-use super::{Produce, Stream};
-use crate::batch::{Item, Pending, Pipeline};
+use super::Stream;
+use super::feeder::{self, Feed, Settings};
+use crate::batch::{Pending, Pipeline};
 use crate::loader::{Engine, RingOf, Target};
+use crate::pool::Threads;
 use crate::report::LoopClock;
 use crate::ring::Ring;
 use crate::{Error, Host, LoaderBuilder, OnFault, Report, Result, Sample};
-
-/// The most items that several producers together run ahead of the steps in flight.
-const MAX_BACKLOG: usize = 1024;
 
 /// Loads batches of `S` from a [`Stream`], through the same workers and rings as a [`Loader`](crate::Loader).
 ///
@@ -36,14 +34,17 @@ const MAX_BACKLOG: usize = 1024;
 /// ```
 pub struct StreamLoader<S: Sample, T: Target> {
     /// `None` after the end or an error. Dropped first, which ends the thread that feeds it.
-    steps: Mutex<Option<Steps<S, RingOf<T>>>>,
+    steps: Mutex<Option<Steps<RingOf<T>>>>,
     _wakers: Wakers,
     engine: Engine<S, T>,
 }
 
-enum Steps<S, R: Ring> {
+/// Starts the stream's next step each time it is advanced.
+type Feeder<R> = Box<dyn Iterator<Item = Result<Vec<Pending<R>>>> + Send>;
+
+enum Steps<R: Ring> {
     /// With no workers, items are drawn when a step is asked for.
-    OnDemand(Feeder<S, R>),
+    OnDemand(Feeder<R>),
     /// The feeder's thread starts a step for each credit that it is sent.
     Ahead { started: Receiver<Result<Vec<Pending<R>>>>, credits: crossbeam_channel::Sender<()> },
 }
@@ -56,9 +57,13 @@ impl Drop for Wakers {
     }
 }
 
+/// Starts the producers, whose type only it knows.
+type Start = Box<dyn FnOnce(Settings, &mut Threads) -> Result<Feed> + Send>;
+
 /// The source of a [`LoaderBuilder`] over a [`Stream`].
 pub struct Streamed {
-    stream: Stream<Item>,
+    start: Start,
+    on_drop: Vec<Box<dyn FnOnce() + Send>>,
     shuffle_buffer: usize,
 }
 
@@ -66,14 +71,10 @@ pub struct Streamed {
 impl StreamLoader<i64, Host> {
     /// Starts to build a loader over `stream`.
     pub fn builder<T: Send + 'static>(stream: Stream<T>) -> LoaderBuilder<T, Streamed> {
-        let boxing = |mut produce: Produce<T>| -> Produce<Item> {
-            Box::new(move |wanted| {
-                Ok(produce(wanted)?.into_iter().map(|item| Box::new(item) as Item).collect())
-            })
-        };
-        let stream =
-            Stream { producers: stream.producers.into_iter().map(boxing).collect(), on_drop: stream.on_drop };
-        LoaderBuilder::new(Pipeline::of_items(), Streamed { stream, shuffle_buffer: 0 })
+        let Stream { producers, on_drop } = stream;
+        let start =
+            Box::new(move |settings, threads: &mut Threads| feeder::start(producers, settings, threads));
+        LoaderBuilder::new(Pipeline::of_items(), Streamed { start, on_drop, shuffle_buffer: 0 })
     }
 }
 
@@ -85,23 +86,29 @@ impl<T> LoaderBuilder<T, Streamed> {
     }
 
     /// Starts the producers and the workers. `target` is as for a loader over a data set.
+    ///
+    /// With several devices, the last step can have fewer batches than devices, unless `drop_last` is set.
     pub fn build<B: Target>(self, target: B) -> Result<StreamLoader<T, B>>
     where
         T: Sample,
     {
-        let Self { pipeline, options, source: Streamed { stream, shuffle_buffer } } = self;
+        let Self { pipeline, options, source: Streamed { start, on_drop, shuffle_buffer } } = self;
         options.check(target.backends().len())?;
         if options.on_fault == OnFault::Replace {
             return Err(Error::argument(
                 "a stream has no other sample to put in a bad one's place; use `OnFault::Skip`",
             ));
         }
-        let settings =
-            Settings { batch_size: options.batch_size, drop_last: options.drop_last, shuffle_buffer };
+        let (batch_size, drop_last) = (options.batch_size, options.drop_last);
         let mut engine = Engine::start(pipeline, options, &target, None)?;
-        let wakers = Wakers(Mutex::new(stream.on_drop));
-        let pull = feeder::join(stream.producers, settings.batch_size.min(MAX_BACKLOG), &mut engine)?;
-        let feeder = Feeder::new(engine.factory.clone(), settings, pull);
+        let wakers = Wakers(Mutex::new(on_drop));
+        let factory = engine.factory.clone();
+        let (devices, seed, pool) = (factory.rings.len(), factory.seed, factory.pool.clone());
+        let feed = start(
+            Settings { batch_size, devices, drop_last, shuffle_buffer, seed, pool },
+            &mut engine.threads,
+        )?;
+        let feeder = Box::new(feed.map(move |step| Ok(factory.start_step(step?))));
         let steps =
             if engine.workers == 0 { Steps::OnDemand(feeder) } else { run_ahead(feeder, &mut engine)? };
         Ok(StreamLoader { steps: Mutex::new(Some(steps)), _wakers: wakers, engine })
@@ -109,13 +116,13 @@ impl<T> LoaderBuilder<T, Streamed> {
 }
 
 fn run_ahead<S: Sample, T: Target>(
-    feeder: Feeder<S, RingOf<T>>,
+    feeder: Feeder<RingOf<T>>,
     engine: &mut Engine<S, T>,
-) -> Result<Steps<S, RingOf<T>>> {
+) -> Result<Steps<RingOf<T>>> {
     let (credits, credited) = crossbeam_channel::unbounded();
     let (sender, started) = crossbeam_channel::unbounded();
     let permits = std::iter::repeat_n((), engine.depth).chain(credited);
-    engine.spawn("feeder", move || {
+    engine.threads.start("feeder", move || {
         let _ = permits.zip(feeder).try_for_each(|((), step)| sender.send(step));
     })?;
     Ok(Steps::Ahead { started, credits })

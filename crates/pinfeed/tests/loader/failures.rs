@@ -181,3 +181,30 @@ fn dropping_mid_epoch_cancels_the_queue_and_frees_the_data_set() {
     assert_eq!(Arc::strong_count(&data), 1);
     assert!(seen.entries().len() < 5000);
 }
+
+/// A data set on a dead mount, where asking for a name hangs too.
+struct Dead(Log<()>);
+
+impl Dataset for Dead {
+    type Item = i64;
+
+    fn len(&self) -> usize {
+        1
+    }
+
+    fn get(&self, _: usize) -> Result<i64, BoxError> {
+        Ok(self.0.when(|revivals| !revivals.is_empty()).len() as i64)
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.get(index).ok().map(|_| "revived".into())
+    }
+}
+
+#[test]
+fn a_timeout_does_not_wait_for_a_name_that_hangs_too() {
+    let (mount, reviver) = Log::pair();
+    let error = first_error(Loader::builder(Dead(mount)).timeout(Duration::from_millis(500)));
+    reviver.push(());
+    assert_eq!((error.kind(), error.sample_name()), (ErrorKind::Timeout, None));
+}

@@ -170,3 +170,15 @@ fn a_file_deleted_mid_run_is_an_error_that_names_it() {
     drop(file);
     assert_says(&epoch.find_map(Result::err).unwrap(), &[&name, "No such file"]);
 }
+
+#[test]
+fn a_map_after_map_batch_can_fail_for_one_sample() {
+    let builder = || {
+        files(3, |_| false)
+            .batch_size(3)
+            .map_batch(|all, _| all)
+            .try_map(|n, _| if n == 1 { Err("odd".into()) } else { Ok(n) })
+    };
+    assert_eq!(first_error(builder()).to_string(), "sample 1 (file-1): odd");
+    assert_eq!(run(builder().on_fault(OnFault::Skip)), [[0, 2]]);
+}

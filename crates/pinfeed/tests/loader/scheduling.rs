@@ -103,3 +103,39 @@ fn the_data_set_hears_of_its_ranks_samples_in_order_before_the_loop_asks() {
     assert_eq!(run(Loader::builder(Hinted(log)).read_ahead(false)).len(), 12);
     assert_eq!(heard.entries(), [0_usize; 0]);
 }
+
+#[test]
+fn a_closure_may_hold_a_lock_around_its_own_parallel_work() {
+    use rayon::prelude::*;
+    let lock = Mutex::new(());
+    let builder = numbers(600).num_workers(4).prefetch(1).timeout(Duration::from_secs(60)).batch_size(2).map(
+        move |index, _| {
+            let _held = lock.lock().unwrap();
+            (0..8).into_par_iter().map(|_| (thread::yield_now(), index).1).max().unwrap()
+        },
+    );
+    assert_eq!(run(builder).concat(), Vec::from_iter(0..600));
+}
+
+#[test]
+fn the_next_epochs_order_is_planned_early_and_off_the_loops_thread() {
+    let (log, seen) = Log::pair();
+    let order = Order::indices_from(move |epoch, _| {
+        (log.push((epoch, thread::current().id())), (0..100).collect()).1
+    });
+    let loader = numbers(100).order(order).read_ahead(false).build(Host).unwrap();
+    seen.when(|plans| plans.iter().any(|(epoch, _)| *epoch == 1));
+    assert_eq!(loader.epochs(2).flatten().count(), 200);
+    let planners: Vec<_> = seen.entries().into_iter().filter(|(epoch, _)| *epoch == 1).collect();
+    assert!(planners.len() == 1 && planners[0].1 != thread::current().id());
+}
+
+#[test]
+fn the_default_depth_goes_by_the_size_of_the_users_own_batches() {
+    let (log, seen) = Log::pair();
+    let builder = numbers(50).order(Order::batches_from(|_, _| vec![(0..50).collect(); 40])).num_workers(12);
+    let _loader = builder.map(move |index, _| (log.push(index), index).1).build(Host).unwrap();
+    seen.when(|loaded| loaded.len() >= 150);
+    thread::sleep(Duration::from_millis(50));
+    assert_eq!(seen.entries().len(), 150);
+}

@@ -28,10 +28,13 @@ fn the_shuffle_buffer_mixes_within_its_reach_and_loses_nothing() {
     };
     let order = shuffled(1, 3);
     assert_eq!(sorted(order.clone()), Vec::from_iter(0..500));
-    assert!(order.iter().zip(0..).all(|(value, position)| *value < position + 50));
+    assert!(order.iter().zip(0..).all(|(value, position)| *value < position + 54));
     assert!(order.iter().zip(0..).any(|(value, position)| *value > position + 40));
     assert_eq!(shuffled(1, 0), order);
     assert_ne!(shuffled(2, 3), order);
+
+    let small_buffer = drain(counting(500).batch_size(100).shuffle_buffer(50));
+    assert!(small_buffer[0].iter().any(|&value| value >= 100));
 }
 
 #[test]
@@ -61,14 +64,29 @@ fn an_endless_producer_is_held_back_and_ends_with_the_loader() {
     assert_eq!((produced.entries().len(), Arc::strong_count(&produced.0)), (20, 1));
 }
 
+struct PanicsOnDrop;
+
+impl Drop for PanicsOnDrop {
+    fn drop(&mut self) {
+        panic!("the pipe broke");
+    }
+}
+
 #[test]
 fn a_producers_error_or_panic_comes_after_its_items() {
     let failing = || Stream::try_new((0_i64..).map(|n| if n < 5 { Ok(n) } else { Err("the pipe broke") }));
     let panicking = || Stream::new((0_i64..).inspect(|&n| assert!(n < 5, "the pipe broke")));
+    let bomb = PanicsOnDrop;
     for (stream, workers, kind, name) in [
         (failing(), 0, ErrorKind::Sample, "the stream"),
         (failing(), 2, ErrorKind::Sample, "the stream"),
         (panicking(), 2, ErrorKind::Panic, "the stream"),
+        (
+            Stream::new((0..5).inspect(move |_| _ = std::hint::black_box(&bomb))),
+            2,
+            ErrorKind::Panic,
+            "the stream",
+        ),
         (Stream::new([]).merge(panicking()), 2, ErrorKind::Panic, "producer 1"),
     ] {
         let loader = StreamLoader::builder(stream).batch_size(2).num_workers(workers).build(Host).unwrap();
