@@ -89,25 +89,19 @@ def age(command: Command, rounds: int, seconds: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("test", choices=["rivals", "ageing"])
     parser.add_argument("binary", type=Path, help="the release build of benches/src/bin/replay.rs")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=1.0, help="roughly, of each turn")
-    parser.add_argument(
-        "--shrink", type=int, choices=[1, 2, 4], default=1, help="of the frames' side, for ageing"
-    )
+    parser.add_argument("--shrink", type=int, choices=[1, 2, 4], default=1, help="of the frames' side, for ageing")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
         frames, played = Path(folder) / "frames.u8", atari.play()
         if options.test == "rivals":
             played.tofile(frames)
-            ratio = statistics.harmonic_mean(
-                [row.size / len(compress(row)) for row in read_observations(frames)]
-            )
+            ratio = statistics.harmonic_mean([row.size / len(compress(row)) for row in read_observations(frames)])
             print(f"The observations compress {ratio:.1f} to 1.\n")
             race(rivals(options.binary, frames), options.rounds, options.seconds)
         else:

@@ -59,9 +59,7 @@ def main(storage: str, frames: str) -> None:
     batch = np.empty((BATCH_SIZE, *SHAPE), np.uint8)
 
     def take_batch() -> None:
-        slots = buffer.insert(
-            rng.integers(18, size=INSERTS_PER_BATCH), np.zeros(INSERTS_PER_BATCH, np.float32)
-        )
+        slots = buffer.insert(rng.integers(18, size=INSERTS_PER_BATCH), np.zeros(INSERTS_PER_BATCH, np.float32))
         for slot, pick in zip(slots.tolist(), rng.integers(len(observations), size=len(slots)), strict=True):
             store.put(slot, observations[pick])
         keys, _ = buffer.draw()

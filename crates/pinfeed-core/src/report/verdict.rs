@@ -107,8 +107,9 @@ impl Causes {
 fn advise(verdict: Verdict, causes: &Causes, busy_share: f64, facts: &Facts) -> String {
     let (workers, cores) = (facts.workers, Launch::cores_for_this_process());
     let mostly_blocked = causes.blocked > (causes.storage + causes.decode + causes.user_code) / 2;
-    let cache_is_off =
-        facts.extensions.iter().flat_map(|usage| &usage.memory).any(|&held| held == ("cache", 0));
+    let holds = |what| facts.extensions.iter().flat_map(|usage| &usage.memory).any(|held| held.0 == what);
+    // Only a loader that has decoded JPEGs has an index.
+    let cache_is_off = holds("index") && !holds("cache");
     match verdict {
         _ if workers > 0 && busy_share < UNDERUSED => {
             format!(

@@ -61,9 +61,7 @@ def tensor_files(out: Path) -> None:
     labels = torch.tensor([3, 1, 4, 1, 5])
     save(out / "tensor.pt", base, {"": base})
 
-    typed = {
-        str(dtype).removeprefix("torch."): (torch.arange(6) * 21).reshape(3, 2).to(dtype) for dtype in DTYPES
-    }
+    typed = {str(dtype).removeprefix("torch."): (torch.arange(6) * 21).reshape(3, 2).to(dtype) for dtype in DTYPES}
     save(out / "dtypes.pt", typed, typed)
 
     views = {
