@@ -119,7 +119,7 @@ impl<T, K> LoaderBuilder<T, K> {
 
     /// How many steps are loaded ahead of the loop, by all workers together.
     ///
-    /// The default is 4, or more where that is needed to give each worker two samples.
+    /// The default is 3, or more where that is needed to give each worker two samples.
     pub fn prefetch(mut self, depth: usize) -> Self {
         self.options.depth = Some(depth);
         self

@@ -14,7 +14,7 @@ use crate::ring::{Backend, Ring, RingUsage};
 use crate::sample::Assembler;
 use crate::{BoxError, Context, Error, ErrorKind, Fault, Report, Result, Rng, Sample};
 
-const DEFAULT_DEPTH: usize = 4;
+const DEFAULT_DEPTH: usize = 3;
 const MAX_DEPTH: usize = 1 << 16;
 const MAX_WORKERS: usize = 4096;
 
