@@ -22,7 +22,7 @@ PTX_TOOLS := --no-deps nvidia-cuda-nvrtc-cu12==12.0.140 nvidia-cuda-nvcc==13.0.8
 COMPILE_PTX := "$(CACHE)/ptx/bin/python" scripts/compile_ptx.py "$(CACHE)/ptx/packages" \
 	crates/pinfeed-cuda/src/kernel/convert.cu
 
-.PHONY: help demo test test-gpu lint ptx check-ptx libtorch ptx-tools
+.PHONY: help demo test test-gpu soak fuzz lint ptx check-ptx libtorch ptx-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 20
@@ -38,10 +38,21 @@ test: libtorch ## Run every test that needs no GPU, those on the simulated drive
 test-gpu: libtorch ## Run the tests that need an NVIDIA GPU
 	cargo test --package pinfeed-tch --test tensors -- --ignored
 
+soak: ## Run a million steps and drop a thousand loaders, watching memory, threads and descriptors
+	PINFEED_SOAK=1 cargo test --package pinfeed --no-default-features --test process -- --nocapture
+
+# libFuzzer's flags are not stable in Rust yet, and RUSTC_BOOTSTRAP lets a stable compiler take them.
+DURATION ?= 900
+fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
+	@test -x "$(CACHE)/fuzz/bin/cargo-fuzz" || cargo install --locked --root "$(CACHE)/fuzz" cargo-fuzz
+	RUSTC_BOOTSTRAP=1 "$(CACHE)/fuzz/bin/cargo-fuzz" run -O -a "$(TARGET)" -- -max_total_time=$(DURATION)
+
 lint: libtorch ## Check the formatting and the lints of Rust and Python
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	cargo clippy --package pinfeed --no-default-features -- -D warnings
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets -- -D warnings
 	@$(INSTALL) "$(CACHE)/lint" $(LINTERS)
 	"$(CACHE)/lint/bin/ruff" check $(PYTHON_FILES)
 	"$(CACHE)/lint/bin/ruff" format --check $(PYTHON_FILES)
