@@ -1,4 +1,30 @@
-//! A fast, reproducible data loader for tch training loops.
+//! A fast, reproducible data loader for tch training loops, in place of PyTorch's `DataLoader`.
+//!
+//! ```no_run
+//! # #[cfg(feature = "vision")] {
+//! use pinfeed::prelude::*;
+//!
+//! let train = Loader::builder(ImageFolder::open("imagenet/train")?)
+//!     .map(|(image, label), ctx| {
+//!         let image = image.random_resized_crop(224, ctx).random_flip(ctx);
+//!         (image.normalize::<bf16>(IMAGENET), label)
+//!     })
+//!     .batch_size(256)
+//!     .shuffle(true)
+//!     .build(Host)?; // with the `tch` feature: Tch::new(device)
+//!
+//! for epoch in train.epochs(90) {
+//!     for batch in epoch {
+//!         let (images, labels) = batch?;
+//!     }
+//! }
+//! println!("{}", train.report());
+//! # }
+//! # Ok::<(), pinfeed::Error>(())
+//! ```
+//!
+//! Start from [`Loader`] and [`LoaderBuilder`]. Implement [`Dataset`] for a source of your own, and
+//! [`Field`] for a codec of your own.
 
 #[doc(hidden)]
 pub use pinfeed_core::internal;

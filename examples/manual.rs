@@ -1,0 +1,20 @@
+//! Has `cargo test` compile the programs in the README and the manual, and run those that need no data.
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident: $path:literal),* $(,)?) => {$(
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    arrays: "../docs/arrays.md",
+    concepts: "../docs/concepts.md",
+    index_and_cache: "../docs/index-and-cache.md",
+    long_runs: "../docs/long-runs.md",
+    replay: "../docs/replay.md",
+    sources: "../docs/sources.md",
+    transforms: "../docs/transforms.md",
+}
