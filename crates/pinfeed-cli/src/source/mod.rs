@@ -38,6 +38,9 @@ pub struct SourceOptions {
     /// A manifest's column of labels [default: label]
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
+    /// Take a manifest's labels as text, even where they look like numbers
+    #[arg(long)]
+    text_labels: bool,
     /// Take only this array of an array file
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
@@ -71,7 +74,7 @@ impl SourceOptions {
     }
 
     fn open_manifest(&self, path: &Path) -> Result<Source> {
-        let mut options = ImageManifest::options();
+        let mut options = ImageManifest::options().text_labels(self.text_labels);
         if let Some(name) = &self.path_column {
             options = options.path_column(name);
         }
@@ -87,7 +90,9 @@ impl SourceOptions {
         if self.array.is_some() && kind != Kind::Arrays {
             bail!(Usage(format!("{path}: this is not an array file, so --array has no meaning")));
         }
-        if (self.path_column.is_some() || self.label_column.is_some()) && kind != Kind::Manifest {
+        if (self.path_column.is_some() || self.label_column.is_some() || self.text_labels)
+            && kind != Kind::Manifest
+        {
             bail!(Usage(format!("{path}: this is not a manifest, so it has no columns to choose")));
         }
         Ok(())

@@ -120,11 +120,14 @@ impl<'a> Walk<'a> {
             path.truncate(prefix_len);
             path.extend_from_slice(name);
             let kind = entry.file_type()?;
-            if kind.is_dir() || kind.is_symlink() && links_to_folder(&entry)? {
+            let is_wanted = has_extension(name, self.extensions);
+            // In the root a dot proves nothing: `St. Bernard` is a class.
+            let is_named_like_file = is_wanted || !folder.is_empty() && name.contains(&b'.');
+            if kind.is_dir() || kind.is_symlink() && links_to_folder(&entry, is_named_like_file)? {
                 listing
                     .subfolders
                     .push(Subfolder { path: path.as_slice().into(), is_link: kind.is_symlink() });
-            } else if has_extension(name, self.extensions) {
+            } else if is_wanted {
                 if listing.files.is_full() {
                     return Err(io::Error::other("the paths of this one folder take more than 4 GiB"));
                 }
@@ -140,10 +143,10 @@ impl<'a> Walk<'a> {
 
 /// A broken link that is named like a file counts as one, and fails as its own sample. Any other may be a
 /// whole class on a disk that is not mounted, and to skip it would shift the labels.
-fn links_to_folder(link: &DirEntry) -> io::Result<bool> {
+fn links_to_folder(link: &DirEntry, is_named_like_file: bool) -> io::Result<bool> {
     match fs::metadata(link.path()) {
         Ok(target) => Ok(target.is_dir()),
-        Err(_) if link.path().extension().is_some() => Ok(false),
+        Err(_) if is_named_like_file => Ok(false),
         Err(cause) => Err(io::Error::other(format!("the link {:?} is broken: {cause}", link.file_name()))),
     }
 }

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use super::header::excerpt;
-use super::notation::{is_gap_marker, parse_float, parse_integer};
+use super::notation::{is_gap_marker, parse_integer};
 use crate::arena::reserve_gently;
 
 /// Gathers a column whose type is known only after its last row.
 #[derive(Default)]
 pub struct LabelColumn {
+    /// Whether the user says that the labels are text, whatever they look like.
+    is_text: bool,
     /// The labels themselves while `names` is empty, and positions in `names` from then on.
     values: Vec<i64>,
     /// Each distinct text, with the line that first had it.
@@ -17,9 +19,13 @@ pub struct LabelColumn {
 }
 
 impl LabelColumn {
+    pub fn new(is_text: bool) -> Self {
+        Self { is_text, ..Self::default() }
+    }
+
     pub fn push(&mut self, text: &str, line: u64) {
         let value = match plain_integer(text) {
-            Some(number) if self.names.is_empty() => number,
+            Some(number) if self.names.is_empty() && !self.is_text => number,
             _ => {
                 if self.names.is_empty() {
                     self.turn_numbers_into_names();
@@ -50,10 +56,11 @@ impl LabelColumn {
 
     /// Each row's label, and the sorted class names if the labels are text.
     pub fn finish(self) -> Result<(Vec<i64>, Vec<String>), String> {
-        let Self { mut values, names, .. } = self;
-        let (labels, classes) = match as_integers(&names)? {
-            Some(numbers) => (numbers, Vec::new()),
-            None => number_in_sorted_order(names),
+        let Self { is_text, mut values, names, .. } = self;
+        let (labels, classes) = if is_text || names.is_empty() || !are_numbers(&names, &values) {
+            number_in_sorted_order(names)
+        } else {
+            (as_integers(&names)?, Vec::new())
         };
         if !labels.is_empty() {
             values.iter_mut().for_each(|value| *value = labels[*value as usize]);
@@ -69,24 +76,33 @@ fn plain_integer(text: &str) -> Option<i64> {
     if has_frills { None } else { text.parse().ok() }
 }
 
-/// The labels as integers, or `None` if they are text.
-///
-/// Numbers that are not whole, or have gaps among them, are an error: as text they would be renumbered.
-fn as_integers(names: &[(String, u64)]) -> Result<Option<Vec<i64>>, String> {
-    let is_number = |name: &str| parse_float::<f64>(name.trim()).is_ok_and(f64::is_finite);
-    let all_numbers = names.iter().all(|(name, _)| is_number(name));
-    let numbers_with_gaps = names.iter().all(|(name, _)| is_number(name) || is_gap_marker(name))
-        && names.iter().any(|(name, _)| plain_integer(name).is_some());
-    if !all_numbers && !numbers_with_gaps {
-        return Ok(None);
-    }
+/// Whether the column is meant as numbers: most cells are, or all but its gaps. To take it for text because
+/// of a few bad cells would change every label.
+fn are_numbers(names: &[(String, u64)], positions: &[i64]) -> bool {
+    let is_number: Vec<_> = names.iter().map(|(name, _)| looks_like_number(name)).collect();
+    let count = positions.iter().filter(|&&position| is_number[position as usize]).count();
+    // Codes such as `007` may well be text, so they alone do not make `NA` a gap.
+    let is_code = |name: &str| matches!(name.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let mut kinds = names.iter().map(|(name, _)| name).zip(is_number);
+    let only_gaps_beside = kinds.clone().all(|(name, is_number)| is_number || is_gap_marker(name));
+    count > positions.len() / 2
+        || only_gaps_beside && kinds.any(|(name, is_number)| is_number && !is_code(name))
+}
+
+/// Also as a spreadsheet displays one, with commas or a typeset minus.
+fn looks_like_number(text: &str) -> bool {
+    text.trim().replace(',', "").replace('\u{2212}', "-").parse().is_ok_and(f64::is_finite)
+}
+
+fn as_integers(names: &[(String, u64)]) -> Result<Vec<i64>, String> {
+    const CURE: &str = "mend it, or say that the labels are text with `text_labels` (`--text-labels`), \
+                        or read them into a struct of your own with `open_rows`";
     let integer = |(name, line): &(String, u64)| {
-        parse_integer(name.trim()).ok().and_then(|number| number.try_into().ok()).ok_or_else(|| {
-            let advice = "mend it, or read such labels into a struct of your own with `open_rows`";
-            format!("line {line}: the labels are numbers, but {} is not an integer; {advice}", excerpt(name))
-        })
+        let too_large = |_| format!("{} is too large", excerpt(name));
+        let number = parse_integer(name.trim()).and_then(|number| number.try_into().map_err(too_large));
+        number.map_err(|cause| format!("line {line}: the labels look like integers, but {cause}; {CURE}"))
     };
-    names.iter().map(integer).collect::<Result<_, _>>().map(Some)
+    names.iter().map(integer).collect()
 }
 
 fn number_in_sorted_order(names: Vec<(String, u64)>) -> (Vec<i64>, Vec<String>) {

@@ -27,6 +27,7 @@ impl ListedFiles {
         manifest: &Path,
         path_column: &str,
         label_column: &str,
+        text_labels: bool,
         storage: Storage,
     ) -> Result<(Self, Vec<i64>, Vec<String>)> {
         if path_column == label_column {
@@ -34,7 +35,7 @@ impl ListedFiles {
                 "the column {path_column:?} cannot hold both paths and labels"
             )));
         }
-        let mut column = LabelColumn::default();
+        let mut column = LabelColumn::new(text_labels);
         let files = Self::gather(manifest, &[path_column, label_column], 0, storage, |cells, line| {
             let label =
                 cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;

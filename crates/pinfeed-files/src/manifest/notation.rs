@@ -5,9 +5,14 @@ use std::str::FromStr;
 
 use super::header::excerpt;
 
-/// An integer. It may be written as a float, as pandas does in a column that ever had a gap.
+/// An integer. It may be written as a float, as pandas does in a column that ever had a gap,
+/// but not as `1.000`, which is a thousand in much of the world.
 pub fn parse_integer(text: &str) -> Result<i128, String> {
     const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    if let Some((whole, "000")) = text.split_once('.').filter(|(whole, rest)| could_be_thousands(whole, rest))
+    {
+        return Err(format!("{text:?} is ambiguous; write {whole}000 or {whole}"));
+    }
     text.parse().or_else(|_| match parse_float::<f64>(text)? {
         number if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => Ok(number as i128),
         _ => Err(format!("{} is not a whole number", excerpt(text))),
@@ -111,6 +116,8 @@ mod tests {
         for three in ["3", "+3", "003", "3.0", "3,0", "3.000000000000000000e+00"] {
             assert_eq!(parse_integer(three), Ok(3), "{three}");
         }
+        assert!(parse_integer("-12.000").unwrap_err().contains("write -12000 or -12"));
+        assert_eq!((parse_integer("0.000"), parse_float("1.000")), (Ok(0), Ok(1.0)));
         assert_eq!(parse_float("0,125"), Ok(0.125));
         assert!(parse_float::<f64>("1,250").unwrap_err().contains("ambiguous"));
         assert!(parse_float::<f64>("1,250.5").is_err());

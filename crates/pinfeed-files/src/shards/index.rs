@@ -105,11 +105,14 @@ impl Shard {
 }
 
 /// A member's key and extension. `None` for one that belongs to no sample.
-fn split_name(name: &str) -> Option<(&str, &str)> {
-    let file_name = name.rsplit('/').next()?;
-    if is_hidden(file_name.as_bytes()) || name.split('/').any(|folder| folder == "__MACOSX") {
+pub fn split_name(name: &str) -> Option<(&str, &str)> {
+    let mut parts = name.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+    // WebDataset keeps such names for metadata only at the top. Further down, `__background__` is a class.
+    let is_metadata = parts.clone().next().is_some_and(|top| top.starts_with("__") && top.ends_with("__"));
+    if is_metadata || parts.any(|part| is_hidden(part.as_bytes())) {
         return None;
     }
+    let file_name = name.rsplit('/').next()?;
     let (_, extension) = file_name.split_once('.')?;
     Some((&name[..name.len() - extension.len() - 1], extension))
 }

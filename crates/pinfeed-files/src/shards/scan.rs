@@ -8,10 +8,14 @@ use std::ops::Range;
 use pinfeed_core::BoxError;
 use tar::{Archive, Entry, EntryType};
 
+use super::index::split_name;
 use crate::impostor::{identify_impostor, identify_packing};
 use crate::{Blob, BlobReader};
 
 const BLOCK: u64 = 512;
+
+/// GNU tar and Python pad an archive to a multiple of this. Other writers do not pad.
+const RECORD: u64 = 20 * BLOCK;
 
 /// The most that may lie between two members' data. The `tar` crate reads long names into memory whole.
 const MAX_HEADER_BYTES: u64 = 4 << 20;
@@ -26,19 +30,29 @@ pub struct TarFile {
 pub fn scan(file: &Blob) -> Result<Vec<TarFile>, BoxError> {
     let mut reader = file.scanner();
     let impostor = describe_impostor(reader.fill_buf()?);
-    let allowance = Cell::new(MAX_HEADER_BYTES);
-    let mut archive = Archive::new(Rationed { reader, allowance: &allowance });
+    let gap = Cell::default();
+    let mut archive = Archive::new(Rationed { reader, gap: &gap });
     // Archives that were joined with `cat` have an end marker in the middle.
     archive.set_ignore_zeros(true);
 
     let mut found = Found::default();
-    let mut end = 0;
+    let (mut archive_start, mut end) = (0, 0_u64);
     for entry in archive.entries_with_seek()? {
         let mut entry = entry.map_err(|error| match &impostor {
             Some(cause) if end == 0 => cause.clone(),
             _ => found.describe_damage(&error),
         })?;
-        allowance.set(MAX_HEADER_BYTES);
+        let zeros = gap.take().leading_zeros / BLOCK * BLOCK;
+        if zeros > 0 {
+            let from = end.next_multiple_of(BLOCK);
+            if !is_end_marker(from - archive_start, zeros) {
+                let place = found.place();
+                return Err(
+                    format!("the shard is damaged: {zeros} bytes are zeroed at byte {from}{place}").into()
+                );
+            }
+            archive_start = from + zeros;
+        }
         let name = text_of(&entry.path_bytes());
         let start = entry.raw_file_position();
         end = start.saturating_add(entry.size());
@@ -54,6 +68,13 @@ pub fn scan(file: &Blob) -> Result<Vec<TarFile>, BoxError> {
         return Err(impostor.filter(|_| end == 0).unwrap_or_else(cut).into());
     }
     Ok(found.files)
+}
+
+/// Whether a writer would close an archive of `length` bytes with this many zeros. Any others stand where
+/// members were lost.
+fn is_end_marker(length: u64, zeros: u64) -> bool {
+    let closed = length + 2 * BLOCK;
+    length > 0 && [closed, closed.next_multiple_of(RECORD)].contains(&(length + zeros))
 }
 
 /// Only used once the first header has failed: a real archive starts with a name, which may be anything.
@@ -91,7 +112,7 @@ impl Found {
                 let missing = || format!("the member {name:?} links to {target:?}, which is not before it");
                 self.data_of(&target).ok_or_else(missing)?
             }
-            EntryType::Symlink if name.rsplit('/').next().is_some_and(|last| last.find('.') > Some(0)) => {
+            EntryType::Symlink if split_name(&name).is_some() => {
                 return Err(
                     format!("the member {name:?} is a symbolic link; make the shard with `tar -h`").into()
                 );
@@ -138,17 +159,31 @@ fn text_of(name: &[u8]) -> String {
     str::from_utf8(name).map_or_else(|_| name.escape_ascii().to_string(), String::from)
 }
 
-/// A reader that fails once its allowance is spent. Seeking over data is free.
+/// What has been read since the last member's data.
+#[derive(Clone, Copy, Default)]
+struct Gap {
+    bytes: u64,
+    leading_zeros: u64,
+}
+
+/// A reader that measures the gap, and fails once it is too long. Seeking over data is free.
 struct Rationed<'a> {
     reader: BlobReader,
-    allowance: &'a Cell<u64>,
+    gap: &'a Cell<Gap>,
 }
 
 impl Read for Rationed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.reader.read(buffer)?;
-        let spent = || io::Error::other(format!("over {} MiB of headers or zeros", MAX_HEADER_BYTES >> 20));
-        self.allowance.set(self.allowance.get().checked_sub(count as u64).ok_or_else(spent)?);
+        let mut gap = self.gap.get();
+        if gap.leading_zeros == gap.bytes {
+            gap.leading_zeros += buffer[..count].iter().take_while(|&&byte| byte == 0).count() as u64;
+        }
+        gap.bytes += count as u64;
+        if gap.bytes > MAX_HEADER_BYTES {
+            return Err(io::Error::other(format!("over {} MiB of headers or zeros", MAX_HEADER_BYTES >> 20)));
+        }
+        self.gap.set(gap);
         Ok(count)
     }
 }

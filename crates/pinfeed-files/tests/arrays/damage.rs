@@ -2,7 +2,7 @@
 
 use pinfeed_core::{Dataset, Result, Rng};
 
-use crate::answers::fixture;
+use crate::answers::{assert_fails, fixture};
 use crate::writers::file_of;
 
 const FILES: [&str; 12] = [
@@ -63,4 +63,13 @@ fn changed_bytes_give_an_error_or_rows_of_the_declared_shape() {
         let errors: Vec<_> = (0..500).filter_map(|_| read_ends(&damaged()).err()).collect();
         assert!(!errors.is_empty() && errors.iter().all(|error| error.path().is_some()), "{name}");
     }
+}
+
+#[test]
+fn a_changed_value_in_a_stored_member_fails_its_checksum() {
+    let mut bytes = std::fs::read(fixture("arrays/stored.npz")).unwrap();
+    let header = bytes.windows(6).position(|start| start == b"\x93NUMPY").unwrap();
+    let first_value = header + 10 + usize::from(bytes[header + 8]);
+    bytes[first_value] ^= 1;
+    assert_fails(read_ends(&bytes), &["checksum is wrong"]);
 }

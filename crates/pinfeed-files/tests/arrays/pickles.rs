@@ -102,3 +102,27 @@ fn integers_keep_their_sign_and_size() {
     let values = array_of(*list).unwrap().typed::<i64>().unwrap().to_vec().unwrap();
     assert_eq!(values, [-1, 0, -1 << 32, 5_000_000_000, 65_535]);
 }
+
+/// One of NumPy's numbers, given its type and the instructions for its bytes.
+fn numpy_scalar(code: &str, bytes: &[u8]) -> Vec<u8> {
+    let start: &[u8] = b"cnumpy._core.multiarray\nscalar\ncnumpy\ndtype\nU\x02";
+    [start, code.as_bytes(), b"\x89\x88\x87R(K\x03U\x01<tb", bytes, b"\x86R"].concat()
+}
+
+#[test]
+fn a_list_of_numpy_numbers_is_an_array() {
+    let list = |items: [&[u8]; 2]| array_of([b"\x80\x03](", items[0], items[1], b"e."].concat());
+    let seven = numpy_scalar("i2", b"C\x02\x07\0");
+    let as_text = numpy_scalar("i2", b"c_codecs\nencode\nX\x03\0\0\0\xc3\xbf\x01U\x06latin1\x86R");
+    assert_eq!(list([&seven, &as_text]).unwrap().typed::<i16>().unwrap().to_vec().unwrap(), [7, 511]);
+    assert_fails(list([&seven, &numpy_scalar("u2", b"C\x02\x07\0")]), &["several types"]);
+    assert_fails(list([b"K\x01", &seven]), &["several types"]);
+    assert_fails(list([&seven, &numpy_scalar("i2", b"C\x01\x07")]), &["as NumPy does"]);
+}
+
+#[test]
+fn the_state_of_a_masked_array_is_not_data() {
+    let masked = b"\x80\x03cnumpy.ma.core\n_mareconstruct\n)R(K\x01K\x03\x85tb.";
+    assert_eq!(file_of(*masked).unwrap().names().collect::<Vec<_>>(), ["data"]);
+    assert_fails(array_of(*masked), &["masked array"]);
+}

@@ -1,5 +1,6 @@
 //! Storage, manifests and shards, through the public API.
 
+mod labels;
 mod manifests;
 mod shards;
 mod storage;

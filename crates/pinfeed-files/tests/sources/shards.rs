@@ -85,6 +85,34 @@ fn joined_archives_are_read_to_the_end() {
 }
 
 #[test]
+fn joined_archives_may_each_be_padded_to_whole_records() {
+    let archive = |key: &str, len| {
+        let mut archive = tar_of([(format!("{}.cls", key.repeat(200)), "1")]);
+        archive.resize(archive.len().max(len), 0);
+        archive
+    };
+    let joined = [archive("a", 10_240), archive("b", 0), archive("c", 10_240), archive("d", 0)].concat();
+    assert_eq!(members_of(&joined).unwrap().len(), 4);
+}
+
+#[test]
+fn a_zeroed_stretch_is_damage() {
+    let whole = tar_of((0..30).map(|key| (format!("{key}.jpg"), [1; 600])));
+    for lost in [0..1, 1..2, 3..9, 1..20] {
+        let mut archive = whole.clone();
+        archive[lost.start * 1536..lost.end * 1536].fill(0);
+        assert_fails(members_of(&archive), &["shard.tar", &format!("zeroed at byte {}", lost.start * 1536)]);
+    }
+}
+
+#[test]
+fn hidden_folders_and_metadata_hold_no_samples() {
+    let names = ["__meta__/a.json", ".git/b.jpg", "x/.cache/c.jpg", "x/__background__/d.jpg", "__e.jpg"];
+    let members = members_of(&tar_of(names.map(|name| (name, "1")))).unwrap();
+    assert_eq!(Vec::from_iter(members.iter().map(|(name, _)| name.as_str())), names[3..]);
+}
+
+#[test]
 fn hard_links_are_followed_and_symbolic_ones_refused() {
     let with_link = |kind, target| {
         let mut builder = Builder::new(Vec::new());

@@ -44,6 +44,7 @@ impl ImageManifest {
         ManifestOptions {
             path_column: "path".into(),
             label_column: "label".into(),
+            text_labels: false,
             storage: Storage::default(),
         }
     }
@@ -108,6 +109,7 @@ fn mix(hash: u64, value: u64) -> u64 {
 pub struct ManifestOptions {
     path_column: String,
     label_column: String,
+    text_labels: bool,
     storage: Storage,
 }
 
@@ -122,6 +124,12 @@ impl ManifestOptions {
         Self { label_column: name.into(), ..self }
     }
 
+    /// Whether the labels are text even where they look like numbers: `false` by default, when a column of
+    /// mostly numbers must hold only integers.
+    pub fn text_labels(self, text_labels: bool) -> Self {
+        Self { text_labels, ..self }
+    }
+
     /// Where the pictures are kept.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
@@ -129,8 +137,13 @@ impl ManifestOptions {
 
     /// Opens a manifest with one label a picture.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<ImageManifest> {
-        let (listed, labels, classes) =
-            ListedFiles::with_labels(path.as_ref(), &self.path_column, &self.label_column, self.storage)?;
+        let (listed, labels, classes) = ListedFiles::with_labels(
+            path.as_ref(),
+            &self.path_column,
+            &self.label_column,
+            self.text_labels,
+            self.storage,
+        )?;
         Ok(ImageManifest { listed, labels, classes })
     }
 

@@ -11,4 +11,5 @@ pub use manifest::{ImageManifest, ImageRows, ManifestOptions};
 pub use shards::ImageShards;
 
 /// The files that count as pictures: torchvision's, and GIF. The content decides how each is decoded.
-const EXTENSIONS: &[&str] = &["jpg", "jpeg", "png", "webp", "bmp", "tif", "tiff", "gif", "ppm", "pgm"];
+const EXTENSIONS: &[&str] =
+    &["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff", "gif", "ppm", "pgm"];

@@ -70,16 +70,20 @@ fn integer_labels_are_kept_and_text_is_numbered() {
         with_labels(&["10", "-1", "007", "2.0", "3,0", "10"]).unwrap().labels(),
         [10, -1, 7, 2, 3, 10]
     );
-    let mixed = with_labels(&["2", "10", "b", "A", "2"]).unwrap();
+    let mixed = with_labels(&["2", "10", "b", "A", "b"]).unwrap();
     assert_eq!(mixed.classes(), ["10", "2", "A", "b"]);
-    assert_eq!(mixed.labels(), [1, 0, 3, 2, 1]);
+    assert_eq!(mixed.labels(), [1, 0, 3, 2, 3]);
     assert!(with_labels(&[]).unwrap().is_empty());
 }
 
 #[test]
-fn numbers_are_never_renumbered_as_text() {
-    assert_fails(with_labels(&["2", "0.5"]), &["line 3", "\"0.5\" is not an integer"]);
-    assert_fails(with_labels(&["2", "10", "NaN"]), &["line 4", "\"NaN\" is not an integer"]);
+fn labels_can_be_declared_text() {
+    let folder = folder();
+    let path = folder.path().join("list.csv");
+    fs::write(&path, "path,label\na,2\nb,10\nc,02\nd,other\n").unwrap();
+    let manifest = ImageManifest::options().text_labels(true).open(&path).unwrap();
+    assert_eq!(manifest.classes(), ["02", "10", "2", "other"]);
+    assert_eq!(manifest.labels(), [2, 1, 0, 3]);
 }
 
 #[test]

@@ -108,9 +108,16 @@ fn nesting_is_limited() {
 
 #[test]
 fn a_broken_link_to_a_class_does_not_shift_the_labels() {
-    let root = tree_of(&["b/1.png"]);
-    symlink("not-mounted/a", root.path().join("a")).unwrap();
-    assert_fails(ImageFolder::open(&root), &["\"a\" is broken"]);
+    for class in ["a", "a.x", "St. Bernard"] {
+        let root = tree_of(&["b/1.png"]);
+        symlink("not-mounted/a", root.path().join(class)).unwrap();
+        assert_fails(ImageFolder::open(&root), &[&format!("{class:?} is broken")]);
+    }
+}
+
+#[test]
+fn every_name_for_a_jpeg_is_listed() {
+    assert_eq!(ImageFolder::open(tree_of(&["a/1.jfif", "a/2.JPE", "a/3.jpeg"])).unwrap().len(), 3);
 }
 
 #[test]

@@ -2,12 +2,17 @@
 
 use std::sync::OnceLock;
 
-use flate2::CrcReader;
+use flate2::{Crc, CrcReader};
 use rawzip::{CompressionMethod, RECOMMENDED_BUFFER_SIZE, ZipArchive};
 
 use super::inflate;
 use crate::Bytes;
 use crate::array::stored::Region;
+
+/// The sum of a larger stored member is not checked, as that would read it all before its first row.
+const MAX_CHECKED_BYTES: u64 = 64 << 20;
+
+const WRONG_SUM: &str = "it is damaged: its checksum is wrong";
 
 pub(super) struct Entry {
     pub name: String,
@@ -17,8 +22,13 @@ pub(super) struct Entry {
 }
 
 enum Packing {
-    /// Used in place. Its sum is not checked, as that would read it all on opening.
-    Stored(Region),
+    /// Used in place.
+    Stored {
+        content: Region,
+        /// `None` if it is not to be checked.
+        crc: Option<u32>,
+        checked: OnceLock<Result<(), String>>,
+    },
     Deflated {
         packed: Region,
         crc: u32,
@@ -42,7 +52,11 @@ pub(super) fn entries(file: &Region) -> Result<Vec<Entry>, String> {
             let packed = packed.ok_or("it runs past the end of the file")?;
             match record.compression_method() {
                 _ if record.flags().is_encrypted() => Err("it is encrypted".into()),
-                CompressionMethod::STORE if packed.len() == length => Ok(Packing::Stored(packed)),
+                CompressionMethod::STORE if packed.len() == length => {
+                    // torch can be told to skip the sums, and then writes zero.
+                    let crc = Some(record.crc32()).filter(|&crc| crc != 0 && length <= MAX_CHECKED_BYTES);
+                    Ok(Packing::Stored { content: packed, crc, checked: OnceLock::new() })
+                }
                 CompressionMethod::STORE => Err("it is damaged: the directory gives it two sizes".into()),
                 CompressionMethod::DEFLATE => {
                     Ok(Packing::Deflated { packed, crc: record.crc32(), inflated: OnceLock::new() })
@@ -65,23 +79,30 @@ pub(super) fn entries(file: &Region) -> Result<Vec<Entry>, String> {
 
 impl Entry {
     pub fn stored(name: String, content: Region) -> Self {
-        Self { name, length: content.len(), packing: Ok(Packing::Stored(content)) }
+        Self {
+            name,
+            length: content.len(),
+            packing: Ok(Packing::Stored { content, crc: None, checked: OnceLock::new() }),
+        }
     }
 
     /// The first `count` bytes, or all if there are fewer. It inflates no more than those.
     pub fn head(&self, count: u64) -> Result<Bytes, String> {
         match self.packing.as_ref()? {
-            Packing::Stored(region) => region.head(count),
+            Packing::Stored { content, .. } => content.head(count),
             Packing::Deflated { packed, .. } => {
                 inflate::head(inflate::deflate(packed), count).map(Bytes::from)
             }
         }
     }
 
-    /// All the bytes, inflated on the first call.
+    /// All the bytes, inflated and checked on the first call.
     pub fn content(&self) -> Result<Region, String> {
         match self.packing.as_ref()? {
-            Packing::Stored(region) => Ok(region.clone()),
+            Packing::Stored { content, crc, checked } => {
+                checked.get_or_init(|| crc.map_or(Ok(()), |crc| check_sum(content, crc))).clone()?;
+                Ok(content.clone())
+            }
             Packing::Deflated { packed, crc, inflated } => {
                 inflated.get_or_init(|| self.inflate(packed, *crc)).clone()
             }
@@ -92,8 +113,14 @@ impl Entry {
         let mut stream = CrcReader::new(inflate::deflate(packed));
         let blob = inflate::exactly(&mut stream, packed.len(), self.length)?;
         if stream.crc().sum() != crc {
-            return Err("it is damaged: its checksum is wrong".into());
+            return Err(WRONG_SUM.into());
         }
         Ok(blob.into())
     }
+}
+
+fn check_sum(content: &Region, expected: u32) -> Result<(), String> {
+    let mut crc = Crc::new();
+    crc.update(&content.head(content.len())?);
+    if crc.sum() == expected { Ok(()) } else { Err(WRONG_SUM.into()) }
 }

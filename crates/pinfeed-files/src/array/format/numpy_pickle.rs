@@ -24,10 +24,16 @@ struct Parts {
 
 const DAMAGED: &str = "its pickle does not describe an array as NumPy does";
 
+/// The name of what `call` calls, if that is NumPy's.
+pub(super) fn function<'a>(pickle: &Pickle<'a>, call: &Call) -> Option<&'a [u8]> {
+    let (module, name) = pickle.global(call.function)?;
+    (module == b"numpy" || module.starts_with(b"numpy.")).then_some(name)
+}
+
 /// The array that `call` would make, if it is a call that makes one.
 pub(super) fn array(document: &Document<'_>, call: &Call) -> Option<Found> {
     let pickle = document.pickle;
-    let (_, function) = pickle.global(call.function).filter(|(module, _)| module.starts_with(b"numpy."))?;
+    let function = function(pickle, call)?;
     let parts = match function {
         b"_reconstruct" => from_state(pickle, call),
         b"_frombuffer" => from_buffer(pickle, call),
@@ -37,6 +43,39 @@ pub(super) fn array(document: &Document<'_>, call: &Call) -> Option<Found> {
     let copied = parts.as_ref().and_then(|parts| encoded_text(pickle, parts.values)).map_or(0, <[u8]>::len);
     let stored = parts.ok_or_else(|| DAMAGED.into()).and_then(|parts| place(document, parts));
     Some(Found { stored, is_scalar: function == b"scalar", copied })
+}
+
+/// An array of `items`, if all are numbers and some are NumPy's, as in `list(labels)`.
+pub(super) fn scalars(pickle: &Pickle<'_>, items: &[Id]) -> Option<Result<Stored, String>> {
+    let scalar = |&id: &Id| {
+        let call = pickle.call(id).filter(|call| function(pickle, call) == Some(b"scalar"))?;
+        from_scalar(pickle, call)
+    };
+    let is_plain = |&id: &Id| matches!(pickle.value(id), Value::Bool(_) | Value::Int(_) | Value::Float(_));
+    if !items.iter().all(|id| is_plain(id) || scalar(id).is_some()) {
+        return None;
+    }
+    let first = items.iter().find_map(scalar)?;
+    let gather = || {
+        let common = descr(pickle, first.dtype).ok_or(DAMAGED)?;
+        let (dtype, order) = npy::element_type(&common)?;
+        let is_alike = |parts: &Parts| descr(pickle, parts.dtype).as_ref() == Some(&common);
+        let mut bytes = Vec::new();
+        for item in items {
+            let parts = scalar(item).filter(is_alike).ok_or("it is a list of numbers of several types")?;
+            bytes.extend(scalar_bytes(pickle, parts.values, dtype.size()).ok_or(DAMAGED)?);
+        }
+        Region::from(Blob::from(bytes)).place(Layout::row_major(dtype, order, vec![items.len()], 0)?)
+    };
+    Some(gather())
+}
+
+fn scalar_bytes(pickle: &Pickle<'_>, id: Id, size: usize) -> Option<Vec<u8>> {
+    match *pickle.value(id) {
+        Value::Bytes(bytes) => (bytes.len() == size).then(|| bytes.to_vec()),
+        _ => decode(encoded_text(pickle, id).filter(|text| text.len() <= 2 * size)?)
+            .filter(|bytes| bytes.len() == size),
+    }
 }
 
 fn from_state(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
@@ -88,8 +127,11 @@ fn values(document: &Document<'_>, id: Id, length: u64) -> Option<Region> {
     }
     // Protocol 2 spells empty bytes as a call of its own.
     let text = if length == 0 { &[] } else { encoded_text(document.pickle, id)? };
-    let bytes: Option<Vec<u8>> = str::from_utf8(text).ok()?.chars().map(|c| c.try_into().ok()).collect();
-    Some(Blob::from(bytes?).into())
+    Some(Blob::from(decode(text)?).into())
+}
+
+fn decode(text: &[u8]) -> Option<Vec<u8>> {
+    str::from_utf8(text).ok()?.chars().map(|c| c.try_into().ok()).collect()
 }
 
 /// The text that stands for bytes, a character each. Protocol 2, which torch uses, has no other way to hold them.

@@ -69,7 +69,9 @@ impl Search<'_> {
 
     fn visit_list(&mut self, items: &[Id], name: Option<&str>) -> Result<(), String> {
         self.spend(items.len() * size_of::<i64>())?;
-        if let Some(array) = numbers(self.document.pickle, items, vec![items.len()]) {
+        let pickle = self.document.pickle;
+        let array = numbers(pickle, items, vec![items.len()]);
+        if let Some(array) = array.or_else(|| numpy_pickle::scalars(pickle, items)) {
             return self.add(name, true, ready(array));
         }
         let mut items = items.iter().enumerate();
@@ -100,6 +102,11 @@ impl Search<'_> {
         if let Some(array) = numpy_pickle::array(self.document, call) {
             self.spend(array.copied)?;
             return self.add(name, !array.is_scalar, ready(array.stored));
+        }
+        // The state of NumPy's other objects only looks like data: a masked array's starts with its shape.
+        if let Some(function) = numpy_pickle::function(pickle, call) {
+            let cause = "it is a NumPy object, such as a masked array, and no plain array; save it as one";
+            return self.add(name, function != b"dtype", ready(Err(cause.into())));
         }
         // Any other object is searched as the container that it is or has: an `OrderedDict`, a
         // `TensorDataset`, a named tuple.
