@@ -14,11 +14,12 @@ pub enum Kind {
 }
 
 /// A file's name comes first, so that a damaged file gets the error of the format that it was meant to have.
+/// The first ending that fits decides.
 const ENDINGS: [(Kind, &[&str]); 4] = [
+    (Kind::Arrays, &[".npy", ".npz", ".safetensors", ".pt", ".pth", ".pt.tar", ".pth.tar", ".pkl", ".bin"]),
     (Kind::Shards, &[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2"]),
     (Kind::Manifest, &[".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".csv.gz", ".tsv.gz", ".jsonl.gz"]),
     (Kind::Image, &[".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"]),
-    (Kind::Arrays, &[".npy", ".npz", ".safetensors", ".pt", ".pth", ".pkl", ".bin"]),
 ];
 
 impl Kind {
@@ -60,15 +61,46 @@ impl Kind {
     fn of_content(path: &Path) -> io::Result<Self> {
         let mut head = Vec::new();
         File::open(path)?.take(512).read_to_end(&mut head)?;
+        Ok(Self::of_head(&head))
+    }
+
+    fn of_head(head: &[u8]) -> Self {
         let is_text = head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-        Ok(if head.get(257..262) == Some(b"ustar") {
-            Self::Shards
-        } else if image::guess_format(&head).is_ok() {
-            Self::Image
-        } else if is_text {
-            Self::Manifest
-        } else {
-            Self::Arrays
-        })
+        match head {
+            _ if head.get(257..262) == Some(b"ustar") => Self::Shards,
+            // A PNM is the only image that can look like text. Other text may start as one does, with `BM`.
+            [b'P', b'1'..=b'7', space, ..] if space.is_ascii_whitespace() => Self::Image,
+            _ if is_text => Self::Manifest,
+            // The byte-order marks of UTF-16.
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Self::Manifest,
+            // BigTIFF, which `guess_format` does not know.
+            [b'I', b'I', b'+', 0, ..] | [b'M', b'M', 0, b'+', ..] => Self::Image,
+            _ if image::guess_format(head).is_ok() => Self::Image,
+            _ => Self::Arrays,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Kind, Path};
+
+    #[test]
+    fn a_checkpoint_named_tar_is_an_array_file() {
+        for (name, kind) in
+            [("m.pth.tar", Kind::Arrays), ("M.PT.TAR", Kind::Arrays), ("depth.tar", Kind::Shards)]
+        {
+            assert!(Kind::of_name(Path::new(name)) == Some(kind), "{name}");
+        }
+    }
+
+    #[test]
+    fn text_is_a_manifest_however_it_starts() {
+        for head in [&b"BMW/1.jpg 0\n"[..], b"P1/1.jpg 0\n", b"\xff\xfea\0", b"\xfe\xff\0a"] {
+            assert!(Kind::of_head(head) == Kind::Manifest, "{head:?}");
+        }
+        for head in [&b"BM\x3a\0\0\0"[..], b"P1\n1 1\n0\n", b"II+\0\x08\0"] {
+            assert!(Kind::of_head(head) == Kind::Image, "{head:?}");
+        }
     }
 }
