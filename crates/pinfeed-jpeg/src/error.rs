@@ -26,6 +26,9 @@ pub enum Error {
         /// The rows that the header promises.
         rows: usize,
     },
+    /// A file of several scans ends before they have covered the picture.
+    #[error("the JPEG is cut short: some of its scans are missing")]
+    MissingScans,
     /// The scan holds something that no encoder writes.
     #[error("the JPEG is damaged in or before row {row} of its {rows} rows: {cause}")]
     BadScan {

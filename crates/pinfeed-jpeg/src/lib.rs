@@ -33,6 +33,6 @@ mod region;
 
 pub use decoder::Decoder;
 pub use error::Error;
-pub use header::Jpeg;
+pub use header::{Jpeg, check_and_tidy};
 pub use kernels::InstructionSet;
 pub use region::Region;

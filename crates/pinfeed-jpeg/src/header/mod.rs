@@ -1,9 +1,11 @@
-//! Everything before the first scan.
+//! A file's marker segments.
 
 mod frame;
+mod scans;
 mod segments;
 
 pub(crate) use frame::{CodeSpec, Frame};
+pub use scans::check_and_tidy;
 
 use crate::{Error, Region, index};
 use segments::Segments;
@@ -14,6 +16,7 @@ pub struct Jpeg<'a> {
     width: u32,
     height: u32,
     exif: Option<&'a [u8]>,
+    components: &'a [[u8; 3]],
     /// The frame, or what puts the file beyond this decoder.
     frame: Result<Frame<'a>, &'static str>,
 }
@@ -27,7 +30,8 @@ impl<'a> Jpeg<'a> {
             Err(Error::Unsupported(kind)) => Err(kind),
             Err(error) => return Err(error),
         };
-        Ok(Self { width: segments.width.into(), height: segments.height.into(), exif: segments.exif, frame })
+        let Segments { width, height, exif, components, .. } = segments;
+        Ok(Self { width: width.into(), height: height.into(), exif, components, frame })
     }
 
     /// The width in pixels, from 1 to 65,535.
@@ -48,6 +52,11 @@ impl<'a> Jpeg<'a> {
     /// The first EXIF block, from its TIFF header (`II` or `MM`) on.
     pub fn exif(&self) -> Option<&'a [u8]> {
         self.exif
+    }
+
+    /// Each component's sampling factors, across and down.
+    pub fn sampling_factors(&self) -> impl Iterator<Item = (u8, u8)> {
+        self.components.iter().map(|&[_, factors, _]| (factors >> 4, factors & 15))
     }
 
     /// Whether a [`Decoder`](crate::Decoder) reads this kind of JPEG. If not, it needs another decoder.

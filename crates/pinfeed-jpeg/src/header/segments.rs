@@ -7,9 +7,9 @@ pub const BASELINE: u8 = 0xC0;
 pub const EXTENDED: u8 = 0xC1;
 pub const PROGRESSIVE: u8 = 0xC2;
 const HUFFMAN_TABLES: u8 = 0xC4;
-const START_OF_IMAGE: u8 = 0xD8;
-const END_OF_IMAGE: u8 = 0xD9;
-const START_OF_SCAN: u8 = 0xDA;
+pub const START_OF_IMAGE: u8 = 0xD8;
+pub const END_OF_IMAGE: u8 = 0xD9;
+pub const START_OF_SCAN: u8 = 0xDA;
 const QUANTISATION_TABLES: u8 = 0xDB;
 const RESTART_INTERVAL: u8 = 0xDD;
 const JFIF: u8 = 0xE0;
@@ -57,6 +57,11 @@ impl<'a> Segments<'a> {
                 _ => segments.read_segment(marker, next_body(&mut rest)?)?,
             }
         }
+    }
+
+    /// With Huffman or arithmetic codes.
+    pub fn is_progressive(&self) -> bool {
+        matches!(self.process, PROGRESSIVE | 0xCA)
     }
 
     fn read_segment(&mut self, marker: u8, body: &'a [u8]) -> Result<(), Error> {
@@ -143,7 +148,7 @@ impl<'a> Segments<'a> {
 }
 
 /// Passes over fill bytes, and over the stray bytes that some writers leave between segments.
-fn next_marker(rest: &mut &[u8]) -> Result<u8, Error> {
+pub fn next_marker(rest: &mut &[u8]) -> Result<u8, Error> {
     let is_marker = |pair: &[u8]| pair[0] == 0xFF && !matches!(pair[1], 0x00 | 0xFF);
     let at = rest.windows(2).position(is_marker).ok_or(Error::CutHeader)?;
     let marker = rest[at + 1];
@@ -151,7 +156,7 @@ fn next_marker(rest: &mut &[u8]) -> Result<u8, Error> {
     Ok(marker)
 }
 
-fn next_body<'a>(rest: &mut &'a [u8]) -> Result<&'a [u8], Error> {
+pub fn next_body<'a>(rest: &mut &'a [u8]) -> Result<&'a [u8], Error> {
     let (&len, after) = rest.split_first_chunk().ok_or(Error::CutHeader)?;
     // The length counts its own two bytes.
     let len = usize::from(u16::from_be_bytes(len).saturating_sub(2));

@@ -1,6 +1,7 @@
 //! Supplying a region of a source's pixels: from the cache, by seeking in a JPEG, or by decoding it all.
 
 mod library;
+mod orientation;
 mod source;
 
 use std::cell::LazyCell;
@@ -86,7 +87,7 @@ impl Decoder {
                 decode_seeking(self.jpeg.get_or_insert_default(), &jpeg, rect, index, key, out)?;
                 return Ok(out);
             }
-            library::decode_jpeg(&source.bytes)?
+            library::decode_jpeg(&jpeg, &source.bytes)?
         };
         if rgb.len() != 3 * source.height() * source.width() {
             return Err("the image does not have the size that its header gives".into());

@@ -1,11 +1,11 @@
 //! Where an image's pixels come from, as far as its header tells.
 
-use ::image::metadata::Orientation;
 use pinfeed_core::BoxError;
 use pinfeed_files::{Bytes, identify_impostor};
 use pinfeed_jpeg::Jpeg;
 
 use super::library::LibraryFormat;
+use super::orientation::exif_orientation;
 use crate::geometry::check_sides;
 use crate::pixels;
 
@@ -93,11 +93,9 @@ impl Source {
     pub fn exif_orientation(&self) -> u8 {
         let orientation = match self.encoding {
             Encoding::Raw(_) => None,
-            Encoding::Jpeg => {
-                Jpeg::parse(&self.bytes).ok().and_then(|jpeg| Orientation::from_exif_chunk(jpeg.exif()?))
-            }
+            Encoding::Jpeg => Jpeg::parse(&self.bytes).ok().and_then(|jpeg| exif_orientation(jpeg.exif()?)),
             Encoding::Library(format) => format.orientation(&self.bytes),
         };
-        orientation.map_or(1, Orientation::to_exif)
+        orientation.unwrap_or(1)
     }
 }

@@ -4,5 +4,6 @@ mod batches;
 mod fixtures;
 mod formats;
 mod index_file;
+mod rare_files;
 mod store;
 mod transforms;
