@@ -23,7 +23,7 @@ const RUN: usize = 8;
 ///
 /// ```no_run
 /// # use pinfeed_vision::{Image, IndexBuilder};
-/// # let dataset: Vec<(Image, i64)> = Vec::new();
+/// # let dataset = pinfeed_core::IntoDataset::into_dataset(Vec::<(Image, i64)>::new());
 /// let summary = IndexBuilder::new().write(&dataset, |(image, _label)| [image], "train.index")?;
 /// println!("{} files indexed, {} bad", summary.indexed, summary.bad.len());
 /// # Ok::<(), pinfeed_core::Error>(())
