@@ -19,7 +19,7 @@ const ENDINGS: [(Kind, &[&str]); 4] = [
     (Kind::Arrays, &[".npy", ".npz", ".safetensors", ".pt", ".pth", ".pt.tar", ".pth.tar", ".pkl", ".bin"]),
     (Kind::Shards, &[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2"]),
     (Kind::Manifest, &[".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".csv.gz", ".tsv.gz", ".jsonl.gz"]),
-    (Kind::Image, &[".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"]),
+    (Kind::Image, &[".jpg", ".jpeg", ".jfif", ".jpe", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"]),
 ];
 
 impl Kind {
