@@ -52,11 +52,11 @@ pub struct CudaTicket {
 }
 
 impl<F: Framework> CudaRing<F> {
-    /// Opens the device numbered `ordinal`. Slots are made as batches need them.
-    pub fn open(ordinal: usize, framework: F) -> Result<Self> {
+    /// Opens the device numbered `ordinal`, for `depth` batches in flight. The first batch gives the slots their size.
+    pub fn open(ordinal: usize, depth: usize, framework: F) -> Result<Self> {
         let context = Context::retain(ordinal)?;
         let (pinned, kernel) = (Shelf::new(0), Arc::new(Kernel::load(&context)?));
-        let transfer = Transfer::start(&context, pinned.clone(), kernel.clone())?;
+        let transfer = Transfer::start(&context, depth, pinned.clone(), kernel.clone())?;
         Ok(Self { framework, pinned, idle: Mutex::new(IdleMeter::new(&context)), kernel, transfer, context })
     }
 

@@ -66,6 +66,20 @@ impl<T: Reusable> Shelf<T> {
         Ok(Lease { slot: Some(slot), shelf: self.clone() })
     }
 
+    /// Makes `count` slots of `bytes`, unless a slot has been made before.
+    pub fn stock(
+        self: &Arc<Self>,
+        count: usize,
+        bytes: usize,
+        make: impl Fn(usize) -> Result<T>,
+    ) -> Result<()> {
+        if self.state.lock().capacity > 0 {
+            return Ok(());
+        }
+        // Dropping the leases shelves them.
+        (0..count).map(|_| self.lend(bytes, drop, &make)).collect::<Result<Vec<_>>>().map(drop)
+    }
+
     /// Frees the idle slots. Those on loan are freed as they come back.
     pub fn close(&self) {
         let idle = self.state.lock().idle.take();

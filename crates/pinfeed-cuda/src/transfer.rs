@@ -105,34 +105,41 @@ impl Progress {
 pub struct Transfer {
     jobs: Sender<Job>,
     progress: Arc<Progress>,
+    /// Dropped to let the thread drop what it was given to drop last.
+    release: Option<Sender<()>>,
     /// Disconnects when the thread has freed all that it held.
     ended: Receiver<()>,
 }
 
 impl Transfer {
-    /// Starts the thread. As it ends it closes `pinned`, and then drops `last`.
+    /// Starts the thread, for a loader with `depth` batches in flight. When it is stopped it closes
+    /// `pinned`, and when this handle is dropped it drops `last`.
     pub fn start(
         context: &Arc<Context>,
+        depth: usize,
         pinned: Arc<Shelf<PinnedSlot>>,
         last: impl Send + 'static,
     ) -> Result<Self> {
         let (jobs, queue) = crossbeam_channel::unbounded();
         let (alive, ended) = crossbeam_channel::bounded(0);
+        let (release, released) = crossbeam_channel::bounded(0);
         let progress = Arc::<Progress>::default();
         let copier = Copier {
             side: SideStream::new(context)?,
             started: Event::new(context)?,
             slots: Shelf::new(RESTING_DEVICE_SLOTS),
+            most_slots: depth + 1 + RESTING_DEVICE_SLOTS,
             progress: progress.clone(),
             context: context.clone(),
         };
         let run = move || {
             copier.run(queue);
             pinned.close();
+            let _ = released.recv();
             drop((last, alive));
         };
         thread::Builder::new().name("pinfeed-copy".into()).spawn(run)?;
-        Ok(Self { jobs, progress, ended })
+        Ok(Self { jobs, progress, release: Some(release), ended })
     }
 
     pub fn send(&self, slot: CudaSlot) -> Shipment {
@@ -170,6 +177,7 @@ impl Transfer {
 impl Drop for Transfer {
     fn drop(&mut self) {
         self.stop();
+        self.release = None;
         let _ = self.ended.recv_timeout(PATIENCE);
     }
 }
@@ -180,6 +188,7 @@ struct Copier {
     /// Recorded before each copy, to time it.
     started: Event,
     slots: Arc<Shelf<DeviceSlot>>,
+    most_slots: usize,
     progress: Arc<Progress>,
     context: Arc<Context>,
 }
@@ -219,7 +228,10 @@ impl Copier {
     fn queue_copy(&self, batch: &mut CudaSlot) -> Result<Lease<DeviceSlot>> {
         let _span = Span::Copy.enter();
         let (source, bytes, side) = (batch.start(), batch.bytes, self.side.stream());
-        let mut slot = self.slots.lend(bytes, drop, |bytes| DeviceSlot::new(&self.context, bytes))?;
+        let make = |bytes| DeviceSlot::new(&self.context, bytes);
+        // All at the first batch: later, libtorch's cache may have taken the rest of the device.
+        self.slots.stock(self.most_slots, bytes, make)?;
+        let mut slot = self.slots.lend(bytes, drop, make)?;
         let target = slot.memory.start;
         // SAFETY: both slots hold `bytes`. The side stream waits below for the last read of the target,
         // and the two fences keep both slots alive and unchanged until the copy has finished.

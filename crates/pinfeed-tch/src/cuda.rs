@@ -21,11 +21,11 @@ pub struct Libtorch {
     current_stream: CurrentStream,
 }
 
-pub fn open(ordinal: usize) -> Result<CudaRing<Libtorch>, BoxError> {
+pub fn open(ordinal: usize, depth: usize) -> Result<CudaRing<Libtorch>, BoxError> {
     let libtorch = Libtorch::on(ordinal).map_err(|cause| {
         format!("cannot use Device::Cuda({ordinal}): {cause}; `Device::cuda_if_available()` picks a device that works")
     })?;
-    CudaRing::open(ordinal, libtorch)
+    CudaRing::open(ordinal, depth, libtorch)
 }
 
 impl Libtorch {

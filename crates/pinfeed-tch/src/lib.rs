@@ -52,7 +52,7 @@ impl Backend for Tch {
     fn open(&self, depth: usize) -> Result<TchRing, BoxError> {
         match self.device {
             Device::Cpu => Host.open(depth).map(TchRing::Cpu),
-            Device::Cuda(ordinal) => cuda::open(ordinal).map(|ring| TchRing::Cuda(Box::new(ring))),
+            Device::Cuda(ordinal) => cuda::open(ordinal, depth).map(|ring| TchRing::Cuda(Box::new(ring))),
             other => {
                 let cure = "load on Device::Cpu and move each batch with `to_device`";
                 Err(format!("cannot load onto Device::{other:?}; {cure}").into())

@@ -36,7 +36,7 @@ unsafe impl Framework for NamedStream {
 /// Delivers a batch of each value on a busy stream, calls `before_reading`, and counts the wrong batches.
 fn wrong_batches(rig: &Rig, values: std::ops::Range<u8>, before_reading: impl Fn()) -> usize {
     let named = Arc::<AtomicPtr<c_void>>::default();
-    let ring = CudaRing::open(0, NamedStream(named.clone())).unwrap();
+    let ring = CudaRing::open(0, 1, NamedStream(named.clone())).unwrap();
     let arrives_wrong = |&value: &u8| {
         // New streams each time, as two may happen to share one of the device's queues.
         named.store(switch_to_another_stream(), Relaxed);

@@ -154,7 +154,7 @@ fn memory_stays_bounded_when_the_device_is_the_slow_side(rig: &Rig) {
     }
     let usage = ring.usage();
     assert!((1..=DEPTH + 1).contains(&(usage.pinned_bytes as usize / LEN)), "{usage:?}");
-    assert!((1..=DEPTH + 2).contains(&(usage.device_bytes as usize / LEN)), "{usage:?}");
+    assert_eq!(usage.device_bytes as usize / LEN, DEPTH + 2, "{usage:?}");
 }
 
 runs_on!([simulator]: slots_grow_geometrically);
@@ -163,8 +163,8 @@ fn slots_grow_geometrically(rig: &Rig) {
     for len in (1..=400).map(|step| step * 1_000) {
         assert_eq!(ring.deliver(submit(&ring, len, 1)).unwrap()[0].size(), [len as i64]);
     }
-    // Four slots at most, and growing by half reaches 400 times the size in 15 steps.
+    // Five slots at most, and growing by half reaches 400 times the size in 15 steps.
     let findings = rig.simulator().findings();
-    assert!(findings.allocations <= 4 * 16, "{findings:?}");
-    assert!(ring.usage().device_bytes <= 2 * 600_000);
+    assert!(findings.allocations <= 5 * 16, "{findings:?}");
+    assert!(ring.usage().device_bytes <= 3 * 600_000);
 }
