@@ -192,7 +192,7 @@ fn libtorch_gets_the_same_bytes() {
     sandbox.run(&format!("{TRAIN} --out host"));
     sandbox.run(&format!("{TRAIN} --out tch --device cpu"));
     assert!(sandbox.files("host") == sandbox.files("tch"));
-    sandbox.refuses(1, "export tree --out out --device cuda:99", "CUDA");
+    sandbox.refuses(1, "export tree --out out --device cuda:99", "cannot use Device::Cuda(99)");
 }
 
 #[test]
