@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use nix::sys::time::TimeSpec;
-use nix::time::ClockId;
-use nix::unistd::{SysconfVar, sysconf};
 use procfs::process::{Process, Task};
-use procfs::{Current, Meminfo};
+use procfs::{CpuInfo, Current, Meminfo};
+use rustix::time::{ClockId, Timespec, clock_gettime};
 
 use super::{CpuTimes, Resident};
 
@@ -16,25 +14,26 @@ pub fn prefer_huge_pages(map: &memmap2::MmapMut) {
     let _ = map.advise(memmap2::Advice::HugePage);
 }
 
-pub type Tick = Option<TimeSpec>;
+pub type Tick = Timespec;
 
 /// A clock that moves every few milliseconds, and is several times cheaper to read than `Instant`.
 #[inline]
 pub fn coarse_tick() -> Tick {
-    ClockId::CLOCK_MONOTONIC_COARSE.now().ok()
+    clock_gettime(ClockId::MonotonicCoarse)
 }
 
 /// The machine's cores, whatever this process is confined to.
 pub fn online_cores() -> Option<usize> {
-    sysconf(SysconfVar::_NPROCESSORS_ONLN).ok()??.try_into().ok()
+    Some(CpuInfo::current().ok()?.num_cores())
 }
 
 pub fn process_cpu() -> Duration {
-    ClockId::CLOCK_PROCESS_CPUTIME_ID.now().map(Into::into).unwrap_or_default()
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }
 
 pub fn thread_id() -> i32 {
-    nix::unistd::gettid().as_raw()
+    let id = || std::fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok();
+    id().unwrap_or(0)
 }
 
 /// The sum over these threads of this process.

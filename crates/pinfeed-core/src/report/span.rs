@@ -1,5 +1,7 @@
 //! Marking the stages for `tracing` subscribers and for NVIDIA's profilers.
 
+use tracing::level_filters::LevelFilter;
+
 /// A stage that shows in profilers.
 #[derive(Clone, Copy, Debug)]
 pub enum Span {
@@ -24,8 +26,17 @@ pub struct Spanned {
 
 impl Span {
     /// Begins the span. With no subscriber this costs one load and one branch.
-    #[inline]
-    pub fn enter(self) -> Spanned {
+    #[inline(always)]
+    pub fn enter(self) -> Option<Spanned> {
+        if cfg!(feature = "nvtx") || LevelFilter::current() >= LevelFilter::DEBUG {
+            Some(self.enter_watched())
+        } else {
+            None
+        }
+    }
+
+    #[cold]
+    fn enter_watched(self) -> Spanned {
         macro_rules! enter {
             ($level:ident, $name:literal $(, $field:ident)?) => {
                 Spanned {
