@@ -2,7 +2,7 @@
 # It needs 10 GB of free memory.
 
 REPLAY_PACKAGES := ale-py lz4 numpy pillow
-REPLAY_COMPARE := "$(CACHE)/replay/bin/python" benches/replay/compare.py
+REPLAY_COMPARE := "$(CACHE)/replay/bin/python" benches/replay/race.py
 REPLAY_PROGRAM := $(or $(CARGO_TARGET_DIR),target)/release/replay
 
 .PHONY: bench-replay

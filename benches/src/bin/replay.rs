@@ -1,4 +1,4 @@
-//! pinfeed's side of `benches/replay/compare.py`, which describes the workload and the protocol.
+//! pinfeed's side of `benches/replay/race.py`, which describes the workload and the protocol.
 
 use std::io::stdin;
 use std::time::Instant;
