@@ -5,7 +5,7 @@ use std::time::Instant;
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use pinfeed::{BoxError, Compressed, Field, Host, Replay, ReplayWriter, Rng, Scratch, StreamLoader};
+use pinfeed::{BoxError, Compressed, Field, Host, Replay, ReplayWriter, Rng, Sample, Scratch, StreamLoader};
 
 const ACTORS: u64 = 20;
 const CAPACITY: usize = 100_000;
@@ -47,7 +47,7 @@ fn main() -> Result<()> {
     }
 }
 
-fn run<F: Field + Sync>(observe: impl Fn(&mut Rng) -> F + Sync) -> Result<()> {
+fn run<F: Sample + Sync>(observe: impl Fn(&mut Rng) -> F + Sync) -> Result<()> {
     let builder = Replay::builder(CAPACITY).prioritized(0.6).beta(0.4);
     let (writer, replay) = builder.min_fill(CAPACITY).samples_per_insert(8.0).build()?;
     let act = |writer: ReplayWriter<_>, mut rng: Rng| {
@@ -63,7 +63,7 @@ fn run<F: Field + Sync>(observe: impl Fn(&mut Rng) -> F + Sync) -> Result<()> {
 }
 
 /// Dropping `replay` at the end stops the actors.
-fn learn<F: Field + Sync>(replay: Replay<(F, i64, f32)>) -> Result<()> {
+fn learn<F: Sample + Sync>(replay: Replay<(F, i64, f32)>) -> Result<()> {
     let loader = StreamLoader::builder(replay.stream()).batch_size(BATCH_SIZE).build(Host)?;
     let mut rng = Rng::new(ACTORS);
     let mut take = |batches: usize| {

@@ -1,22 +1,18 @@
 //! The options that `export` and `preview` share, and the loop that runs them.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
 use std::num::NonZero;
-use std::path::{self, Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
-use pinfeed::{AnyRow, Context, Image, Launch, Loader, LoaderBuilder, OnHost, Sample, State};
+use pinfeed::{AnyRow, Context, Image, Launch, Loader, LoaderBuilder, OnHost, Sample};
 
 use crate::device::{Consumer, Destination, DeviceOption, Values};
 use crate::source::{Pictures, Rows};
 use crate::store::StoreOptions;
-use crate::{Usage, terminal};
-
-/// A state is one short line. Reading no more than this keeps a wrong file from filling memory.
-const MAX_STATE_BYTES: u64 = 1 << 16;
+use crate::{Usage, state_file, terminal};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Transform {
@@ -153,7 +149,7 @@ impl BatchOptions {
             builder = builder.num_workers(workers);
         }
         if let Some(path) = &self.resume {
-            builder = builder.resume(read_state(path).with_context(|| path.display().to_string())?);
+            builder = builder.resume(state_file::read(path).with_context(|| path.display().to_string())?);
         }
         self.device.run(builder, Run { options: self, sink }).map_err(|error| self.with_advice(error))
     }
@@ -210,7 +206,9 @@ impl<S: Fields> Consumer<(OnHost<usize>, S)> for Run<'_> {
     fn consume<B: Destination>(self, loader: Loader<(OnHost<usize>, S), B>) -> Result<()> {
         let Self { options, sink } = self;
         let save = || match &options.save_state {
-            Some(path) => write_state(&loader.state(), path).with_context(|| path.display().to_string()),
+            Some(path) => {
+                state_file::write(&loader.state(), path).with_context(|| path.display().to_string())
+            }
             None => Ok(()),
         };
         let (first, last) = (loader.state().epoch(), u64::from(options.epoch));
@@ -237,21 +235,4 @@ impl<S: Fields> Consumer<(OnHost<usize>, S)> for Run<'_> {
         loader.report().warnings.iter().for_each(|warning| terminal::remark("warning", warning));
         save()
     }
-}
-
-fn read_state(path: &Path) -> Result<State> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_STATE_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).parse()?)
-}
-
-/// Replaces `path` in one step, so that it is whole whenever the program is killed.
-fn write_state(state: &State, path: &Path) -> io::Result<()> {
-    let path = path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
-    draft.write_all(format!("{state}\n").as_bytes())?;
-    draft.persist(&path)?;
-    Ok(())
 }

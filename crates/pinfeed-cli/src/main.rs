@@ -8,6 +8,7 @@ mod export;
 mod index;
 mod preview;
 mod source;
+mod state_file;
 mod store;
 mod terminal;
 

@@ -1,6 +1,7 @@
 //! What a worker lends to the user's code: the sample's place and generator, and scratch space.
 
 use std::any::Any;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -53,6 +54,7 @@ impl Context {
     }
 
     /// The worker's scratch space.
+    #[doc(alias = "worker_init_fn")]
     pub fn scratch(&mut self) -> &mut Scratch {
         &mut self.scratch
     }
@@ -66,6 +68,15 @@ impl Context {
     }
 }
 
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("epoch", &self.epoch)
+            .field("index", &self.index)
+            .finish_non_exhaustive()
+    }
+}
+
 /// A worker's own reusable values, such as buffers and decoders.
 pub struct Scratch {
     values: Vec<Box<dyn Any + Send>>,
@@ -73,7 +84,8 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// The worker's one value of type `T`, made on first use.
+    /// The worker's one value of type `T`, made on first use. For a type with no `Default`, ask for
+    /// an `Option<T>`, and call `get_or_insert_with` on it.
     ///
     /// It holds whatever an earlier sample left in it. Which sample that was depends on timing, so
     /// a batch is reproducible only if the old contents do not reach it.
@@ -84,10 +96,15 @@ impl Scratch {
         });
         self.values[place].downcast_mut().expect("the value was found by its type")
     }
+}
 
-    /// The loader's one extension of type `E`. This takes a lock, so keep the result in [`Self::get`].
-    #[doc(hidden)]
-    pub fn extension<E: Extension + Default>(&self) -> Result<Arc<E>, BoxError> {
-        self.extensions.get()
+impl fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scratch").finish_non_exhaustive()
     }
+}
+
+/// The loader's one extension of type `E`. This takes a lock, so keep the result in [`Scratch::get`].
+pub fn extension_of<E: Extension + Default>(scratch: &Scratch) -> Result<Arc<E>, BoxError> {
+    scratch.extensions.get()
 }

@@ -4,21 +4,22 @@ use std::fmt;
 
 use half::{bf16, f16};
 
-/// A type that a tensor can hold: `bool`, the integers up to 64 bits, and four floats.
+/// A type that a tensor can hold: `bool`, the integers up to 64 bits, and four floats. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a tensor cannot hold `{Self}`",
     note = "use bool, u8 to u64, i8 to i64, f16, bf16, f32 or f64; class labels are usually i64"
 )]
-pub trait Element:
-    bytemuck::NoUninit + bytemuck::CheckedBitPattern + Default + PartialEq + fmt::Debug + Send + Sync + Sealed
-{
+pub trait Element: Copy + Default + PartialEq + fmt::Debug + Send + Sync + 'static + Sealed {
     /// This type as a value.
     const DTYPE: DType;
 }
 
-pub trait Sealed {}
+/// Also keeps bytemuck out of the public API.
+pub trait Sealed: bytemuck::NoUninit + bytemuck::CheckedBitPattern {}
 
-/// Stands for an element type that is known only at run time.
+/// Stands for an element type that is known only at run time, as in a batch of `AnyRow`s.
+///
+/// [`HostTensor::dtype`](crate::HostTensor::dtype) tells which it is.
 #[derive(Clone, Copy, Debug)]
 pub enum AnyElement {}
 

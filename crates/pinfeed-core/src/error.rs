@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::Dataset;
+
 /// Any error. Data sets, fields and `try_map` return it, so that `?` takes anything.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -10,7 +12,7 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// An argument, or a combination of them, cannot work.
@@ -32,6 +34,9 @@ pub enum ErrorKind {
 }
 
 /// A failure, with the sample or file that it concerns and its cause.
+///
+/// It is `Send` and `Sync`, so `?` turns it into a [`BoxError`] or an `anyhow::Error`. The wording of
+/// its message may change: match on its [`kind`](Self::kind).
 pub struct Error(Box<Details>);
 
 struct Details {
@@ -47,25 +52,24 @@ enum Subject {
 }
 
 impl Error {
-    #[doc(hidden)]
+    /// An error that reads as `cause` does, for a source of your own to fail as the built-in ones do.
     pub fn new(kind: ErrorKind, cause: impl Into<BoxError>) -> Self {
         Self(Box::new(Details { kind, subject: Subject::None, cause: cause.into() }))
     }
 
-    #[doc(hidden)]
+    /// An error of the kind [`ErrorKind::Argument`].
     pub fn argument(cause: impl Into<BoxError>) -> Self {
         Self::new(ErrorKind::Argument, cause)
     }
 
-    /// An error that reads `path: cause`.
+    /// An error of the kind [`ErrorKind::File`], which reads `path: cause`.
     pub fn file(path: impl Into<PathBuf>, cause: impl Into<BoxError>) -> Self {
         let subject = Subject::File(path.into());
         Self(Box::new(Details { kind: ErrorKind::File, subject, cause: cause.into() }))
     }
 
     /// An error that reads `sample index (name): cause`.
-    #[doc(hidden)]
-    pub fn sample(kind: ErrorKind, index: usize, name: Option<String>, cause: BoxError) -> Self {
+    pub(crate) fn sample(kind: ErrorKind, index: usize, name: Option<String>, cause: BoxError) -> Self {
         // A sample named for its file need not give the path twice.
         let names_it =
             |error: &Self| name.as_deref().is_some_and(|name| error.path() == Some(Path::new(name)));
@@ -75,6 +79,11 @@ impl Error {
             Err(cause) => cause,
         };
         Self(Box::new(Details { kind, subject: Subject::Sample { index, name }, cause }))
+    }
+
+    /// `cause` itself if it is one of our errors, and otherwise an error of `kind`.
+    pub(crate) fn keep_or(kind: ErrorKind, cause: BoxError) -> Self {
+        cause.downcast().map_or_else(|cause| Self::new(kind, cause), |error| *error)
     }
 
     /// What failed.
@@ -110,6 +119,16 @@ impl Error {
     pub fn reason(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
         &*self.0.cause
     }
+}
+
+/// The error that blames the sample `index` of `dataset`.
+pub fn sample_error(
+    dataset: &(impl Dataset + ?Sized),
+    index: usize,
+    kind: ErrorKind,
+    cause: BoxError,
+) -> Error {
+    Error::sample(kind, index, dataset.name(index), cause)
 }
 
 impl fmt::Display for Error {

@@ -33,18 +33,25 @@ pub use ring::{Backend, Host, HostTensor};
 pub use rng::Rng;
 pub use sample::{
     Field, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Sample,
+    Shaped,
 };
 pub use stream::{Stream, StreamBatches, StreamLoader, Streamed};
 
 /// What pinfeed's other crates, and the code that `#[derive(Sample)]` writes, build on.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::batch::is_passing;
+    pub use crate::context::extension_of;
     pub use crate::convert::Conversion;
     pub use crate::dataset::check_index;
+    pub use crate::error::sample_error;
     pub use crate::extension::{Extension, ExtensionUsage};
+    pub use crate::forward_dataset_methods as forward;
+    pub use crate::loader::extension_mut;
     pub use crate::report::{Span, Spanned};
     pub use crate::ring::{
         Buffer, ColumnLayout, CopyObserver, HostColumn, HostRing, HostSlot, Ring, RingUsage, RowWriter, Slot,
     };
     pub use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
+    pub use crate::stream::chunked_stream;
 }

@@ -42,9 +42,8 @@ impl Rng {
         Self::new(seed).branch(purpose as u64).branch(epoch)
     }
 
-    /// An independent generator for each `key`. The key is hashed in, never added, so that seed 1
-    /// in epoch 0 has nothing to do with seed 0 in epoch 1.
-    #[doc(hidden)]
+    /// An independent generator for each `key`, such as a view's number. This one does not advance.
+    // The key is hashed in, never added, so that seed 1 in epoch 0 has nothing to do with seed 0 in epoch 1.
     #[inline]
     pub fn branch(&self, key: u64) -> Self {
         // The product keeps the seed and the first key from being interchangeable.

@@ -7,7 +7,8 @@ use syn::{Data, DataStruct, DeriveInput, Error, Fields, parse_macro_input, parse
 /// Makes a struct a `Sample`, and declares its batch.
 ///
 /// For a struct `Pet`, the batch is `PetBatch<B>`. It has the same fields, each holding that field's
-/// batch on the backend `B`. Every field must itself be a `Sample`.
+/// batch on the backend `B`. Every field must itself be a `Sample`. The batch is `Debug` if its
+/// fields are.
 #[proc_macro_derive(Sample)]
 pub fn derive_sample(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
@@ -31,6 +32,7 @@ fn expand(input: DeriveInput) -> syn::Result<TokenStream> {
     batch_generics.params.insert(0, parse_quote!(PinfeedBackend: ::pinfeed::Backend));
     let (batch_name, batch_arguments) = (format_ident!("{name}Batch"), batch_generics.split_for_impl().1);
     let batch_body = batch_body(&fields, &batch_generics);
+    let batch_debug = batch_debug(&batch_name, &fields, &batch_generics);
     let batch_doc = format!("A batch of [`{name}`].");
 
     if !generics.params.is_empty() {
@@ -41,6 +43,8 @@ fn expand(input: DeriveInput) -> syn::Result<TokenStream> {
         #[doc = #batch_doc]
         #[allow(dead_code)]
         #vis struct #batch_name #batch_generics #batch_body
+
+        #batch_debug
 
         impl #parameters ::pinfeed::Sample for #name #arguments #bounds {
             type Batch<PinfeedBackend: ::pinfeed::Backend> = #batch_name #batch_arguments;
@@ -85,5 +89,26 @@ fn batch_body(fields: &Fields, generics: &syn::Generics) -> TokenStream {
     match fields {
         Fields::Named(_) => quote!(#bounds #fields),
         _ => quote!(#fields #bounds;),
+    }
+}
+
+/// Written out, because `#[derive(Debug)]` would ask for `Debug` of every field unconditionally.
+fn batch_debug(name: &syn::Ident, fields: &Fields, generics: &syn::Generics) -> TokenStream {
+    let mut generics = generics.clone();
+    generics.make_where_clause().predicates.extend(fields.iter().map(
+        |syn::Field { ty, .. }| -> syn::WherePredicate {
+            parse_quote!(<#ty as ::pinfeed::Sample>::Batch<PinfeedBackend>: ::core::fmt::Debug)
+        },
+    ));
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let members = fields.members();
+    quote! {
+        impl #parameters ::core::fmt::Debug for #name #arguments #bounds {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.debug_struct(::core::stringify!(#name))
+                    #(.field(::core::stringify!(#members), &self.#members))*
+                    .finish()
+            }
+        }
     }
 }

@@ -17,9 +17,11 @@ pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cif
 pub use impostor::identify_impostor;
 #[doc(hidden)]
 pub use list::{ClassTree, FileList};
-#[doc(hidden)]
-pub use manifest::ListedFiles;
 pub use manifest::Manifest;
+#[doc(hidden)]
+pub use manifest::{Labelling, ListedFiles};
+#[doc(hidden)]
+pub use shards::missing_member;
 pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
 pub use storage::{Blob, BlobReader, ReadAhead, fetch_file, read_file};

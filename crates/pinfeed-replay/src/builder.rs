@@ -1,5 +1,6 @@
 //! A replay buffer's options.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -106,5 +107,11 @@ impl<T> ReplayBuilder<T> {
             _ => return check_beta(self.beta),
         };
         Err(Error::argument(problem))
+    }
+}
+
+impl<T> fmt::Debug for ReplayBuilder<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReplayBuilder").field("capacity", &self.capacity).finish_non_exhaustive()
     }
 }

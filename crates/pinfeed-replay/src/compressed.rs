@@ -5,8 +5,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-use pinfeed_core::{BoxError, Element, Error, Field, Result, Scratch};
+use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
+use pinfeed_core::{Backend, BoxError, Element, Error, Result, Sample};
 use smallvec::SmallVec;
 
 use crate::lz4;
@@ -42,7 +42,7 @@ thread_local! {
     static OUTPUT: RefCell<Vec<u8>> = RefCell::default();
 }
 
-impl<E: Element + Pod> Compressed<E> {
+impl<E: Element> Compressed<E> {
     /// Compresses `elements`, which hold `shape` in row-major order, with LZ4 on the calling thread.
     pub fn lz4(elements: &[E], shape: impl AsRef<[usize]>) -> Result<Self> {
         let bound = lz4_flex::block::get_maximum_output_size(size_of_val(elements));
@@ -93,9 +93,12 @@ impl<E: Element + Pod> Compressed<E> {
 
     /// The elements, for a `map` that changes them. A batch needs no such copy.
     pub fn to_vec(&self) -> Vec<E> {
-        let mut elements = vec![E::default(); self.shape.iter().product()];
-        self.expand(bytemuck::cast_slice_mut(&mut elements)).expect("these bytes were compressed here");
-        elements
+        let len = self.shape.iter().product::<usize>() * size_of::<E>();
+        // As `u64`s, which are aligned for any element.
+        let mut words = vec![0_u64; len.div_ceil(size_of::<u64>())];
+        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..len];
+        self.expand(bytes).expect("these bytes were compressed here");
+        bytemuck::checked::cast_slice(bytes).to_vec()
     }
 
     fn expand(&self, row: &mut [u8]) -> Result<(), BoxError> {
@@ -117,18 +120,28 @@ impl<E: Element + Pod> Compressed<E> {
     }
 }
 
-impl<E: Element + Pod> Field for Compressed<E> {
-    type Element = E;
-    const WRITES_WHOLE_ROW: bool = true;
+impl<E: Element> Sample for Compressed<E> {
+    type Batch<B: Backend> = B::Tensor<E>;
 
-    fn shape(&self) -> impl AsRef<[usize]> {
-        &self.shape
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        description.push(ColumnSpec::new(E::DTYPE, &self.shape));
+        Ok(())
     }
 
-    fn write(&self, row: &mut [E], _: &mut Scratch) -> Result<(), BoxError> {
-        self.expand(bytemuck::cast_slice_mut(row))
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        row.column(|bytes, _| self.expand(bytes))
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        batch.tensor()
     }
 }
+
+impl<E: Element> SingleColumn for Compressed<E> {
+    type Element = E;
+}
+
+impl<E: Element> ListItem for Compressed<E> {}
 
 impl<E: Element> fmt::Debug for Compressed<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

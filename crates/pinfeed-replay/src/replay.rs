@@ -1,8 +1,10 @@
 //! The learner's end of a replay buffer.
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use pinfeed_core::internal::chunked_stream;
 use pinfeed_core::{Error, Result, Rng, Stream};
 
 use crate::buffer::Buffer;
@@ -65,7 +67,7 @@ impl<T> Replay<T> {
         let (readers, buffer) = (self.0.clone(), self.0.buffer.clone());
         let cancelled = Arc::new(AtomicBool::new(false));
         let cancel = cancelled.clone();
-        Stream::from_chunks(
+        chunked_stream(
             move |count| readers.buffer.draw(count, &mut rng, &cancelled),
             move || buffer.announce(|_| cancel.store(true, Ordering::Relaxed)),
         )
@@ -126,5 +128,11 @@ impl<T> Replay<T> {
 impl<T> Clone for Replay<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for Replay<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay").field("len", &self.len()).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,6 @@
 //! A drawn item on its way into a batch.
 
+use std::fmt;
 use std::sync::Arc;
 
 use pinfeed_core::internal::{Assembler, Description, RowWriter};
@@ -26,6 +27,17 @@ pub struct SampledBatch<B: Backend, T: Sample> {
     pub weights: B::Tensor<f32>,
 }
 
+impl<B: Backend, T: Sample<Batch<B>: fmt::Debug>> fmt::Debug for SampledBatch<B, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { items, keys, weights } = self;
+        f.debug_struct("SampledBatch")
+            .field("items", items)
+            .field("keys", keys)
+            .field("weights", weights)
+            .finish()
+    }
+}
+
 impl<T> Sampled<T> {
     pub(crate) fn new(item: Arc<T>, key: i64, weight: f32) -> Self {
         Self { item, key, weight }
@@ -50,6 +62,12 @@ impl<T> Sampled<T> {
     /// Something made from the item, with the same key and weight. Call it in the loader's `map`.
     pub fn map<U>(self, map: impl FnOnce(&T) -> U) -> Sampled<U> {
         Sampled::new(Arc::new(map(&self.item)), self.key, self.weight)
+    }
+}
+
+impl<T> Clone for Sampled<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.item.clone(), self.key, self.weight)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The actors' end of a replay buffer.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crate::buffer::Buffer;
@@ -57,5 +58,11 @@ impl<T> ReplayWriter<T> {
 impl<T> Clone for ReplayWriter<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for ReplayWriter<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReplayWriter").finish_non_exhaustive()
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ptr::NonNull;
 
-use pinfeed_core::BoxError;
 use pinfeed_core::internal::{
     ColumnLayout, CopyObserver, HostColumn, HostRing, HostSlot, Ring, RingUsage, Slot,
 };
+use pinfeed_core::{BoxError, Error, ErrorKind};
 use pinfeed_cuda::{CudaRing, CudaSlot, CudaTicket};
 use tch::Tensor;
 
@@ -66,7 +66,8 @@ impl Ring for TchRing {
             // SAFETY: `acquire` made room for the widened column, and the slot is ours alone.
             let bytes =
                 unsafe { std::slice::from_raw_parts_mut(slot.column(number).as_ptr(), wide.staged_bytes) };
-            widen::in_place(written.dtype, bytes).map_err(|cause| format!("field {number} {cause}"))?;
+            widen::in_place(written.dtype, bytes)
+                .map_err(|cause| Error::new(ErrorKind::Sample, format!("field {number} {cause}")))?;
         }
         match (self, slot) {
             (Self::Cpu(ring), TchSlot::Cpu(slot)) => ring.submit(slot, columns).map(TchTicket::Cpu),

@@ -15,8 +15,8 @@ mod sources;
 mod store;
 
 pub use crate::image::{
-    CIFAR10, CIFAR100, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Normalization, Padding, PixelLayout,
-    Size, UNIT,
+    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Normalization, Padding,
+    PixelLayout, Size, UNIT,
 };
 pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};

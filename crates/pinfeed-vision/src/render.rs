@@ -25,7 +25,7 @@ impl Renderer {
     #[inline]
     pub fn of(scratch: &mut Scratch) -> Result<&mut Self, BoxError> {
         if scratch.get::<Option<Self>>().is_none() {
-            let store = scratch.extension()?;
+            let store = pinfeed_core::internal::extension_of(scratch)?;
             *scratch.get() = Some(Self {
                 store,
                 decoder: Decoder::default(),

@@ -23,17 +23,54 @@
 //! # Ok::<(), pinfeed::Error>(())
 //! ```
 //!
-//! Start from [`Loader`] and [`LoaderBuilder`]. Implement [`Dataset`] for a source of your own, and
-//! [`Field`] for a codec of your own.
+//! # Where to look
+//!
+//! | To | See |
+//! |---|---|
+//! | set the batch size, workers, seed, ranks and what a bad sample does | [`LoaderBuilder`] |
+//! | iterate, save the position and find the bottleneck | [`Loader`], [`State`], [`Report`] |
+//! | load data of your own | [`Dataset`], [`from_fn`], or a `Vec` |
+//! | split, join and pair data sets | the methods of [`Dataset`] |
+//! | know what a batch holds | [`Sample`](trait@Sample), and [`Padded`] for sequences |
+//! | sample by weight, class or length | [`Order`] |
+//! | load data that has no length | [`Stream`], [`StreamLoader`] |
+//! | decode straight into the batch | [`Field`] |
+#![cfg_attr(
+    feature = "files",
+    doc = "| read `.npy`, safetensors, `torch.save` and the like | [`Array`], [`ArrayFile`], [`Cifar`] |
+| read token files, tables and WebDataset shards | [`Tokens`], [`Manifest`], [`TarShards`] |"
+)]
+#![cfg_attr(
+    feature = "vision",
+    doc = "| read and augment pictures | [`ImageFolder`], [`ImageManifest`], [`Image`] |
+| make later epochs of pictures faster | [`ImageOptions`] |"
+)]
+//!
+//! Workers are threads that share one data set. Every batch is a function of the seed, the epoch and its
+//! position, so the number of workers never changes a bit. Each batch comes as a [`Result`], whose
+//! [`Error`] names the bad sample. Searching these pages for a PyTorch name, such as `collate_fn` or
+//! `sampler`, finds its counterpart.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `tch` | no | the `Tch` backend, for tensors on the CPU or a GPU; it needs libtorch |
+//! | `files` | yes | arrays, tokens, manifests and shards |
+//! | `vision` | yes | images, their transforms and their sources |
+//! | `replay`, `replay-zstd` | no | `Replay`, a buffer for reinforcement learning |
+//! | `load-libtorch-cuda` | yes | with `tch`, loads `libtorch_cuda`, without which libtorch sees no GPU |
+//! | `nvtx` | no | NVTX ranges around each stage |
+//!
+//! Without `tch`, batches arrive on the [`Host`] as [`HostTensor`]s.
 
-#[doc(hidden)]
-pub use pinfeed_core::internal;
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
     ErrorKind, Fault, Field, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch, Loader, LoaderBuilder,
     Masked, MaskedBatch, Memory, OnFault, OnHost, OptionalBatch, Order, Padded, PaddedBatch, Ragged,
-    RaggedBatch, Report, Result, Rng, Sample, Scratch, SlowSample, Stages, State, Stream, StreamBatches,
-    StreamLoader, Streamed, Subset, Target, Verdict, Waits, Zip, bf16, f16, from_fn, try_from_fn,
+    RaggedBatch, Report, Result, Rng, Sample, Scratch, Shaped, SlowSample, Stages, State, Stream,
+    StreamBatches, StreamLoader, Streamed, Subset, Target, Verdict, Waits, Zip, bf16, f16, from_fn,
+    try_from_fn,
 };
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
@@ -51,21 +88,30 @@ pub use pinfeed_replay::{
 pub use pinfeed_tch::Tch;
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
-    CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary, IntoImages,
-    MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
+    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,
+    IntoImages, MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
 };
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
 
+/// What the code that `#[derive(Sample)]` writes builds on. It is not part of the public API.
+#[doc(hidden)]
+pub mod internal {
+    pub use pinfeed_core::internal::{Assembler, Description, ListItem, RowWriter};
+}
+
 /// What most programs use: `use pinfeed::prelude::*`.
 pub mod prelude {
-    #[cfg(feature = "vision")]
-    pub use crate::ImageFolder;
     #[cfg(feature = "tch")]
     pub use crate::Tch;
     #[cfg(feature = "files")]
     pub use crate::{Array, Tokens};
+    pub use crate::{
+        BoxError, Context, Dataset, Host, HostTensor, IntoDataset, Loader, OnFault, Order, Padded, Sample,
+        Stream, StreamLoader, bf16, f16,
+    };
     #[cfg(feature = "vision")]
     pub use crate::{CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization};
-    pub use crate::{Dataset, Host, IntoDataset, Loader, Order, Sample, bf16, f16};
+    #[cfg(feature = "vision")]
+    pub use crate::{ImageFolder, ImageManifest, ImageTensor};
 }

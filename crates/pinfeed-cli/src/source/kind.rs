@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use pinfeed::ImageFolder;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Folder { has_subfolders: bool, has_shards: bool },
@@ -14,12 +16,12 @@ pub enum Kind {
 }
 
 /// A file's name comes first, so that a damaged file gets the error of the format that it was meant to have.
-/// The first ending that fits decides.
-const ENDINGS: [(Kind, &[&str]); 4] = [
-    (Kind::Arrays, &[".npy", ".npz", ".safetensors", ".pt", ".pth", ".pt.tar", ".pth.tar", ".pkl", ".bin"]),
-    (Kind::Shards, &[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2"]),
-    (Kind::Manifest, &[".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".csv.gz", ".tsv.gz", ".jsonl.gz"]),
-    (Kind::Image, &[".jpg", ".jpeg", ".jfif", ".jpe", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"]),
+/// The first extension that fits decides.
+const EXTENSIONS: [(Kind, &[&str]); 4] = [
+    (Kind::Arrays, &["npy", "npz", "safetensors", "pt", "pth", "pt.tar", "pth.tar", "pkl", "bin"]),
+    (Kind::Shards, &["tar", "tar.gz", "tgz", "tar.zst", "tar.xz", "tar.bz2"]),
+    (Kind::Manifest, &["csv", "tsv", "jsonl", "ndjson", "json", "csv.gz", "tsv.gz", "jsonl.gz"]),
+    (Kind::Image, ImageFolder::EXTENSIONS),
 ];
 
 impl Kind {
@@ -54,8 +56,8 @@ impl Kind {
 
     fn of_name(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
-        let fits = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-        ENDINGS.iter().find(|(_, endings)| fits(endings)).map(|&(kind, _)| kind)
+        let fits = |extension: &&str| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));
+        EXTENSIONS.iter().find(|(_, extensions)| extensions.iter().any(fits)).map(|&(kind, _)| kind)
     }
 
     fn of_content(path: &Path) -> io::Result<Self> {

@@ -4,14 +4,13 @@
 //! to its file. The batch is then loaded again, and each sample is tried by itself to find the bad one.
 
 use super::agree::agree;
-use super::gathered::{Described, Written, load_all, write_all};
+use super::gathered::{Described, Written, describe, load_all, write_all};
 use super::job::{Candidate, Failure, Job};
 use super::pipeline::{Collate, CollateError, Load};
 use super::{Item, Pipeline};
 use crate::panic::catch;
 use crate::pool::Worker;
 use crate::ring::{Backend, BatchLayout, OpenSlot, Ring};
-use crate::sample::Description;
 use crate::{Error, ErrorKind, Host, Sample};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,16 +81,6 @@ fn collate<S: Sample, R: Ring>(
         Ok(Err(CollateError::OfBatch(cause))) => Err(failed(cause)),
         Err(panic) => Err(Failure { kind: ErrorKind::Panic, cause: panic.into() }),
     }
-}
-
-fn describe<S: Sample, R: Ring>(
-    job: &Job<S, R>,
-    sample: S,
-    candidate: Candidate,
-) -> Result<Described<S>, Failure> {
-    let mut description = Description::default();
-    job.describe(&sample, candidate, &mut description)?;
-    Ok(Described { sample, description })
 }
 
 fn find_bad_samples<S: Sample, R: Ring>(mut job: Job<S, R>, attempt: Try, failure: Failure) {

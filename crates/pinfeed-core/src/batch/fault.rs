@@ -4,7 +4,7 @@ use std::{fmt, io, iter};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BoxError, Error};
+use crate::Error;
 
 /// What a loader does with a sample that cannot be read, mapped or decoded.
 ///
@@ -50,13 +50,12 @@ impl fmt::Display for Fault {
 }
 
 /// Whether `error` comes from an I/O failure that may be gone on another try.
-pub(super) fn is_passing(error: &BoxError) -> bool {
+pub fn is_passing(error: &(dyn std::error::Error + 'static)) -> bool {
     use io::ErrorKind::*;
     /// `EIO`, which network file systems give for a lost server. It has no `ErrorKind`.
     const IO_ERROR: i32 = 5;
 
-    let first: &(dyn std::error::Error + 'static) = &**error;
-    let causes = iter::successors(Some(first), |error| match error.downcast_ref::<Error>() {
+    let causes = iter::successors(Some(error), |error| match error.downcast_ref::<Error>() {
         Some(ours) => Some(ours.reason()),
         None => error.source(),
     });

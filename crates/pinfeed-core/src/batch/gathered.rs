@@ -34,15 +34,23 @@ pub(super) struct Described<S> {
     pub description: Description,
 }
 
+pub(super) fn describe<S: Sample, R: Ring>(
+    job: &Job<S, R>,
+    sample: S,
+    candidate: Candidate,
+) -> Result<Described<S>, Failure> {
+    let mut description = Description::default();
+    job.describe(&sample, candidate, &mut description)?;
+    Ok(Described { sample, description })
+}
+
 fn load_described<S: Sample, R: Ring>(
     job: &Job<S, R>,
     load: &Load<S>,
     candidate: Candidate,
     worker: &mut Worker,
 ) -> Result<Described<S>, Failure> {
-    let (sample, mut description) = (job.load(load, candidate, &mut worker.context)?, Description::default());
-    job.describe(&sample, candidate, &mut description)?;
-    Ok(Described { sample, description })
+    describe(job, job.load(load, candidate, &mut worker.context)?, candidate)
 }
 
 fn after_load<S: Sample, R: Ring>(job: Job<S, R>, samples: Vec<(Candidate, Described<S>)>, _: &mut Worker) {
@@ -80,7 +88,8 @@ pub(super) fn load_all<S: Sample, R: Ring, T: Send + 'static>(
     load: impl Fn(&Job<S, R>, Candidate, &mut Worker) -> Result<T, Failure> + Send + Sync + 'static,
     then: impl FnOnce(Job<S, R>, Vec<(Candidate, T)>, &mut Worker) + Send + Sync + 'static,
 ) {
-    job.queue(|job| Loading { job, load, then, loaded: Mutex::default() });
+    let rows = job.len;
+    job.queue(rows, |job| Loading { job, load, then, loaded: Mutex::default() });
 }
 
 struct Loading<S, R: Ring, T, L, F> {
@@ -97,24 +106,11 @@ where
 {
     const KIND: PassKind = PassKind::Load;
 
-    fn rows(&self) -> usize {
-        self.job.len
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.job.is_cancelled()
-    }
-
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {
         let job = &self.job;
-        let mut loaded = Vec::with_capacity(rows.len());
-        for row in rows.take_while(|_| !job.is_cancelled()) {
-            let planned = job.planned(row);
-            worker.stopwatch.start_load(&mut worker.context);
-            loaded.extend(job.first_good(planned, |candidate| (self.load)(job, candidate, worker)));
-            worker.stopwatch.end_load(planned.index, &mut worker.context);
-        }
-        worker.stopwatch.end_stage(Stage::Load);
+        let mut loaded = job.load_rows(rows, worker, |planned, worker| {
+            job.first_good(planned, |candidate| (self.load)(job, candidate, worker))
+        });
         self.loaded.lock().append(&mut loaded);
     }
 
@@ -122,7 +118,6 @@ where
         let mut loaded = self.loaded.into_inner();
         loaded.sort_unstable_by_key(|(candidate, _)| candidate.row);
         match self.job.check() {
-            _ if self.job.is_cancelled() => {}
             Ok(()) => (self.then)(self.job, loaded, worker),
             Err(error) => self.job.conclude(Err(error)),
         }
@@ -150,8 +145,8 @@ pub(super) fn write_all<S: Sample, R: Ring>(
         Err(error) => return job.conclude(Err(error)),
     };
     let unwritten = |(candidate, described)| Mutex::new(Written { candidate, described, failure: None });
-    let rows = samples.into_iter().map(unwritten).collect();
-    job.queue(|job| Writing { job, slot, rows, host_rows: Mutex::default(), on_failure });
+    let rows: Vec<_> = samples.into_iter().map(unwritten).collect();
+    job.queue(rows.len(), |job| Writing { job, slot, rows, host_rows: Mutex::default(), on_failure });
 }
 
 struct Writing<S, R: Ring, F> {
@@ -168,14 +163,6 @@ where
     F: FnOnce(Job<S, R>, Vec<Written<S>>, &mut Worker) + Send + Sync + 'static,
 {
     const KIND: PassKind = PassKind::Write;
-
-    fn rows(&self) -> usize {
-        self.rows.len()
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.job.is_cancelled()
-    }
 
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {
         let mut host_rows = Vec::new();
@@ -195,9 +182,6 @@ where
 
     fn finish(self, worker: &mut Worker) {
         let Self { job, slot, rows, host_rows, on_failure } = self;
-        if job.is_cancelled() {
-            return;
-        }
         let rows: Vec<_> = rows.into_iter().map(Mutex::into_inner).collect();
         if rows.iter().any(|row| row.failure.is_some()) {
             drop(slot);

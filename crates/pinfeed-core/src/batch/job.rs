@@ -1,5 +1,6 @@
-//! One batch in the making: calling the user's code for its rows, and keeping what went wrong.
+//! One batch in the making: calling the user's code for its rows, and handing it over.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -10,17 +11,15 @@ use parking_lot::Mutex;
 use super::fault::is_passing;
 use super::pending::Watch;
 use super::pipeline::Load;
-use super::{Factory, Fault, Filled, OnFault, Pending, Rows};
+use super::troubles::Troubles;
+use super::{Factory, Filled, Pending, Rows};
 use crate::panic::catch;
 use crate::pool::{Pass, Worker};
-use crate::report::Span;
+use crate::report::{Span, Stage};
 use crate::ring::{BatchLayout, OpenSlot, Ring, Slot};
 use crate::rng::Purpose;
 use crate::sample::{Description, HostValues};
 use crate::{BoxError, Context, Error, ErrorKind, Result, Rng, Sample};
-
-/// A row whose sample and this many stand-ins are all bad is an error.
-const MAX_REPLACEMENTS: u32 = 64;
 
 /// The pause before a first retry. It grows fourfold each time, up to the longest.
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
@@ -32,7 +31,7 @@ pub(super) struct Candidate {
     pub row: usize,
     pub index: usize,
     /// 0 for the planned sample.
-    attempt: u32,
+    pub attempt: u32,
 }
 
 /// A call into the user's code that failed or panicked.
@@ -41,21 +40,11 @@ pub(super) struct Failure {
     pub cause: BoxError,
 }
 
-#[derive(Default)]
-pub(super) struct Troubles {
-    /// Samples that were skipped or replaced.
-    forgiven: Vec<(Candidate, Fault)>,
-    /// Rows left empty.
-    pub skipped: Vec<usize>,
-    /// The error of the lowest row that has one, so that timing does not choose the message.
-    fatal: Option<(usize, Error)>,
-}
-
 pub(super) struct Job<S, R: Ring> {
     pub factory: Arc<Factory<S, R>>,
     rows: Rows,
     pub len: usize,
-    epoch: u64,
+    pub epoch: u64,
     first_position: u64,
     sample_rngs: Rng,
     device: usize,
@@ -94,15 +83,16 @@ impl<S: Sample, R: Ring> Job<S, R> {
         )
     }
 
-    /// Queues the pass that `with` makes of this job.
-    pub fn queue<P: Pass>(self, with: impl FnOnce(Self) -> P) {
-        let (pool, turn) = (self.factory.pool.clone(), self.turn);
-        pool.push(turn, with(self));
+    /// Queues the pass over `rows` rows that `with` makes of this job.
+    pub fn queue<P: Pass>(self, rows: usize, with: impl FnOnce(Self) -> P) {
+        let (pool, turn, cancellation) =
+            (self.factory.pool.clone(), self.turn, self.watch.cancellation.clone());
+        pool.push(turn, rows, cancellation, with(self));
     }
 
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.watch.is_cancelled()
+        self.watch.cancellation.is_cancelled()
     }
 
     /// Whether a sample can be loaded a second time, which a stream's cannot.
@@ -117,6 +107,34 @@ impl<S: Sample, R: Ring> Job<S, R> {
             Rows::Streamed { numbers, .. } => numbers[row],
         };
         Candidate { row, index, attempt: 0 }
+    }
+
+    /// The sample that takes the place of a bad one. A stream has none.
+    pub fn replacement(&self, Candidate { row, attempt, .. }: Candidate) -> Option<Candidate> {
+        let Rows::Planned { plan, .. } = &self.rows else { return None };
+        let index = plan.replacement(self.first_position + row as u64, attempt);
+        Some(Candidate { row, index, attempt: attempt + 1 })
+    }
+
+    /// What `load` makes of the planned sample of each of `rows`, timed as the stage of loading.
+    #[inline]
+    pub fn load_rows<T>(
+        &self,
+        rows: Range<usize>,
+        worker: &mut Worker,
+        mut load: impl FnMut(Candidate, &mut Worker) -> Option<T>,
+    ) -> Vec<T> {
+        let mut loaded = Vec::with_capacity(rows.len());
+        for row in rows.take_while(|_| !self.is_cancelled()) {
+            let planned = self.planned(row);
+            worker.stopwatch.start_load(&mut worker.context);
+            if let Some(value) = load(planned, worker) {
+                loaded.push(value);
+            }
+            worker.stopwatch.end_load(planned.index, &mut worker.context);
+        }
+        worker.stopwatch.end_stage(Stage::Load);
+        loaded
     }
 
     /// Reads and maps one sample.
@@ -183,7 +201,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
             loop {
                 match catch(&mut call) {
                     Ok(Ok(value)) => return Ok(value),
-                    Ok(Err(cause)) if retries_left > 0 && is_passing(&cause) && !self.is_cancelled() => {
+                    Ok(Err(cause)) if retries_left > 0 && is_passing(&*cause) && !self.is_cancelled() => {
                         thread::sleep(pause)
                     }
                     Ok(Err(cause)) => return Err(Failure { kind: ErrorKind::Sample, cause }),
@@ -192,79 +210,6 @@ impl<S: Sample, R: Ring> Job<S, R> {
                 (retries_left, pause) = (retries_left - 1, LONGEST_PAUSE.min(pause * 4));
             }
         })
-    }
-
-    /// Applies the fault policy to a sample that failed, and returns its replacement if it gets one.
-    #[cold]
-    pub fn forgive(&self, candidate: Candidate, failure: Failure) -> Option<Candidate> {
-        let Candidate { row, index, attempt } = candidate;
-        let error = self.blame(index, failure);
-        if error.kind() != ErrorKind::Sample || self.factory.on_fault == OnFault::Fail {
-            self.fail(row, error);
-            return None;
-        }
-        if attempt == MAX_REPLACEMENTS {
-            let cause = format!("{}; it was the last of {attempt} bad replacements in a row", error.reason());
-            self.fail(row, self.blame(index, Failure { kind: ErrorKind::Sample, cause: cause.into() }));
-            return None;
-        }
-        self.troubles.lock().forgiven.push((candidate, Fault::new(self.epoch, index, &error)));
-        match (&self.rows, self.factory.on_fault) {
-            (Rows::Planned { plan, .. }, OnFault::Replace) if !self.is_cancelled() => {
-                let index = plan.replacement(self.first_position + row as u64, attempt);
-                Some(Candidate { row, index, attempt: attempt + 1 })
-            }
-            _ => {
-                self.troubles.lock().skipped.push(row);
-                None
-            }
-        }
-    }
-
-    /// What `attempt` gives for `candidate`, or else for the first replacement for which it works.
-    #[inline]
-    pub fn first_good<T>(
-        &self,
-        mut candidate: Candidate,
-        mut attempt: impl FnMut(Candidate) -> Result<T, Failure>,
-    ) -> Option<(Candidate, T)> {
-        loop {
-            match attempt(candidate) {
-                Ok(value) => return Some((candidate, value)),
-                Err(failure) => candidate = self.forgive(candidate, failure)?,
-            }
-        }
-    }
-
-    /// The error that names the sample `index`.
-    pub fn blame(&self, index: usize, failure: Failure) -> Error {
-        Error::sample(failure.kind, index, self.factory.name(index), failure.cause)
-    }
-
-    /// Makes the batch an error, on account of `row`.
-    pub fn fail(&self, row: usize, error: Error) {
-        let fatal = &mut self.troubles.lock().fatal;
-        if fatal.as_ref().is_none_or(|(first, _)| row < *first) {
-            *fatal = Some((row, error));
-        }
-    }
-
-    /// The batch's error, if a row has failed or none is left.
-    pub fn check(&self) -> Result<()> {
-        let mut troubles = self.troubles.lock();
-        if let Some((_, error)) = troubles.fatal.take() {
-            return Err(error);
-        }
-        match troubles.forgiven.iter().min_by_key(|(candidate, _)| candidate.row) {
-            Some((_, Fault { index, name, cause, .. })) if troubles.skipped.len() == self.len => {
-                let cause = format!(
-                    "{cause}; all {} samples of its batch are bad, so skipping leaves nothing",
-                    self.len
-                );
-                Err(Error::sample(ErrorKind::Sample, *index, name.clone(), cause.into()))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// A slot for `rows` samples that fit `description`, of which the sample `index` is one.
@@ -292,17 +237,15 @@ impl<S: Sample, R: Ring> Job<S, R> {
         let (slot, layout) = slot.finish(gaps);
         let present = layout.present();
         let ticket = self.factory.rings[self.device].submit(slot, layout.columns);
-        let mut forgiven = std::mem::take(&mut self.troubles.lock().forgiven);
-        forgiven.sort_by_key(|(candidate, _)| (candidate.row, candidate.attempt));
         host_rows.sort_by_key(|(row, _)| *row);
         Ok(Filled {
-            ticket: ticket.map_err(|cause| Error::new(ErrorKind::Device, cause))?,
+            ticket: ticket.map_err(|cause| Error::keep_or(ErrorKind::Device, cause))?,
             turn: self.turn,
             rows: layout.rows,
             present,
             lists: layout.description.lists,
             host_rows: host_rows.into_iter().map(|(_, values)| values).collect(),
-            faults: forgiven.into_iter().map(|(_, fault)| fault).collect(),
+            faults: self.troubles.lock().take_faults(),
         })
     }
 

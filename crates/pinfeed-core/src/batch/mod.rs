@@ -11,12 +11,13 @@ mod job;
 mod pending;
 mod pipeline;
 mod stacked;
+mod troubles;
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use fault::{Fault, OnFault};
+pub use fault::{Fault, OnFault, is_passing};
 use job::Job;
 use parking_lot::Mutex;
 pub(crate) use pending::{Filled, Pending};

@@ -1,12 +1,13 @@
 //! The loop's end of a batch that the workers are making.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::Fault;
+use crate::pool::Cancellation;
 use crate::ring::Ring;
 use crate::sample::HostValues;
 use crate::{Error, ErrorKind, Result};
@@ -26,7 +27,7 @@ pub(crate) struct Filled<R: Ring> {
 
 /// What the loop and the workers can see of each other while a batch is made.
 pub(super) struct Watch {
-    cancelled: AtomicBool,
+    pub cancellation: Cancellation,
     /// For each row, the index of the sample that a worker is inside, or `NOBODY`.
     busy: Box<[AtomicUsize]>,
 }
@@ -34,11 +35,6 @@ pub(super) struct Watch {
 const NOBODY: usize = usize::MAX;
 
 impl Watch {
-    #[inline]
-    pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Relaxed)
-    }
-
     /// Runs `work` on the sample `index`, where a timeout can see it.
     #[inline]
     pub fn inside<T>(&self, row: usize, index: usize, work: impl FnOnce() -> T) -> T {
@@ -60,7 +56,7 @@ impl<R: Ring> Pending<R> {
     pub(super) fn new(rows: usize) -> (Self, Sender<Result<Filled<R>>>, Arc<Watch>) {
         let (sender, outcome) = crossbeam_channel::bounded(1);
         let busy = (0..rows).map(|_| AtomicUsize::new(NOBODY)).collect();
-        let watch = Arc::new(Watch { cancelled: AtomicBool::new(false), busy });
+        let watch = Arc::new(Watch { cancellation: Cancellation::default(), busy });
         (Self { outcome, watch: watch.clone() }, sender, watch)
     }
 
@@ -88,6 +84,6 @@ impl<R: Ring> Pending<R> {
 
 impl<R: Ring> Drop for Pending<R> {
     fn drop(&mut self) {
-        self.watch.cancelled.store(true, Ordering::Relaxed);
+        self.watch.cancellation.cancel();
     }
 }

@@ -18,7 +18,8 @@ use crate::sample::{Description, HostValues};
 use crate::{Error, ErrorKind, Result, Sample};
 
 pub(super) fn start<S: Sample, R: Ring>(job: Job<S, R>, load: Load<S>) {
-    job.queue(|job| Stacked {
+    let rows = job.len;
+    job.queue(rows, |job| Stacked {
         job,
         load,
         slot: OnceLock::new(),
@@ -40,25 +41,12 @@ struct Stacked<S, R: Ring> {
 impl<S: Sample, R: Ring> Pass for Stacked<S, R> {
     const KIND: PassKind = PassKind::Load;
 
-    fn rows(&self) -> usize {
-        self.job.len
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.job.is_cancelled()
-    }
-
     // Loading a run before writing any of it gives sources time to prefetch their rows.
     fn run(&self, rows: Range<usize>, worker: &mut Worker) {
         let job = &self.job;
-        let mut loaded = Vec::with_capacity(rows.len());
-        for row in rows.take_while(|_| !job.is_cancelled()) {
-            let candidate = job.planned(row);
-            worker.stopwatch.start_load(&mut worker.context);
-            loaded.push((candidate, job.load(&self.load, candidate, &mut worker.context)));
-            worker.stopwatch.end_load(candidate.index, &mut worker.context);
-        }
-        worker.stopwatch.end_stage(Stage::Load);
+        let loaded = job.load_rows(rows, worker, |planned, worker| {
+            Some((planned, job.load(&self.load, planned, &mut worker.context)))
+        });
 
         let mut host_rows = Vec::new();
         for (planned, sample) in loaded.into_iter().take_while(|_| !job.is_cancelled()) {
@@ -80,10 +68,8 @@ impl<S: Sample, R: Ring> Pass for Stacked<S, R> {
     }
 
     fn finish(mut self, _: &mut Worker) {
-        if !self.job.is_cancelled() {
-            let outcome = self.submit();
-            self.job.conclude(outcome);
-        }
+        let outcome = self.submit();
+        self.job.conclude(outcome);
     }
 }
 

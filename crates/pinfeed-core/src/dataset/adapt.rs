@@ -1,11 +1,14 @@
 //! A data set whose samples are changed as they are fetched.
 
+use std::sync::Arc;
+
 use super::Dataset;
 use crate::BoxError;
+use crate::internal::forward;
 
-type Adapt<D, T> = Box<dyn Fn(&D, usize, <D as Dataset>::Item) -> T + Send + Sync>;
+type Adapt<D, T> = Arc<dyn Fn(&D, usize, <D as Dataset>::Item) -> T + Send + Sync>;
 
-/// What [`Dataset::map_items`], [`Dataset::with_index`] and [`Dataset::with_name`] return.
+/// The samples of `D`, changed to `T`: what [`Dataset::map_items`], [`Dataset::with_index`] and [`Dataset::with_name`] return.
 pub struct Adapted<D: Dataset, T> {
     inner: D,
     adapt: Adapt<D, T>,
@@ -13,30 +16,22 @@ pub struct Adapted<D: Dataset, T> {
 
 impl<D: Dataset, T> Adapted<D, T> {
     pub(super) fn new(inner: D, adapt: impl Fn(&D, usize, D::Item) -> T + Send + Sync + 'static) -> Self {
-        Self { inner, adapt: Box::new(adapt) }
+        Self { inner, adapt: Arc::new(adapt) }
     }
 }
 
 impl<D: Dataset, T: Send + 'static> Dataset for Adapted<D, T> {
     type Item = T;
 
-    fn len(&self) -> usize {
-        self.inner.len()
-    }
-
     fn get(&self, index: usize) -> Result<T, BoxError> {
         Ok((self.adapt)(&self.inner, index, self.inner.get(index)?))
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.inner.name(index)
-    }
+    forward!(len, name, will_need, fingerprint => |this| this.inner);
+}
 
-    fn will_need(&self, indices: &[usize]) {
-        self.inner.will_need(indices);
-    }
-
-    fn fingerprint(&self) -> Option<u64> {
-        self.inner.fingerprint()
+impl<D: Dataset + Clone, T> Clone for Adapted<D, T> {
+    fn clone(&self) -> Self {
+        Self { inner: self.inner.clone(), adapt: self.adapt.clone() }
     }
 }

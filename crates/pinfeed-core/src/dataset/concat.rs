@@ -1,17 +1,19 @@
 //! Data sets end to end.
 
+use std::sync::Arc;
+
 use super::{Dataset, IntoDataset, check_index, fingerprint_of};
 use crate::BoxError;
 
 /// Data sets end to end: what [`Dataset::concat`] returns, and what many can be collected into.
 pub struct Concat<T> {
-    parts: Vec<Box<dyn Dataset<Item = T>>>,
+    parts: Vec<Arc<dyn Dataset<Item = T>>>,
     /// Where each part starts, and where the last ends.
     bounds: Vec<usize>,
 }
 
 impl<T: Send + 'static> Concat<T> {
-    pub(super) fn new(parts: Vec<Box<dyn Dataset<Item = T>>>) -> Self {
+    pub(super) fn new(parts: Vec<Arc<dyn Dataset<Item = T>>>) -> Self {
         let mut bounds = vec![0];
         for (number, part) in parts.iter().enumerate() {
             bounds.push(bounds[number] + part.len());
@@ -29,7 +31,7 @@ impl<T: Send + 'static> Concat<T> {
 
 impl<D: IntoDataset> FromIterator<D> for Concat<D::Item> {
     fn from_iter<I: IntoIterator<Item = D>>(parts: I) -> Self {
-        Self::new(parts.into_iter().map(|part| Box::new(part.into_dataset()) as _).collect())
+        Self::new(parts.into_iter().map(|part| Arc::new(part.into_dataset()) as _).collect())
     }
 }
 
@@ -61,5 +63,11 @@ impl<T: Send + 'static> Dataset for Concat<T> {
 
     fn fingerprint(&self) -> Option<u64> {
         Some(fingerprint_of(self.parts.iter().map(Dataset::fingerprint), self.bounds.iter().copied()))
+    }
+}
+
+impl<T> Clone for Concat<T> {
+    fn clone(&self) -> Self {
+        Self { parts: self.parts.clone(), bounds: self.bounds.clone() }
     }
 }

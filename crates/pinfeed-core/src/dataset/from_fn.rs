@@ -1,15 +1,24 @@
 //! A data set made from a closure over indices.
 
+use std::sync::Arc;
+
 use super::{Dataset, check_index};
 use crate::BoxError;
 
 /// The data set that [`from_fn`] and [`try_from_fn`] return.
 pub struct FromFn<T> {
     len: usize,
-    get: Box<dyn Fn(usize) -> Result<T, BoxError> + Send + Sync>,
+    get: Arc<dyn Fn(usize) -> Result<T, BoxError> + Send + Sync>,
 }
 
 /// A data set of `len` samples, each computed from its index.
+///
+/// ```
+/// # use pinfeed_core::{Dataset, from_fn};
+/// let squares = from_fn(100, |index| (index * index) as i64);
+/// assert_eq!(squares.load(7)?, 49);
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
 pub fn from_fn<T>(len: usize, get: impl Fn(usize) -> T + Send + Sync + 'static) -> FromFn<T> {
     try_from_fn(len, move |index| Ok(get(index)))
 }
@@ -19,7 +28,7 @@ pub fn try_from_fn<T>(
     len: usize,
     get: impl Fn(usize) -> Result<T, BoxError> + Send + Sync + 'static,
 ) -> FromFn<T> {
-    FromFn { len, get: Box::new(get) }
+    FromFn { len, get: Arc::new(get) }
 }
 
 impl<T: Send + 'static> Dataset for FromFn<T> {
@@ -32,5 +41,11 @@ impl<T: Send + 'static> Dataset for FromFn<T> {
     fn get(&self, index: usize) -> Result<T, BoxError> {
         check_index(index, self.len)?;
         (self.get)(index)
+    }
+}
+
+impl<T> Clone for FromFn<T> {
+    fn clone(&self) -> Self {
+        Self { len: self.len, get: self.get.clone() }
     }
 }

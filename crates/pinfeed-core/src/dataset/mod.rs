@@ -2,11 +2,13 @@
 
 mod adapt;
 mod concat;
+mod forward;
 mod from_fn;
 mod split;
 mod subset;
 mod zip;
 
+use std::fmt;
 use std::sync::Arc;
 
 pub use adapt::Adapted;
@@ -15,9 +17,14 @@ pub use from_fn::{FromFn, from_fn, try_from_fn};
 pub use subset::Subset;
 pub use zip::Zip;
 
-use crate::{BoxError, Result};
+use crate::error::sample_error;
+use crate::{BoxError, Error, ErrorKind, Result};
 
 /// Samples with random access. All workers share one value, so there is one copy of the data.
+///
+/// Implement [`len`](Self::len) and [`get`](Self::get). [`name`](Self::name), [`will_need`](Self::will_need)
+/// and [`fingerprint`](Self::fingerprint) are optional, and the rest is for you to call. The built-in data
+/// sets are `Clone`, and clones share the data; put your own in an `Arc` to give it to two loaders.
 ///
 /// ```
 /// # use pinfeed_core::{BoxError, Dataset};
@@ -37,6 +44,7 @@ use crate::{BoxError, Result};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a data set",
+    note = "`open`, `zip` and `subset` return a `Result`: is a `?` missing?",
     note = "call `into_dataset` on a `Vec`"
 )]
 pub trait Dataset: Send + Sync + 'static {
@@ -46,7 +54,10 @@ pub trait Dataset: Send + Sync + 'static {
     /// The number of samples. It must not change.
     fn len(&self) -> usize;
 
-    /// The sample at `index`, which is below [`len`](Self::len).
+    /// The sample at `index`, which is below [`len`](Self::len). Many workers call this at once.
+    ///
+    /// To look at a sample yourself, call [`load`](Self::load).
+    #[doc(alias = "__getitem__")]
     fn get(&self, index: usize) -> Result<Self::Item, BoxError>;
 
     /// Whether there are no samples.
@@ -74,12 +85,28 @@ pub trait Dataset: Send + Sync + 'static {
         None
     }
 
+    /// [`get`](Self::get) as a loader calls it: the index is checked, and an error names the sample.
+    ///
+    /// Unlike a [`BoxError`], that error passes through `?` into `anyhow`.
+    fn load(&self, index: usize) -> Result<Self::Item> {
+        check_index(index, self.len()).map_err(Error::argument)?;
+        self.get(index).map_err(|cause| sample_error(self, index, ErrorKind::Sample, cause))
+    }
+
+    /// [`load`](Self::load)s each sample in turn on this thread: to gather lengths or labels for an order, say.
+    fn iter(&self) -> impl ExactSizeIterator<Item = Result<Self::Item>>
+    where
+        Self: Sized,
+    {
+        (0..self.len()).map(|index| self.load(index))
+    }
+
     /// Pairs each sample with the one at the same index of `other`, which must be as long.
     fn zip<D: IntoDataset>(self, other: D) -> Result<Zip<Self::Item, D::Item>>
     where
         Self: Sized,
     {
-        Zip::new(Box::new(self), Box::new(other.into_dataset()))
+        Zip::new(Arc::new(self), Arc::new(other.into_dataset()))
     }
 
     /// These samples, and then those of `other`. To join many data sets, `collect` them into a [`Concat`].
@@ -87,7 +114,7 @@ pub trait Dataset: Send + Sync + 'static {
     where
         Self: Sized,
     {
-        Concat::new(vec![Box::new(self), Box::new(other.into_dataset())])
+        Concat::new(vec![Arc::new(self), Arc::new(other.into_dataset())])
     }
 
     /// The samples at `indices`, in that order.
@@ -117,6 +144,14 @@ pub trait Dataset: Send + Sync + 'static {
     }
 
     /// Like [`random_split`](Self::random_split), with each class of `labels` divided in those fractions.
+    ///
+    /// ```
+    /// # use pinfeed_core::{Dataset, from_fn};
+    /// let labels = [0, 0, 0, 0, 1, 1];
+    /// let [_, test] = from_fn(6, move |index| labels[index]).stratified_split(labels, [0.5, 0.5], 42)?;
+    /// assert_eq!(test.indices().iter().map(|&index| labels[index]).collect::<Vec<_>>(), [0, 0, 1]);
+    /// # Ok::<(), pinfeed_core::Error>(())
+    /// ```
     fn stratified_split<L: Ord, const N: usize>(
         self,
         labels: impl IntoIterator<Item = L>,
@@ -163,62 +198,52 @@ pub trait Dataset: Send + Sync + 'static {
 // `Vec` is not a `Dataset` itself, or importing that trait would change what `vec.get(0)` calls.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a data set",
-    note = "use a built-in source, a `Vec` or `pinfeed::from_fn`, or implement `Dataset`",
-    note = "a source's `open` returns a `Result`: is a `?` missing?"
+    note = "pass, by value, a built-in source, a `Vec` of samples that are `Clone`, `pinfeed::from_fn(..)`, or a type that implements `Dataset`",
+    note = "`open`, `zip` and `subset` return a `Result`: is a `?` missing?",
+    note = "an iterator goes to `StreamLoader::builder(Stream::new(..))`"
 )]
 pub trait IntoDataset {
     /// One sample.
     type Item: Send + 'static;
 
-    /// The data set.
-    fn into_dataset(self) -> impl Dataset<Item = Self::Item>;
+    /// What it becomes.
+    type Dataset: Dataset<Item = Self::Item>;
+
+    /// The data set, on which the methods of [`Dataset`] can be called.
+    fn into_dataset(self) -> Self::Dataset;
 }
 
+#[diagnostic::do_not_recommend]
 impl<D: Dataset> IntoDataset for D {
     type Item = D::Item;
+    type Dataset = D;
 
-    fn into_dataset(self) -> impl Dataset<Item = D::Item> {
+    fn into_dataset(self) -> D {
         self
     }
 }
 
 impl<T: Clone + Send + Sync + 'static> IntoDataset for Vec<T> {
     type Item = T;
+    type Dataset = FromFn<T>;
 
-    fn into_dataset(self) -> impl Dataset<Item = T> {
+    fn into_dataset(self) -> FromFn<T> {
         from_fn(self.len(), move |index| self[index].clone())
     }
 }
 
-macro_rules! forward_dataset {
-    ($($pointer:ident),*) => {$(
-        impl<D: Dataset + ?Sized> Dataset for $pointer<D> {
-            type Item = D::Item;
-
-            fn len(&self) -> usize {
-                D::len(self)
-            }
-
-            fn get(&self, index: usize) -> Result<D::Item, BoxError> {
-                D::get(self, index)
-            }
-
-            fn name(&self, index: usize) -> Option<String> {
-                D::name(self, index)
-            }
-
-            fn will_need(&self, indices: &[usize]) {
-                D::will_need(self, indices);
-            }
-
-            fn fingerprint(&self) -> Option<u64> {
-                D::fingerprint(self)
+/// Gives combinators a `Debug` that asks nothing of their items.
+macro_rules! debug_as_length {
+    ($($name:ident<$($parameter:ident: $bound:path),+>),*) => {$(
+        impl<$($parameter: $bound + 'static),+> fmt::Debug for $name<$($parameter),+> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({} samples)", stringify!($name), self.len())
             }
         }
     )*};
 }
 
-forward_dataset!(Arc, Box);
+debug_as_length!(Adapted<D: Dataset, T: Send>, Concat<T: Send>, FromFn<T: Send>, Subset<T: Send>, Zip<A: Send, B: Send>);
 
 /// The error that every source gives for an index past its end.
 #[inline]

@@ -8,7 +8,7 @@ use crate::{BoxError, Error, Result};
 /// Some samples of a data set: what [`Dataset::subset`] and the splits return.
 pub struct Subset<T> {
     whole: Arc<dyn Dataset<Item = T>>,
-    indices: Vec<usize>,
+    indices: Arc<Vec<usize>>,
 }
 
 impl<T: Send + 'static> Subset<T> {
@@ -19,7 +19,7 @@ impl<T: Send + 'static> Subset<T> {
     }
 
     pub(super) fn of_valid(whole: Arc<dyn Dataset<Item = T>>, indices: Vec<usize>) -> Self {
-        Self { whole, indices }
+        Self { whole, indices: indices.into() }
     }
 
     /// Each sample's index in the whole data set, to pick out its label or its weight.
@@ -51,5 +51,11 @@ impl<T: Send + 'static> Dataset for Subset<T> {
 
     fn fingerprint(&self) -> Option<u64> {
         Some(fingerprint_of([self.whole.fingerprint()], self.indices.iter().copied()))
+    }
+}
+
+impl<T> Clone for Subset<T> {
+    fn clone(&self) -> Self {
+        Self { whole: self.whole.clone(), indices: self.indices.clone() }
     }
 }

@@ -1,16 +1,18 @@
 //! Two data sets side by side.
 
+use std::sync::Arc;
+
 use super::{Dataset, fingerprint_of};
 use crate::{BoxError, Error, Result};
 
 /// What [`Dataset::zip`] returns: a data set of pairs.
 pub struct Zip<A, B> {
-    first: Box<dyn Dataset<Item = A>>,
-    second: Box<dyn Dataset<Item = B>>,
+    first: Arc<dyn Dataset<Item = A>>,
+    second: Arc<dyn Dataset<Item = B>>,
 }
 
 impl<A: Send + 'static, B: Send + 'static> Zip<A, B> {
-    pub(super) fn new(first: Box<dyn Dataset<Item = A>>, second: Box<dyn Dataset<Item = B>>) -> Result<Self> {
+    pub(super) fn new(first: Arc<dyn Dataset<Item = A>>, second: Arc<dyn Dataset<Item = B>>) -> Result<Self> {
         if first.len() != second.len() {
             let (first, second) = (describe(&*first), describe(&*second));
             return Err(Error::argument(format!("cannot pair {first} with {second}; both must be as long")));
@@ -50,5 +52,11 @@ impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {
 
     fn fingerprint(&self) -> Option<u64> {
         Some(fingerprint_of([self.first.fingerprint(), self.second.fingerprint()], []))
+    }
+}
+
+impl<A, B> Clone for Zip<A, B> {
+    fn clone(&self) -> Self {
+        Self { first: self.first.clone(), second: self.second.clone() }
     }
 }

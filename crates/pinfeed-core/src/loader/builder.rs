@@ -1,11 +1,13 @@
 //! The options that every loader has, over a data set or a stream.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Indexed;
+use super::options::Options;
 use crate::batch::Pipeline;
-use crate::extension::{Extension, ExtensionSettings};
+use crate::extension::Extension;
 use crate::{BoxError, Context, OnFault};
 
 /// The transforms and options of a loader whose samples are, so far, of type `T`.
@@ -19,41 +21,13 @@ pub struct LoaderBuilder<T, K = Indexed> {
     pub(crate) source: K,
 }
 
-pub(crate) struct Options {
-    pub batch_size: usize,
-    pub drop_last: bool,
-    pub seed: Option<u64>,
-    pub workers: Option<usize>,
-    pub depth: Option<usize>,
-    pub on_fault: OnFault,
-    pub max_faults: u64,
-    pub retries: u32,
-    pub timeout: Option<Duration>,
-    pub trace: Option<PathBuf>,
-    pub max_trace_bytes: u64,
-    pub extensions: ExtensionSettings,
-}
-
 impl<T: Send + 'static, K> LoaderBuilder<T, K> {
     pub(crate) fn new(pipeline: Pipeline<T>, source: K) -> Self {
-        let options = Options {
-            batch_size: 1,
-            drop_last: false,
-            seed: None,
-            workers: None,
-            depth: None,
-            on_fault: OnFault::Fail,
-            max_faults: 1000,
-            retries: 2,
-            timeout: None,
-            trace: None,
-            max_trace_bytes: 64 << 20,
-            extensions: ExtensionSettings::default(),
-        };
-        Self { pipeline, options, source }
+        Self { pipeline, options: Options::default(), source }
     }
 
     /// Transforms each sample, on a worker. Draw all random numbers from the [`Context`].
+    #[doc(alias = "transform")]
     pub fn map<U: 'static>(
         self,
         map: impl Fn(T, &mut Context) -> U + Send + Sync + 'static,
@@ -62,6 +36,13 @@ impl<T: Send + 'static, K> LoaderBuilder<T, K> {
     }
 
     /// Like [`map`](Self::map), for a closure that can fail. `?` takes any error in it.
+    ///
+    /// ```
+    /// # use pinfeed_core::{Host, Loader};
+    /// let loader = Loader::builder(vec!["1", "two"]).try_map(|text, _| Ok(text.parse::<i64>()?)).build(Host)?;
+    /// assert_eq!(loader.iter().find_map(Result::err).unwrap().sample_index(), Some(1));
+    /// # Ok::<(), pinfeed_core::Error>(())
+    /// ```
     pub fn try_map<U: 'static>(
         self,
         map: impl Fn(T, &mut Context) -> Result<U, BoxError> + Send + Sync + 'static,
@@ -73,6 +54,7 @@ impl<T: Send + 'static, K> LoaderBuilder<T, K> {
     ///
     /// The context's generator is the batch's own. The closure, and any `map` after it, runs on one
     /// worker once the whole batch is loaded.
+    #[doc(alias = "collate_fn")]
     pub fn map_batch<U: 'static>(
         self,
         map: impl Fn(Vec<T>, &mut Context) -> Vec<U> + Send + Sync + 'static,
@@ -103,6 +85,7 @@ impl<T, K> LoaderBuilder<T, K> {
     }
 
     /// The seed of the order and of every sample's generator. The default is 0. All ranks use the same.
+    #[doc(alias("generator", "manual_seed"))]
     pub fn seed(mut self, seed: u64) -> Self {
         self.options.seed = Some(seed);
         self
@@ -120,6 +103,7 @@ impl<T, K> LoaderBuilder<T, K> {
     /// How many steps are loaded ahead of the loop, by all workers together.
     ///
     /// The default is 3, or more where that is needed to give each worker two samples.
+    #[doc(alias = "prefetch_factor")]
     pub fn prefetch(mut self, depth: usize) -> Self {
         self.options.depth = Some(depth);
         self
@@ -156,6 +140,7 @@ impl<T, K> LoaderBuilder<T, K> {
 
     /// Writes a timeline to `path`, for [Perfetto](https://ui.perfetto.dev) to open, with a track for the
     /// loop, the copy and each worker. The file is whole after every step, however the program ends.
+    /// Give each rank a path of its own.
     pub fn trace(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.trace = Some(path.into());
         self
@@ -166,10 +151,18 @@ impl<T, K> LoaderBuilder<T, K> {
         self.options.max_trace_bytes = bytes;
         self
     }
+}
 
-    /// The settings of another crate's extension.
-    #[doc(hidden)]
-    pub fn extension_mut<E: Extension + Default>(&mut self) -> &mut E {
-        self.options.extensions.get_mut()
+impl<T, K> fmt::Debug for LoaderBuilder<T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoaderBuilder")
+            .field("sample", &std::any::type_name::<T>())
+            .field("batch_size", &self.options.batch_size)
+            .finish_non_exhaustive()
     }
+}
+
+/// The settings of another crate's extension.
+pub fn extension_mut<E: Extension + Default, T, K>(builder: &mut LoaderBuilder<T, K>) -> &mut E {
+    builder.options.extensions.get_mut()
 }

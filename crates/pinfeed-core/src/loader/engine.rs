@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::builder::Options;
+use super::options::Options;
 use super::{Launch, RingOf, Target};
 use crate::batch::{Catalogue, Factory, Filled, Pending, Pipeline};
 use crate::extension::Extensions;
@@ -12,31 +12,9 @@ use crate::pool::{Pool, Threads, Worker};
 use crate::report::{Facts, Held, Meter, Trace};
 use crate::ring::{Backend, Ring, RingUsage};
 use crate::sample::Assembler;
-use crate::{BoxError, Context, Error, ErrorKind, Fault, Report, Result, Rng, Sample};
+use crate::{Context, Error, ErrorKind, Fault, Report, Result, Rng, Sample};
 
 const DEFAULT_DEPTH: usize = 3;
-const MAX_DEPTH: usize = 1 << 16;
-const MAX_WORKERS: usize = 4096;
-
-impl Options {
-    pub(crate) fn check(&self, devices: usize) -> Result<()> {
-        let problem = match (self.workers, self.depth) {
-            _ if self.batch_size == 0 => "`batch_size` is 0; it must be at least 1".into(),
-            _ if devices == 0 => "the list of backends is empty; give at least one".into(),
-            _ if self.timeout == Some(Duration::ZERO) => {
-                "`timeout` is 0; leave it out to wait without a limit".into()
-            }
-            (Some(workers), _) if workers > MAX_WORKERS => {
-                format!("`num_workers` is {workers}; the limit is {MAX_WORKERS}")
-            }
-            (_, Some(depth)) if !(1..=MAX_DEPTH).contains(&depth) => {
-                format!("`prefetch` is {depth}; it must be from 1 to {MAX_DEPTH}")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::argument(problem))
-    }
-}
 
 pub(crate) struct Engine<S: Sample, T: Target> {
     pub factory: Arc<Factory<S, RingOf<T>>>,
@@ -64,10 +42,11 @@ impl<S: Sample, T: Target> Engine<S, T> {
         let depth = if workers == 0 { 0 } else { options.depth.unwrap_or(enough.max(DEFAULT_DEPTH)) };
 
         let (catalogue, samples) = dataset.unzip();
-        let extensions =
-            Arc::new(options.extensions.open(samples).map_err(|cause| as_error(ErrorKind::Argument, cause))?);
+        let extensions = Arc::new(
+            options.extensions.open(samples).map_err(|cause| Error::keep_or(ErrorKind::Argument, cause))?,
+        );
         let open = |backend: &T::Backend| {
-            backend.open(depth.max(1)).map_err(|cause| as_error(ErrorKind::Device, cause))
+            backend.open(depth.max(1)).map_err(|cause| Error::keep_or(ErrorKind::Device, cause))
         };
         let mut rings = target.backends().iter().map(open).collect::<Result<Vec<_>>>()?;
 
@@ -170,7 +149,8 @@ impl<S: Sample, T: Target> Engine<S, T> {
         let (mut samples, mut faults, mut batches) = (0, Vec::new(), Vec::with_capacity(filled.len()));
         let turn = filled.first().map(|batch| batch.turn);
         for (batch, ring) in filled.into_iter().zip(&self.factory.rings) {
-            let columns = ring.deliver(batch.ticket).map_err(|cause| as_error(ErrorKind::Device, cause))?;
+            let columns =
+                ring.deliver(batch.ticket).map_err(|cause| Error::keep_or(ErrorKind::Device, cause))?;
             let columns =
                 columns.into_iter().zip(batch.present).map(|(column, present)| present.then_some(column));
             batches.push(S::assemble(&mut Assembler::<T::Backend>::new(
@@ -217,9 +197,4 @@ impl<S: Sample, T: Target> Drop for Engine<S, T> {
         drop(std::mem::take(&mut self.threads));
         self.meter.trace.iter().for_each(Trace::flush);
     }
-}
-
-/// `cause` itself if it is one of our errors, and otherwise an error of `kind`.
-fn as_error(kind: ErrorKind, cause: BoxError) -> Error {
-    cause.downcast().map_or_else(|cause| Error::new(kind, cause), |error| *error)
 }

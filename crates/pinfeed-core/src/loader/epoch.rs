@@ -1,12 +1,13 @@
 //! The iterators over epochs and over one epoch's batches.
 
+use std::fmt;
 use std::iter::FusedIterator;
 
 use super::{Loader, Target};
 use crate::report::LoopClock;
 use crate::{Error, Result, Sample};
 
-/// The batches of one epoch. It ends after an error.
+/// The batches of one epoch, from [`Loader::epochs`] or [`Loader::iter`]. It ends after an error.
 #[must_use = "an epoch that is dropped unused is skipped"]
 pub struct Epoch<'a, S: Sample, T: Target> {
     loader: &'a Loader<S, T>,
@@ -112,6 +113,12 @@ impl<S: Sample, T: Target> Iterator for Epoch<'_, S, T> {
 
 impl<S: Sample, T: Target> FusedIterator for Epoch<'_, S, T> {}
 
+impl<S: Sample, T: Target> fmt::Debug for Epoch<'_, S, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Epoch").field("number", &self.number).field("remaining", &self.remaining()).finish()
+    }
+}
+
 impl<S: Sample, T: Target> Drop for Epoch<'_, S, T> {
     fn drop(&mut self) {
         self.end();
@@ -142,5 +149,11 @@ impl<'a, S: Sample, T: Target> Iterator for Epochs<'a, S, T> {
             self.end = 0;
         }
         Some(epoch)
+    }
+}
+
+impl<S: Sample, T: Target> fmt::Debug for Epochs<'_, S, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Epochs").field("end", &self.end).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,6 @@
 //! Building a loader over a data set.
 
+use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -23,6 +24,12 @@ pub struct Indexed {
     allow_uneven: bool,
     read_ahead: bool,
     resume: Option<State>,
+}
+
+impl fmt::Debug for Indexed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Indexed({} samples)", self.samples)
+    }
 }
 
 impl<T: Send + 'static> LoaderBuilder<T> {
@@ -49,6 +56,7 @@ impl<T: Send + 'static> LoaderBuilder<T> {
     }
 
     /// Another order than a plain shuffle: PyTorch's `sampler` and `batch_sampler`.
+    #[doc(alias("sampler", "batch_sampler"))]
     pub fn order(mut self, order: Order) -> Self {
         self.source.order = Some(order);
         self
@@ -57,6 +65,7 @@ impl<T: Send + 'static> LoaderBuilder<T> {
     /// Loads only the share of rank `rank`, out of `world` ranks that split each epoch between them.
     ///
     /// Each sample goes to exactly one rank, and all ranks take the same number of steps.
+    #[doc(alias = "DistributedSampler")]
     pub fn shard(mut self, rank: usize, world: usize) -> Self {
         (self.source.rank, self.source.world) = (rank, world);
         self
@@ -85,6 +94,7 @@ impl<T: Send + 'static> LoaderBuilder<T> {
     ///
     /// The numbers of ranks and workers may differ, and any one rank's state serves all. `build`
     /// refuses a state from other data, another order or another seed; with no seed set, it takes the state's.
+    #[doc(alias = "load_state_dict")]
     pub fn resume(mut self, state: State) -> Self {
         self.source.resume = Some(state);
         self

@@ -45,6 +45,7 @@ impl Launch {
     }
 
     /// The number of processes.
+    #[doc(alias = "world_size")]
     pub fn world(&self) -> usize {
         self.world
     }

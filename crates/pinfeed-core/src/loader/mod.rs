@@ -5,6 +5,7 @@ mod engine;
 mod epoch;
 mod indexed;
 mod launch;
+mod options;
 mod prefetch;
 mod read_ahead;
 mod state;
@@ -12,7 +13,7 @@ mod target;
 
 use std::fmt;
 
-pub use builder::LoaderBuilder;
+pub use builder::{LoaderBuilder, extension_mut};
 pub(crate) use engine::Engine;
 pub use epoch::{Epoch, Epochs};
 pub use indexed::Indexed;
@@ -46,8 +47,12 @@ use crate::{Host, IntoDataset, Report, Sample};
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
 ///
+/// `S` is what the last `map` returns, so a function that makes a loader for pictures may return a
+/// `Loader<(ImageTensor<f32>, i64), Tch>`. A loader is `Send` and `Sync`.
+///
 /// Dropping it cancels the work ahead and ends its threads. It waits a second at most for a worker
 /// that is stuck in the user's code, and then leaves that one behind.
+#[doc(alias = "DataLoader")]
 pub struct Loader<S: Sample, T: Target> {
     /// Locked for the whole of `next()`, so what other threads may ask for is kept elsewhere.
     /// Dropped before the engine, which cancels the batches that it would otherwise wait for.
@@ -79,7 +84,7 @@ impl Progress {
 
 // The parameters here are arbitrary. They let `Loader::builder` be called without naming any.
 impl Loader<i64, Host> {
-    /// Starts to build a loader over `dataset`.
+    /// Starts to build a loader over `dataset`, whatever its samples and for any backend.
     pub fn builder<D: IntoDataset>(dataset: D) -> LoaderBuilder<D::Item> {
         LoaderBuilder::over_dataset(dataset.into_dataset())
     }
@@ -119,6 +124,7 @@ impl<S: Sample, T: Target> Loader<S, T> {
 
     /// Where the loop is, to [`resume`](LoaderBuilder::resume) from. It points at the next batch to
     /// be delivered, however many more have been loaded.
+    #[doc(alias = "state_dict")]
     pub fn state(&self) -> State {
         let progress = self.progress.lock();
         State { identity: self.identity.clone(), cursor: progress.cursor, faults: progress.faults }

@@ -25,6 +25,7 @@ pub trait Target: Sized + 'static {
     fn step<S: Sample>(batches: Vec<S::Batch<Self::Backend>>) -> Self::Step<S>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<B: Backend> Target for B {
     type Backend = B;
     type Step<S: Sample> = S::Batch<B>;

@@ -24,6 +24,15 @@ use crate::Rng;
 ///
 /// Every order is a function of the seed and the epoch alone. A mistake in its arguments is
 /// reported by `build`.
+///
+/// ```
+/// # use pinfeed_core::{Host, Loader, Order};
+/// let samples = vec![(0.5_f32, 0_i64), (1.5, 0), (2.5, 0), (3.5, 1)];
+/// let order = Order::class_balanced(samples.iter().map(|&(_, label)| label));
+/// let loader = Loader::builder(samples).order(order).batch_size(2).build(Host)?;
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+#[doc(alias = "Sampler")]
 #[derive(Clone)]
 pub struct Order(Arc<dyn Sampler>);
 
@@ -44,13 +53,16 @@ impl Order {
     }
 
     /// `count` samples an epoch, drawn with replacement in proportion to their `weights`.
-    pub fn weighted(weights: impl IntoIterator<Item = f64>, count: usize) -> Self {
-        Self(Arc::new(weighted::WithReplacement::new(weights.into_iter().collect(), count)))
+    pub fn weighted(weights: impl IntoIterator<Item: Into<f64>>, count: usize) -> Self {
+        Self(Arc::new(weighted::WithReplacement::new(weights.into_iter().map(Into::into).collect(), count)))
     }
 
     /// `count` different samples an epoch, each drawn from those left in proportion to its weight.
-    pub fn weighted_without_replacement(weights: impl IntoIterator<Item = f64>, count: usize) -> Self {
-        Self(Arc::new(weighted::WithoutReplacement { weights: weights.into_iter().collect(), count }))
+    pub fn weighted_without_replacement(weights: impl IntoIterator<Item: Into<f64>>, count: usize) -> Self {
+        Self(Arc::new(weighted::WithoutReplacement {
+            weights: weights.into_iter().map(Into::into).collect(),
+            count,
+        }))
     }
 
     /// As many samples an epoch as there are `labels`, drawn with replacement so that all classes

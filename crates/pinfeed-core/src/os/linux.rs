@@ -31,6 +31,10 @@ pub fn process_cpu() -> Duration {
     clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }
 
+pub fn thread_cpu() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 pub fn thread_id() -> i32 {
     let id = || std::fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok();
     id().unwrap_or(0)

@@ -20,6 +20,10 @@ pub fn process_cpu() -> Duration {
     Duration::ZERO
 }
 
+pub fn thread_cpu() -> Duration {
+    Duration::ZERO
+}
+
 pub fn thread_id() -> i32 {
     0
 }

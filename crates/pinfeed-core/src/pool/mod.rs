@@ -12,14 +12,15 @@ mod worker;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
+pub(crate) use pass::{Cancellation, Pass, PassKind};
 use pass::{Claims, SharedPass};
-pub(crate) use pass::{Pass, PassKind};
 use runtime::{AtomicU64, Mutex, Runtime};
 pub(crate) use threads::Threads;
 pub(crate) use worker::Worker;
 
-use crate::os::CpuTimes;
+use crate::os::{self, CpuTimes};
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Pool {
@@ -36,6 +37,8 @@ struct Queue {
     idle: Vec<Worker>,
     /// `None` in a pool that works on its caller's thread, and in a closed one.
     runtime: Option<Arc<Runtime>>,
+    /// The CPU time in [`Pool::work_here`]. The kernel's finer figures cost too much to read for each batch.
+    callers_cpu: Duration,
     closed: bool,
 }
 
@@ -51,13 +54,14 @@ impl Pool {
             Error::new(ErrorKind::Device, format!("cannot start {count} workers: {cause}"))
         })?;
         let idle = (0..count.max(1)).rev().map(new_worker).collect();
-        let queue = Queue { passes: BTreeMap::new(), idle, runtime, closed: false };
+        let queue =
+            Queue { passes: BTreeMap::new(), idle, runtime, callers_cpu: Duration::ZERO, closed: false };
         Ok(Arc::new(Self { queue: Mutex::new(queue), first_turn: AtomicU64::new(u64::MAX) }))
     }
 
-    /// Queues a pass over the batch whose place in the loop is `turn`. A batch has one pass at a time.
-    pub fn push(self: &Arc<Self>, turn: u64, pass: impl Pass) {
-        let pass = Arc::new(Claims::new(turn, pass));
+    /// Queues a pass over `rows` rows of the batch whose place in the loop is `turn`. A batch has one pass at a time.
+    pub fn push(self: &Arc<Self>, turn: u64, rows: usize, cancellation: Cancellation, pass: impl Pass) {
+        let pass = Arc::new(Claims::new(turn, rows, cancellation, pass));
         let mut queue = self.queue.lock();
         if !queue.closed {
             queue.passes.insert(turn, pass);
@@ -70,7 +74,9 @@ impl Pool {
     /// Runs all that is queued on this thread, for a pool that has no threads.
     pub fn work_here(self: &Arc<Self>) {
         let worker = self.queue.lock().idle.pop();
+        let began = os::thread_cpu();
         worker.into_iter().for_each(|worker| self.work(worker));
+        self.queue.lock().callers_cpu += os::thread_cpu().saturating_sub(began);
     }
 
     /// Drops what is queued, and lets the threads end once they have finished their samples.
@@ -84,8 +90,10 @@ impl Pool {
     }
 
     pub fn cpu_times(&self) -> CpuTimes {
-        let runtime = self.queue.lock().runtime.clone();
-        runtime.map(|runtime| runtime.cpu_times()).unwrap_or_default()
+        let queue = self.queue.lock();
+        let (runtime, user) = (queue.runtime.clone(), queue.callers_cpu);
+        drop(queue);
+        runtime.map_or(CpuTimes { user, ..CpuTimes::default() }, |runtime| runtime.cpu_times())
     }
 
     pub fn is_closed(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Worker;
 use super::runtime::AtomicUsize;
@@ -19,14 +19,25 @@ pub(crate) enum PassKind {
 pub(crate) trait Pass: Send + Sync + 'static {
     const KIND: PassKind;
 
-    fn rows(&self) -> usize;
-
-    fn is_cancelled(&self) -> bool;
-
     fn run(&self, rows: Range<usize>, worker: &mut Worker);
 
-    /// Runs on the last worker to leave, when every row is done.
+    /// Runs on the last worker to leave, when every row is done, unless the batch is cancelled.
     fn finish(self, worker: &mut Worker);
+}
+
+/// Tells whether the loop still wants a batch. Clones share the answer.
+#[derive(Clone, Default)]
+pub(crate) struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 /// A pass, and how many of its rows have been claimed.
@@ -37,14 +48,16 @@ pub(crate) trait Pass: Send + Sync + 'static {
 pub(super) struct Claims<P> {
     pass: P,
     turn: u64,
+    rows: usize,
+    cancellation: Cancellation,
     claimed: AtomicUsize,
     /// Rows whose run returned. It falls short after a panic, or if the pool closes.
     done: AtomicUsize,
 }
 
 impl<P> Claims<P> {
-    pub fn new(turn: u64, pass: P) -> Self {
-        Self { pass, turn, claimed: AtomicUsize::new(0), done: AtomicUsize::new(0) }
+    pub fn new(turn: u64, rows: usize, cancellation: Cancellation, pass: P) -> Self {
+        Self { pass, turn, rows, cancellation, claimed: AtomicUsize::new(0), done: AtomicUsize::new(0) }
     }
 }
 
@@ -63,11 +76,11 @@ pub(super) trait SharedPass: Send + Sync {
 // is caught here. The pass is then dropped unfinished, which the loop sees as an error.
 impl<P: Pass> SharedPass for Claims<P> {
     fn has_two_runs(&self, worker: &Worker) -> bool {
-        self.claimed.load(Ordering::Relaxed) + worker.run_len(P::KIND) < self.pass.rows()
+        self.claimed.load(Ordering::Relaxed) + worker.run_len(P::KIND) < self.rows
     }
 
     fn claim(&self, worker: &Worker) -> (Range<usize>, bool) {
-        let (len, rows) = (worker.run_len(P::KIND), self.pass.rows());
+        let (len, rows) = (worker.run_len(P::KIND), self.rows);
         let start = self.claimed.fetch_add(len, Ordering::Relaxed);
         (start.min(rows)..(start + len).min(rows), start + len >= rows)
     }
@@ -81,7 +94,7 @@ impl<P: Pass> SharedPass for Claims<P> {
         {
             self.done.fetch_add(len, Ordering::Relaxed);
         }
-        if self.pass.is_cancelled() {
+        if self.cancellation.is_cancelled() {
             // Rows that were passed over took no time, which says nothing of the next batch's.
             worker.forget_pace();
         }
@@ -90,8 +103,9 @@ impl<P: Pass> SharedPass for Claims<P> {
     fn leave(self: Arc<Self>, worker: &mut Worker) {
         worker.publish_times();
         let _ = catch(|| {
-            if let Some(Self { pass, done, .. }) = Arc::into_inner(self)
-                && done.into_inner() == pass.rows()
+            if let Some(Self { pass, rows, cancellation, done, .. }) = Arc::into_inner(self)
+                && done.into_inner() == rows
+                && !cancellation.is_cancelled()
             {
                 pass.finish(worker);
                 worker.publish_times();

@@ -52,7 +52,7 @@ pub struct Report {
     pub stages: Stages,
     /// The number of worker threads.
     pub workers: usize,
-    /// The CPU time of the workers, in seconds.
+    /// The CPU time of the workers, in seconds. With none, that of the loading on the loop's thread.
     pub worker_cpu_s: f64,
     /// The CPU time of the whole process since the loader was built, in seconds.
     pub process_cpu_s: f64,

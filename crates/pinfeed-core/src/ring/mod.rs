@@ -6,6 +6,7 @@ mod layout;
 mod rows;
 mod tensor;
 
+use std::fmt::Debug;
 use std::ptr::NonNull;
 use std::time::{Duration, Instant};
 
@@ -26,9 +27,9 @@ use crate::BoxError;
     message = "`{Self}` is not a backend",
     note = "use `Host`, or `Tch::new(device)` with the `tch` feature"
 )]
-pub trait Backend: Send + Sync + Sized + 'static {
+pub trait Backend: Clone + Debug + Send + Sync + Sized + 'static {
     /// A tensor whose elements are `E`.
-    type Tensor<E>;
+    type Tensor<E>: Debug;
 
     #[doc(hidden)]
     type Ring: Ring;

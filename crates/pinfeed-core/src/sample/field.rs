@@ -23,21 +23,29 @@ use crate::{BoxError, DType, Element, Scratch};
 ///     }
 /// }
 /// ```
+// Where it works out a batch's type, rustc reports a type that is no `Sample` as not being a `Field`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a field that a batch can hold",
+    note = "a tensor cannot hold `usize`; cast it to `i64`",
+    note = "give a struct `#[derive(Sample)]`, and wrap other values in `OnHost` to get them back as a `Vec`",
+    note = "`Option`, `Padded` and `Ragged` take one field, never a tuple or a struct"
+)]
 pub trait Field: Send + 'static {
     /// The tensor's element type.
     type Element: Element;
 
-    /// Whether `write` sets every element, so that the row need not be zeroed first.
-    #[doc(hidden)]
+    /// Set this if `write` sets every element. The row may then start with an earlier batch's values,
+    /// which saves zeroing it.
     const WRITES_WHOLE_ROW: bool = false;
 
     /// The row's shape. The batch's tensor has one more axis, in front.
     fn shape(&self) -> impl AsRef<[usize]>;
 
-    /// Writes the row, which starts as zeros and holds [`shape`](Self::shape) in row-major order.
+    /// Writes the row, on a worker. It starts as zeros, and holds [`shape`](Self::shape) in row-major order.
     fn write(&self, row: &mut [Self::Element], scratch: &mut Scratch) -> Result<(), BoxError>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<F: Field> Sample for F {
     type Batch<B: Backend> = B::Tensor<F::Element>;
 
@@ -61,8 +69,10 @@ impl<F: Field> Sample for F {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<F: Field> SingleColumn for F {
     type Element = F::Element;
 }
 
+#[diagnostic::do_not_recommend]
 impl<F: Field> ListItem for F {}

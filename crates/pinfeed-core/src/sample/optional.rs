@@ -5,6 +5,7 @@ use crate::ring::{Backend, RowWriter};
 use crate::{BoxError, DType};
 
 /// A batch of `Option` fields.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct OptionalBatch<B: Backend, E> {
     /// One row a sample, of zeros (black, for a picture) where it has no value. `None` when no

@@ -5,6 +5,19 @@ use crate::ring::{Backend, RowWriter};
 use crate::{BoxError, DType, Element};
 
 /// A sequence, filled up along its first axis to the longest of its batch.
+///
+/// ```
+/// # use pinfeed_core::{Host, Loader, Padded};
+/// let sentences = vec![vec![5_i64, 6, 7], vec![8]];
+/// let loader = Loader::builder(sentences).map(|tokens, _| Padded::new(tokens, 0)).batch_size(2).build(Host)?;
+/// for batch in &loader {
+///     let batch = batch?;
+///     assert_eq!(batch.values.as_slice(), [5, 6, 7, 8, 0, 0]);
+///     assert_eq!(batch.lengths.as_slice(), [3, 1]);
+/// }
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+#[doc(alias = "pad_sequence")]
 #[derive(Clone, Debug)]
 pub struct Padded<S> {
     sequence: S,
@@ -13,6 +26,7 @@ pub struct Padded<S> {
 }
 
 /// A batch of [`Padded`] sequences.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct PaddedBatch<B: Backend, E> {
     /// The sequences, of shape `[samples, longest, ...]`.
@@ -74,6 +88,7 @@ impl<S: SingleColumn> Sample for Padded<S> {
 pub struct Masked<S>(Padded<S>);
 
 /// A batch of [`Masked`] sequences.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct MaskedBatch<B: Backend, E> {
     /// The sequences, of shape `[samples, longest, ...]`.
@@ -111,6 +126,7 @@ impl<S: SingleColumn> Sample for Masked<S> {
 pub struct Ragged<S>(pub S);
 
 /// A batch of [`Ragged`] sequences.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct RaggedBatch<B: Backend, E> {
     /// The sequences, end to end.

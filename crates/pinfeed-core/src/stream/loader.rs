@@ -1,5 +1,7 @@
 //! The loader over a stream.
 
+use std::fmt;
+use std::iter::FusedIterator;
 use std::time::Instant;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
@@ -67,9 +69,15 @@ pub struct Streamed {
     shuffle_buffer: usize,
 }
 
+impl fmt::Debug for Streamed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Streamed").field("shuffle_buffer", &self.shuffle_buffer).finish_non_exhaustive()
+    }
+}
+
 // The parameters here are arbitrary. They let `StreamLoader::builder` be called without naming any.
 impl StreamLoader<i64, Host> {
-    /// Starts to build a loader over `stream`.
+    /// Starts to build a loader over `stream`, whatever its items and for any backend.
     pub fn builder<T: Send + 'static>(stream: Stream<T>) -> LoaderBuilder<T, Streamed> {
         let Stream { producers, on_drop } = stream;
         let start =
@@ -166,7 +174,14 @@ impl<S: Sample, T: Target> StreamLoader<S, T> {
     }
 }
 
+impl<S: Sample, T: Target> fmt::Debug for StreamLoader<S, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StreamLoader").field("workers", &self.engine.workers).finish_non_exhaustive()
+    }
+}
+
 /// The batches of a [`StreamLoader`]. It ends after an error.
+#[must_use = "batches are taken only when this is iterated"]
 pub struct StreamBatches<'a, S: Sample, T: Target> {
     loader: &'a StreamLoader<S, T>,
     /// `None` once it has ended.
@@ -182,6 +197,14 @@ impl<S: Sample, T: Target> Iterator for StreamBatches<'_, S, T> {
             self.clock = None;
         }
         item
+    }
+}
+
+impl<S: Sample, T: Target> FusedIterator for StreamBatches<'_, S, T> {}
+
+impl<S: Sample, T: Target> fmt::Debug for StreamBatches<'_, S, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StreamBatches").finish_non_exhaustive()
     }
 }
 

@@ -3,6 +3,8 @@
 mod feeder;
 mod loader;
 
+use std::fmt;
+
 pub use loader::{StreamBatches, StreamLoader, Streamed};
 
 use crate::BoxError;
@@ -14,6 +16,7 @@ pub(crate) type Produce<T> = Box<dyn FnMut(usize) -> Result<Vec<T>, BoxError> + 
 ///
 /// Each runs on a thread of its own, and is held back when the loop falls behind. Heavy work belongs
 /// in the loader's `map`, which runs on all workers.
+#[doc(alias = "IterableDataset")]
 pub struct Stream<T> {
     producers: Vec<Produce<T>>,
     /// Called when the loader is dropped, to wake producers that are waiting.
@@ -36,15 +39,6 @@ impl<T: Send + 'static> Stream<T> {
         Self { producers: vec![Box::new(produce)], on_drop: Vec::new() }
     }
 
-    /// A source that makes many items at a time. `wake` must end any wait in `produce`, for good.
-    #[doc(hidden)]
-    pub fn from_chunks(
-        produce: impl FnMut(usize) -> Result<Vec<T>, BoxError> + Send + 'static,
-        wake: impl FnOnce() + Send + 'static,
-    ) -> Self {
-        Self { producers: vec![Box::new(produce)], on_drop: vec![Box::new(wake)] }
-    }
-
     /// Both streams at once, their items in the order in which they come. It ends when both have.
     pub fn merge(self, other: Self) -> Self {
         [self, other].into_iter().collect()
@@ -61,4 +55,18 @@ impl<T> FromIterator<Stream<T>> for Stream<T> {
         }
         all
     }
+}
+
+impl<T> fmt::Debug for Stream<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream({} producers)", self.producers.len())
+    }
+}
+
+/// A stream that makes many items at a time. `wake` must end any wait in `produce`, for good.
+pub fn chunked_stream<T>(
+    produce: impl FnMut(usize) -> Result<Vec<T>, BoxError> + Send + 'static,
+    wake: impl FnOnce() + Send + 'static,
+) -> Stream<T> {
+    Stream { producers: vec![Box::new(produce)], on_drop: vec![Box::new(wake)] }
 }

@@ -2,15 +2,25 @@
 
 use std::collections::HashMap;
 
-use super::header::excerpt;
+use super::header::{excerpt, name_list};
 use super::notation::{is_gap_marker, parse_integer};
 use crate::arena::reserve_gently;
+
+/// What the user says of a column of labels.
+#[derive(Clone, Debug, Default)]
+pub struct Labelling {
+    /// Whether the labels are text, whatever they look like.
+    pub is_text: bool,
+    /// Unless it is empty, the labels are text, and each is numbered by its place here.
+    pub classes: Vec<String>,
+}
 
 /// Gathers a column whose type is known only after its last row.
 #[derive(Default)]
 pub struct LabelColumn {
-    /// Whether the user says that the labels are text, whatever they look like.
     is_text: bool,
+    /// The classes that the user gave, if any.
+    classes: Vec<String>,
     /// The labels themselves while `names` is empty, and positions in `names` from then on.
     values: Vec<i64>,
     /// Each distinct text, with the line that first had it.
@@ -19,8 +29,8 @@ pub struct LabelColumn {
 }
 
 impl LabelColumn {
-    pub fn new(is_text: bool) -> Self {
-        Self { is_text, ..Self::default() }
+    pub fn new(Labelling { is_text, classes }: &Labelling) -> Self {
+        Self { is_text: *is_text || !classes.is_empty(), classes: classes.clone(), ..Self::default() }
     }
 
     pub fn push(&mut self, text: &str, line: u64) {
@@ -54,10 +64,12 @@ impl LabelColumn {
         position
     }
 
-    /// Each row's label, and the sorted class names if the labels are text.
+    /// Each row's label, and the class names if the labels are text.
     pub fn finish(self) -> Result<(Vec<i64>, Vec<String>), String> {
-        let Self { is_text, mut values, names, .. } = self;
-        let (labels, classes) = if is_text || names.is_empty() || !are_numbers(&names, &values) {
+        let Self { is_text, classes, mut values, names, .. } = self;
+        let (labels, classes) = if !classes.is_empty() {
+            (number_as_given(&names, &classes)?, classes)
+        } else if is_text || names.is_empty() || !are_numbers(&names, &values) {
             number_in_sorted_order(names)
         } else {
             (as_integers(&names)?, Vec::new())
@@ -103,6 +115,25 @@ fn as_integers(names: &[(String, u64)]) -> Result<Vec<i64>, String> {
         number.map_err(|cause| format!("line {line}: the labels look like integers, but {cause}; {CURE}"))
     };
     names.iter().map(integer).collect()
+}
+
+fn number_as_given(names: &[(String, u64)], classes: &[String]) -> Result<Vec<i64>, String> {
+    let mut numbers = HashMap::with_capacity(classes.len());
+    for (class, number) in classes.iter().zip(0..) {
+        if numbers.insert(class, number).is_some() {
+            return Err(format!("the classes that were given have {} twice", excerpt(class)));
+        }
+    }
+    let number = |(name, line): &(String, u64)| {
+        numbers.get(name).copied().ok_or_else(|| {
+            format!(
+                "line {line}: the label {} is none of the given classes, {}",
+                excerpt(name),
+                name_list(classes)
+            )
+        })
+    };
+    names.iter().map(number).collect()
 }
 
 fn number_in_sorted_order(names: Vec<(String, u64)>) -> (Vec<i64>, Vec<String>) {

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use pinfeed_core::internal::is_passing;
 use pinfeed_core::{Error, Result};
 use serde::de::DeserializeOwned;
 
 use super::header::same_name;
-use super::labels::LabelColumn;
+use super::labels::{LabelColumn, Labelling};
 use super::row::{Cells, RowError};
-use super::{Manifest, folder_of, table};
+use super::{CheckedRows, Manifest, folder_of, table};
 use crate::arena::{Arena, reserve_gently};
 use crate::{Bytes, FileList, Storage};
 
@@ -22,12 +23,12 @@ pub struct ListedFiles {
 }
 
 impl ListedFiles {
-    /// The files, each file's label, and the sorted class names if the labels are text.
+    /// The files, each file's label, and the class names if the labels are text.
     pub fn with_labels(
         manifest: &Path,
         path_column: &str,
         label_column: &str,
-        text_labels: bool,
+        labelling: &Labelling,
         storage: Storage,
     ) -> Result<(Self, Vec<i64>, Vec<String>)> {
         if path_column == label_column {
@@ -35,7 +36,7 @@ impl ListedFiles {
                 "the column {path_column:?} cannot hold both paths and labels"
             )));
         }
-        let mut column = LabelColumn::new(text_labels);
+        let mut column = LabelColumn::new(labelling);
         let files = Self::gather(manifest, &[path_column, label_column], 0, storage, |cells, line| {
             let label =
                 cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
@@ -52,15 +53,14 @@ impl ListedFiles {
         path_column: &str,
         storage: Storage,
     ) -> Result<(Self, Manifest<Row>)> {
-        let mut rows = Manifest::empty(manifest)?;
+        let mut rows = CheckedRows::new()?;
         let mut wanted = rows.fields.to_vec();
         let position = wanted.iter().position(|field| same_name(field, path_column)).unwrap_or_else(|| {
             wanted.push(path_column);
             wanted.len() - 1
         });
         let files = Self::gather(manifest, &wanted, position, storage, |cells, _| rows.push(cells))?;
-        rows.rows.shrink_to_fit();
-        Ok((files, rows))
+        Ok((files, rows.into_manifest(manifest)))
     }
 
     fn gather(
@@ -89,12 +89,17 @@ impl ListedFiles {
 
     /// The file's bytes. An error also names the line that lists it. Panics past the end.
     pub fn read(&self, index: usize) -> Result<Bytes> {
-        self.files.read(index).map_err(|error| {
-            let (line, manifest) = (self.lines.of(index), self.manifest.display());
-            let cause = format!("{}; it is listed on line {line} of {manifest}", error.reason());
-            Error::file(error.path().unwrap_or(&self.manifest), cause)
-        })
+        self.files.read(index).map_err(|error| with_listing(error, &self.manifest, self.lines.of(index)))
     }
+}
+
+fn with_listing(error: Error, manifest: &Path, line: u64) -> Error {
+    // The listing is not to blame, and the loader must see the I/O error itself to try again.
+    if is_passing(&error) {
+        return error;
+    }
+    let cause = format!("{}; it is listed on line {line} of {}", error.reason(), manifest.display());
+    Error::file(error.path().unwrap_or(manifest), cause)
 }
 
 impl fmt::Debug for ListedFiles {
@@ -138,5 +143,19 @@ impl Lines {
 
     fn of(&self, row: usize) -> u64 {
         self.0[self.0.partition_point(|run| run.first_row <= row) - 1].line_of(row)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use super::*;
+
+    #[test]
+    fn a_listed_file_that_timed_out_can_be_tried_again() {
+        let listed = |kind| with_listing(Error::file("a.jpg", io::Error::from(kind)), Path::new("m.csv"), 7);
+        assert!(is_passing(&listed(io::ErrorKind::TimedOut)));
+        assert!(listed(io::ErrorKind::NotFound).to_string().ends_with("listed on line 7 of m.csv"));
     }
 }

@@ -16,7 +16,9 @@ mod table;
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use labels::Labelling;
 pub use listed::ListedFiles;
 use pinfeed_core::internal::check_index;
 use pinfeed_core::{BoxError, Dataset, Result};
@@ -45,14 +47,14 @@ use crate::arena::Arena;
 /// }
 ///
 /// let clips = Manifest::<Clip>::open("clips.csv")?;
-/// let first = clips.folder().join(clips.get(0)?.path);
-/// # Ok::<(), pinfeed_core::BoxError>(())
+/// let first = clips.folder().join(clips.load(0)?.path);
+/// # Ok::<(), pinfeed_core::Error>(())
 /// ```
 pub struct Manifest<Row> {
     path: PathBuf,
     /// The names of `Row`'s fields. Each row starts with their cells, in this order.
     fields: &'static [&'static str],
-    rows: Arena,
+    rows: Arc<Arena>,
     syntax: Syntax,
     row_type: PhantomData<fn() -> Row>,
 }
@@ -65,21 +67,24 @@ impl<Row: DeserializeOwned> Manifest<Row> {
 
     /// Like [`open`](Self::open). Rows are always kept in RAM, so `storage` only says how the file is read.
     pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        let mut manifest = Self::empty(path.as_ref())?;
-        table::read_rows(path.as_ref(), storage, manifest.fields, |cells, _| manifest.push(cells))?;
-        manifest.rows.shrink_to_fit();
-        Ok(manifest)
+        let mut rows = CheckedRows::new()?;
+        table::read_rows(path.as_ref(), storage, rows.fields, |cells, _| rows.push(cells))?;
+        Ok(rows.into_manifest(path.as_ref()))
     }
+}
 
-    fn empty(path: &Path) -> Result<Self> {
+/// The rows of a manifest that is being read.
+struct CheckedRows<Row> {
+    fields: &'static [&'static str],
+    rows: Arena,
+    syntax: Syntax,
+    row_type: PhantomData<fn() -> Row>,
+}
+
+impl<Row: DeserializeOwned> CheckedRows<Row> {
+    fn new() -> Result<Self> {
         let fields = row::field_names::<Row>()?;
-        Ok(Self {
-            path: path.into(),
-            fields,
-            rows: Arena::default(),
-            syntax: Syntax::Text,
-            row_type: PhantomData,
-        })
+        Ok(Self { fields, rows: Arena::default(), syntax: Syntax::Text, row_type: PhantomData })
     }
 
     fn push(&mut self, cells: Cells<'_>) -> Result<(), RowError> {
@@ -88,6 +93,12 @@ impl<Row: DeserializeOwned> Manifest<Row> {
         self.rows.push(cells.packed);
         self.syntax = cells.syntax;
         Ok(())
+    }
+
+    fn into_manifest(self, path: &Path) -> Manifest<Row> {
+        let Self { fields, mut rows, syntax, row_type } = self;
+        rows.shrink_to_fit();
+        Manifest { path: path.into(), fields, rows: rows.into(), syntax, row_type }
     }
 }
 
@@ -120,6 +131,12 @@ impl<Row: DeserializeOwned + Send + 'static> Dataset for Manifest<Row> {
 
     fn fingerprint(&self) -> Option<u64> {
         Some(self.rows.fingerprint())
+    }
+}
+
+impl<Row> Clone for Manifest<Row> {
+    fn clone(&self) -> Self {
+        Self { path: self.path.clone(), rows: self.rows.clone(), ..*self }
     }
 }
 

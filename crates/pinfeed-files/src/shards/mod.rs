@@ -26,15 +26,16 @@ use crate::{Bytes, ReadAhead, Storage};
 /// # use pinfeed_core::Dataset;
 /// # use pinfeed_files::TarShards;
 /// let shards = TarShards::open("speech/train-{0000..0511}.tar")?;
-/// let sample = shards.get(0)?;
+/// let sample = shards.load(0)?;
 /// let (sound, transcript) = (sample.read("flac")?, sample.read("txt")?);
-/// # Ok::<(), pinfeed_core::BoxError>(())
+/// # Ok::<(), pinfeed_core::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct TarShards {
     shards: Vec<Arc<Shard>>,
     /// For each shard, the index after its last sample.
     ends: Vec<usize>,
-    read_ahead: ReadAhead,
+    read_ahead: Arc<ReadAhead>,
 }
 
 impl TarShards {
@@ -58,7 +59,7 @@ impl TarShards {
             *end += shard.len();
             Some(*end)
         });
-        Ok(Self { ends: ends.collect(), shards, read_ahead: ReadAhead::default() })
+        Ok(Self { ends: ends.collect(), shards, read_ahead: Arc::default() })
     }
 
     /// All samples, in order.
@@ -145,22 +146,20 @@ impl TarSample {
     /// The member with this extension, in any letter case. If there is none, the error names the key.
     pub fn read(&self, extension: &str) -> Result<Bytes> {
         let position = self.extensions().position(|found| found.eq_ignore_ascii_case(extension));
-        let position = position.ok_or_else(|| self.lacks(&format!("{extension:?} member")))?;
+        let position = position.ok_or_else(|| missing_member(self, &format!("{extension:?} member")))?;
         self.shard.file().read(self.shard.members(self.position)[position].range())
     }
 
-    /// The error for a sample that has no `what`.
-    #[doc(hidden)]
-    pub fn lacks(&self, what: &str) -> Error {
-        let (key, found) = (self.key(), self.extensions().take(24).collect::<Vec<_>>());
-        self.shard.file().error(format!("the sample {key:?} has no {what}, only {found:?}"))
+    /// The tar file that holds the sample.
+    pub fn shard(&self) -> &Path {
+        self.shard.file().path()
     }
+}
 
-    /// An error that names the shard and one member.
-    #[doc(hidden)]
-    pub fn member_error(&self, extension: &str, cause: impl fmt::Display) -> Error {
-        self.shard.file().error(format!("the member {:?}: {cause}", format!("{}.{extension}", self.key())))
-    }
+/// The error for a sample that has no `what`.
+pub fn missing_member(sample: &TarSample, what: &str) -> Error {
+    let (key, found) = (sample.key(), sample.extensions().take(24).collect::<Vec<_>>());
+    Error::file(sample.shard(), format!("the sample {key:?} has no {what}, only {found:?}"))
 }
 
 impl fmt::Debug for TarSample {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use pinfeed_core::internal::check_index;
+use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, DType, Dataset, Error, Result, Rng};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -78,7 +78,7 @@ impl TokenWindows {
 
     /// Has `make` turn the stored tokens of a sample, and their type, into rows.
     #[inline]
-    fn load<T>(
+    fn read<T>(
         &self,
         index: usize,
         make: impl FnOnce(Bytes, DType) -> Result<T, String>,
@@ -123,7 +123,7 @@ impl Dataset for TokenWindows {
 
     #[inline]
     fn get(&self, index: usize) -> Result<Row<i64>, BoxError> {
-        self.load(index, |bytes, stored| self.row(bytes, stored))
+        self.read(index, |bytes, stored| self.row(bytes, stored))
     }
 
     fn name(&self, index: usize) -> Option<String> {
@@ -164,28 +164,13 @@ impl Dataset for TokenPairs {
     type Item = (Row<i64>, Row<i64>);
 
     #[inline]
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    #[inline]
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
-        self.0.load(index, |bytes, stored| {
+        self.0.read(index, |bytes, stored| {
             let (inputs, targets) =
                 (bytes.slice(..bytes.len() - stored.size()), bytes.slice(stored.size()..));
             Ok((self.0.row(inputs, stored)?, self.0.row(targets, stored)?))
         })
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.0.name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.0.will_need(indices);
-    }
-
-    fn fingerprint(&self) -> Option<u64> {
-        self.0.fingerprint()
-    }
+    forward!(len, name, will_need, fingerprint => |this| this.0);
 }

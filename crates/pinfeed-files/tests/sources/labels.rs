@@ -1,12 +1,19 @@
 use pinfeed_core::Result;
-use pinfeed_files::{ListedFiles, Storage};
+use pinfeed_files::{Labelling, ListedFiles, Storage};
 
 use crate::{assert_fails, file_with};
 
 fn labels_of(cells: &[&str], text_labels: bool) -> Result<Vec<i64>> {
     let rows: String = cells.iter().map(|cell| format!("a.png;{cell}\n")).collect();
     let (_folder, path) = file_with("list.csv", format!("path;label\n{rows}"));
-    Ok(ListedFiles::with_labels(&path, "path", "label", text_labels, Storage::default())?.1)
+    Ok(ListedFiles::with_labels(
+        &path,
+        "path",
+        "label",
+        &Labelling { is_text: text_labels, classes: Vec::new() },
+        Storage::default(),
+    )?
+    .1)
 }
 
 #[test]

@@ -46,6 +46,15 @@ fn any_size_comes_back_and_runs_shrink() {
 }
 
 #[test]
+fn masks_can_be_compressed() {
+    let (writer, replay) = Replay::builder(1).build().unwrap();
+    let mask = Compressed::lz4(&[true, false, true], [3]).unwrap();
+    assert_eq!(mask.to_vec(), [true, false, true]);
+    writer.insert(mask).unwrap();
+    assert_eq!(loader(&replay, 1).iter().next().unwrap().unwrap().items.as_slice(), [true, false, true]);
+}
+
+#[test]
 fn a_shape_that_does_not_fit_is_an_error() {
     let message = |shape| Compressed::lz4(&[0_u8; 6], shape).unwrap_err().to_string();
     assert_eq!(message([2, 4]), "6 elements do not have the shape [2, 4]");

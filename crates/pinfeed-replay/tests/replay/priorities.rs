@@ -100,7 +100,7 @@ fn options_that_cannot_work_are_refused_by_name() {
         (builder().max_lead(0), "`max_lead` is 0"),
     ];
     for (builder, expected) in cases {
-        let error = builder.build().err().expect(expected);
+        let error = builder.build().expect_err(expected);
         assert_eq!(error.kind(), ErrorKind::Argument);
         assert!(error.to_string().contains(expected), "{error}");
     }

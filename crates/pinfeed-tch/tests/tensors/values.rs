@@ -98,7 +98,9 @@ fn unsigned_integers_arrive_as_i64(rig: &Rig) {
 
 runs_on!([cpu, simulator, hardware]: a_u64_too_large_for_i64_is_an_error_that_names_the_cure);
 fn a_u64_too_large_for_i64_is_an_error_that_names_the_cure(rig: &Rig) {
-    let message = one_batch(rig, vec![(0_i64, 1_u64), (0, 1 << 63)]).unwrap_err().to_string();
+    let error = one_batch(rig, vec![(0_i64, 1_u64), (0, 1 << 63)]).unwrap_err();
+    assert_eq!(error.kind(), pinfeed_core::ErrorKind::Sample);
+    let message = error.to_string();
     assert!(
         message.contains("field 1 holds the u64 9223372036854775808") && message.contains("as i64"),
         "{message}"

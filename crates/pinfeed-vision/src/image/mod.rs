@@ -16,7 +16,7 @@ use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
 pub use rows::IntoImages;
 pub use size::{Padding, Size};
-pub use tensor::ImageTensor;
+pub use tensor::{Float, ImageTensor};
 
 pub use crate::decode::PixelLayout;
 use crate::decode::{Encoding, Source};

@@ -1,12 +1,12 @@
 //! Pictures in a folder for each class.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use pinfeed_core::internal::check_index;
+use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
 use pinfeed_files::{ClassTree, Storage};
 
-use super::EXTENSIONS;
 use crate::Image;
 
 /// Pictures in a folder for each class, with the class numbers and the order of torchvision's `ImageFolder`.
@@ -18,14 +18,19 @@ use crate::Image;
 /// # use pinfeed_core::Dataset;
 /// # use pinfeed_vision::ImageFolder;
 /// let train = ImageFolder::open("imagenet/train")?;
-/// let (image, label) = train.get(0)?;
+/// let (image, label) = train.load(0)?;
 /// println!("the first picture shows {}", train.classes()[label as usize]);
-/// # Ok::<(), pinfeed_core::BoxError>(())
+/// # Ok::<(), pinfeed_core::Error>(())
 /// ```
-#[derive(Debug)]
-pub struct ImageFolder(ClassTree);
+#[derive(Clone, Debug)]
+pub struct ImageFolder(Arc<ClassTree>);
 
 impl ImageFolder {
+    /// The extensions, in any letter case, of the files that the sources take for pictures: torchvision's,
+    /// and three more. A file's content decides how it is decoded.
+    pub const EXTENSIONS: &[&str] =
+        &["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff", "gif", "ppm", "pgm"];
+
     /// Lists the pictures under `root`. None is read until it is asked for.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(root, Storage::default())
@@ -33,7 +38,7 @@ impl ImageFolder {
 
     /// Like [`open`](Self::open), with a choice of storage.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        ClassTree::open(root.as_ref(), EXTENSIONS, storage).map(Self)
+        ClassTree::open(root.as_ref(), Self::EXTENSIONS, storage).map(Arc::new).map(Self)
     }
 
     /// The names of the class folders. A label is an index into them.
@@ -50,25 +55,11 @@ impl ImageFolder {
 impl Dataset for ImageFolder {
     type Item = (Image, i64);
 
-    fn len(&self) -> usize {
-        self.0.files().len()
-    }
-
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         check_index(index, self.len())?;
         let files = self.0.files();
         Ok((Image::from_file(files.read(index)?, &files.path(index))?, self.0.label(index)))
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.0.files().name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.0.files().will_need(indices);
-    }
-
-    fn fingerprint(&self) -> Option<u64> {
-        Some(self.0.files().fingerprint())
-    }
+    forward!(len, name, will_need, fingerprint => |this| this.0.files());
 }

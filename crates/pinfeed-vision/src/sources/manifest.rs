@@ -1,15 +1,16 @@
-//! Pictures that a manifest lists, with one label or a whole row each.
+//! Pictures that a manifest lists, with one label each, and the options for opening one.
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
-use pinfeed_core::internal::check_index;
+use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{ListedFiles, Manifest, Storage};
+use pinfeed_files::{Labelling, ListedFiles, Storage};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::Image;
+use crate::{Image, ImageRows};
 
 /// Pictures and their labels, from the columns `path` and `label` of a CSV, TSV or JSON Lines file.
 ///
@@ -18,14 +19,14 @@ use crate::Image;
 /// ```no_run
 /// # use pinfeed_vision::ImageManifest;
 /// let train = ImageManifest::open("birds/train.csv")?;
-/// let valid = ImageManifest::options().path_column("file").label_column("species").open("birds/valid.tsv")?;
-/// assert_eq!(train.classes(), valid.classes());
+/// let valid = ImageManifest::options().label_column("species").classes(train.classes()).open("birds/valid.tsv")?;
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct ImageManifest {
-    listed: ListedFiles,
-    labels: Vec<i64>,
-    classes: Vec<String>,
+    listed: Arc<ListedFiles>,
+    labels: Arc<Vec<i64>>,
+    classes: Arc<[String]>,
 }
 
 impl ImageManifest {
@@ -44,40 +45,28 @@ impl ImageManifest {
         ManifestOptions {
             path_column: "path".into(),
             label_column: "label".into(),
-            text_labels: false,
+            labelling: Labelling::default(),
             storage: Storage::default(),
         }
     }
 
-    /// The distinct text labels, sorted: a label is an index into them. Empty if the labels are integers.
+    /// The names of the classes: a label is an index into them. Empty if the labels are integers.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
 
     /// Each sample's label, without reading a picture.
     pub fn labels(&self) -> Vec<i64> {
-        self.labels.clone()
+        self.labels.to_vec()
     }
 }
 
 impl Dataset for ImageManifest {
     type Item = (Image, i64);
 
-    fn len(&self) -> usize {
-        self.listed.files().len()
-    }
-
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         check_index(index, self.len())?;
         Ok((picture(&self.listed, index)?, self.labels[index]))
-    }
-
-    fn name(&self, index: usize) -> Option<String> {
-        self.listed.files().name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.listed.files().will_need(indices);
     }
 
     fn fingerprint(&self) -> Option<u64> {
@@ -87,6 +76,8 @@ impl Dataset for ImageManifest {
                 .fold(self.listed.files().fingerprint(), |hash, &label| mix(hash, label as u64)),
         )
     }
+
+    forward!(len, name, will_need => |this| this.listed.files());
 }
 
 impl fmt::Debug for ImageManifest {
@@ -95,11 +86,11 @@ impl fmt::Debug for ImageManifest {
     }
 }
 
-fn picture(listed: &ListedFiles, index: usize) -> Result<Image> {
+pub(super) fn picture(listed: &ListedFiles, index: usize) -> Result<Image> {
     Image::from_file(listed.read(index)?, &listed.files().path(index))
 }
 
-fn mix(hash: u64, value: u64) -> u64 {
+pub(super) fn mix(hash: u64, value: u64) -> u64 {
     xxh3_64_with_seed(&value.to_le_bytes(), hash)
 }
 
@@ -109,7 +100,7 @@ fn mix(hash: u64, value: u64) -> u64 {
 pub struct ManifestOptions {
     path_column: String,
     label_column: String,
-    text_labels: bool,
+    labelling: Labelling,
     storage: Storage,
 }
 
@@ -126,8 +117,18 @@ impl ManifestOptions {
 
     /// Whether the labels are text even where they look like numbers: `false` by default, when a column of
     /// mostly numbers must hold only integers.
-    pub fn text_labels(self, text_labels: bool) -> Self {
-        Self { text_labels, ..self }
+    pub fn text_labels(mut self, text_labels: bool) -> Self {
+        self.labelling.is_text = text_labels;
+        self
+    }
+
+    /// Numbers each label by its place among `names`, and makes any other label an error.
+    ///
+    /// Give a validation set the training set's [`classes`](ImageManifest::classes): numbered by itself, one
+    /// that lacks a class would have the labels after it shifted. With no names, nothing changes.
+    pub fn classes(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.labelling.classes = names.into_iter().map(|name| name.as_ref().into()).collect();
+        self
     }
 
     /// Where the pictures are kept.
@@ -141,67 +142,15 @@ impl ManifestOptions {
             path.as_ref(),
             &self.path_column,
             &self.label_column,
-            self.text_labels,
+            &self.labelling,
             self.storage,
         )?;
-        Ok(ImageManifest { listed, labels, classes })
+        Ok(ImageManifest { listed: listed.into(), labels: labels.into(), classes: classes.into() })
     }
 
     /// Opens a manifest with a struct of your own for each picture. Its fields choose their own columns.
     pub fn open_rows<Row: DeserializeOwned>(&self, path: impl AsRef<Path>) -> Result<ImageRows<Row>> {
         let (listed, rows) = ListedFiles::with_rows(path.as_ref(), &self.path_column, self.storage)?;
-        Ok(ImageRows { listed, rows })
-    }
-}
-
-/// Pictures, each with its row of a manifest: for a model with several heads, or lists of labels.
-///
-/// ```no_run
-/// # use pinfeed_vision::ImageManifest;
-/// #[derive(serde::Deserialize)]
-/// struct Labels {
-///     species: i64,
-///     age: f32,
-///     tags: Vec<i64>,
-/// }
-///
-/// let train = ImageManifest::options().open_rows::<Labels>("birds/train.csv")?;
-/// # Ok::<(), pinfeed_core::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct ImageRows<Row> {
-    listed: ListedFiles,
-    rows: Manifest<Row>,
-}
-
-impl<Row> ImageRows<Row> {
-    /// The rows alone, to look at labels without reading a picture.
-    pub fn rows(&self) -> &Manifest<Row> {
-        &self.rows
-    }
-}
-
-impl<Row: DeserializeOwned + Send + 'static> Dataset for ImageRows<Row> {
-    type Item = (Image, Row);
-
-    fn len(&self) -> usize {
-        self.rows.len()
-    }
-
-    fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
-        let row = self.rows.get(index)?;
-        Ok((picture(&self.listed, index)?, row))
-    }
-
-    fn name(&self, index: usize) -> Option<String> {
-        self.listed.files().name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.listed.files().will_need(indices);
-    }
-
-    fn fingerprint(&self) -> Option<u64> {
-        Some(mix(self.listed.files().fingerprint(), self.rows.fingerprint()?))
+        Ok(ImageRows { listed: listed.into(), rows })
     }
 }

@@ -3,13 +3,11 @@
 mod files;
 mod folder;
 mod manifest;
+mod rows;
 mod shards;
 
 pub use files::ImageFiles;
 pub use folder::ImageFolder;
-pub use manifest::{ImageManifest, ImageRows, ManifestOptions};
+pub use manifest::{ImageManifest, ManifestOptions};
+pub use rows::ImageRows;
 pub use shards::ImageShards;
-
-/// The files that count as pictures: torchvision's, and GIF. The content decides how each is decoded.
-const EXTENSIONS: &[&str] =
-    &["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff", "gif", "ppm", "pgm"];

@@ -1,17 +1,18 @@
 //! Pictures and their labels in WebDataset shards.
 
+use std::fmt;
 use std::path::Path;
 
-use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{Storage, TarSample, TarShards};
+use pinfeed_core::internal::forward;
+use pinfeed_core::{BoxError, Dataset, Error, Result};
+use pinfeed_files::{Storage, TarSample, TarShards, missing_member};
 
-use super::EXTENSIONS;
-use crate::Image;
+use crate::{Image, ImageFolder};
 
 /// Pictures in WebDataset shards: each sample's first picture member, and the integer in its `cls` member.
 ///
 /// For other members, map over [`TarShards`] and use [`Image::from_bytes`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ImageShards(TarShards);
 
 impl ImageShards {
@@ -40,39 +41,31 @@ impl From<TarShards> for ImageShards {
 impl Dataset for ImageShards {
     type Item = (Image, i64);
 
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         let sample = self.0.get(index)?;
         Ok((picture_of(&sample)?, label_of(&sample)?))
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.0.name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.0.will_need(indices);
-    }
-
-    fn fingerprint(&self) -> Option<u64> {
-        self.0.fingerprint()
-    }
+    forward!(len, name, will_need, fingerprint => |this| this.0);
 }
 
 fn picture_of(sample: &TarSample) -> Result<Image> {
-    let is_picture =
-        |extension: &&str| extension.rsplit('.').next().is_some_and(|last| EXTENSIONS.contains(&last));
-    let extension = sample.extensions().find(is_picture).ok_or_else(|| sample.lacks("picture member"))?;
-    Image::from_bytes(sample.read(extension)?).map_err(|cause| sample.member_error(extension, cause))
+    let is_picture = |extension: &&str| {
+        extension.rsplit('.').next().is_some_and(|last| ImageFolder::EXTENSIONS.contains(&last))
+    };
+    let extension =
+        sample.extensions().find(is_picture).ok_or_else(|| missing_member(sample, "picture member"))?;
+    Image::from_bytes(sample.read(extension)?).map_err(|cause| member_error(sample, extension, cause))
 }
 
 fn label_of(sample: &TarSample) -> Result<i64> {
     let text = sample.read("cls")?;
     str::from_utf8(&text).ok().and_then(|text| text.trim().parse().ok()).ok_or_else(|| {
         let start = text[..text.len().min(40)].escape_ascii();
-        sample.member_error("cls", format!("a label must be an integer, but this holds \"{start}\""))
+        member_error(sample, "cls", format!("a label must be an integer, but this holds \"{start}\""))
     })
+}
+
+fn member_error(sample: &TarSample, extension: &str, cause: impl fmt::Display) -> Error {
+    Error::file(sample.shard(), format!("the member {:?}: {cause}", format!("{}.{extension}", sample.key())))
 }

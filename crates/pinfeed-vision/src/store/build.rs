@@ -4,8 +4,9 @@ use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{fs, io, thread};
+use std::{fmt, fs, io, thread};
 
+use pinfeed_core::internal::sample_error;
 use pinfeed_core::{BoxError, Dataset, Error, ErrorKind, Result, Rng};
 use pinfeed_jpeg::{Decoder, Jpeg};
 use tempfile::NamedTempFile;
@@ -62,6 +63,12 @@ impl Default for IndexBuilder<'_> {
             workers,
             progress: Box::new(|_| ()),
         }
+    }
+}
+
+impl fmt::Debug for IndexBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("IndexBuilder").field("budget", &self.budget).finish_non_exhaustive()
     }
 }
 
@@ -180,7 +187,7 @@ impl Surveyor<'_> {
             Ok(Err(cause)) => (ErrorKind::Sample, cause),
             Err(_) => (ErrorKind::Panic, "the data set panicked".into()),
         };
-        self.summary.bad.push(Error::sample(kind, sample, dataset.name(sample), cause));
+        self.summary.bad.push(sample_error(dataset, sample, kind, cause));
     }
 
     fn add_file(&mut self, source: &Source) -> Result<(), BoxError> {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use pinfeed_core::LoaderBuilder;
+use pinfeed_core::internal::extension_mut;
 
 use super::Store;
 
@@ -40,22 +41,26 @@ impl<T, K> Sealed for LoaderBuilder<T, K> {}
 
 impl<T, K> ImageOptions for LoaderBuilder<T, K> {
     fn cache(mut self, bytes: u64) -> Self {
-        self.extension_mut::<Store>().cache_budget = bytes;
+        store_of(&mut self).cache_budget = bytes;
         self
     }
 
     fn index_budget(mut self, bytes: u64) -> Self {
-        self.extension_mut::<Store>().index_budget = bytes;
+        store_of(&mut self).index_budget = bytes;
         self
     }
 
     fn index_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.extension_mut::<Store>().index_file = Some(path.into());
+        store_of(&mut self).index_file = Some(path.into());
         self
     }
 
     fn max_pixels(mut self, pixels: u64) -> Self {
-        self.extension_mut::<Store>().max_pixels = pixels;
+        store_of(&mut self).max_pixels = pixels;
         self
     }
+}
+
+fn store_of<T, K>(builder: &mut LoaderBuilder<T, K>) -> &mut Store {
+    extension_mut(builder)
 }

@@ -87,6 +87,19 @@ fn labels_can_be_declared_text() {
 }
 
 #[test]
+fn given_classes_keep_their_numbers_where_some_are_missing() {
+    let folder = folder();
+    let path = folder.path().join("list.csv");
+    fs::write(&path, "path,label\na,eel\nb,7\nc,eel\n").unwrap();
+    let open = |classes: &[&str]| ImageManifest::options().classes(classes).open(&path);
+    let manifest = open(&["eel", "cat", "7"]).unwrap();
+    assert_eq!((manifest.labels(), manifest.classes().join(" ")), (vec![0, 2, 0], "eel cat 7".into()));
+    assert_eq!(open(&[]).unwrap().labels(), [1, 0, 1]);
+    assert_fails(open(&["cat", "eel"]), &["list.csv", "line 3", r#""7" is none of"#, r#""cat", "eel""#]);
+    assert_fails(open(&["7", "eel", "7"]), &[r#""7" twice"#]);
+}
+
+#[test]
 fn the_fingerprint_covers_the_labels_and_not_the_folder() {
     let fingerprint = |labels| with_labels(labels).unwrap().fingerprint();
     assert_eq!(fingerprint(&["1", "2"]), fingerprint(&["1", "2"]));

@@ -7,7 +7,7 @@ fn good(len: usize) -> Files {
 }
 
 fn items<D: Dataset>(dataset: &D) -> Vec<D::Item> {
-    (0..dataset.len()).map(|index| dataset.get(index).unwrap()).collect()
+    dataset.iter().map(Result::unwrap).collect()
 }
 
 #[test]
@@ -15,6 +15,15 @@ fn a_vec_is_a_data_set_and_keeps_its_own_get() {
     let values = Vec::from([5_i64, 6]);
     assert_eq!(values.get(1), Some(&6));
     assert_eq!(run(Loader::builder(values)), [[5], [6]]);
+}
+
+#[test]
+fn a_sample_that_is_loaded_by_hand_is_checked_and_named() {
+    let load =
+        |index| -> anyhow::Result<i64> { Ok(Files { len: 3, is_bad: |index| index == 1 }.load(index)?) };
+    assert_eq!(load(2).unwrap(), 2);
+    assert_says(&load(1).unwrap_err(), &["sample 1 (file-1): it is damaged"]);
+    assert_says(&load(3).unwrap_err(), &["index 3 is past the end of 3"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use pinfeed::{DType, Field, OnHost, Padded, Ragged, Scratch};
+use pinfeed::{DType, Field, OnHost, Ragged, Scratch, Shaped};
 
 use super::*;
 
@@ -38,6 +38,17 @@ fn shapes_may_differ_from_batch_to_batch() {
             batch.unwrap().to_vec(),
             [vec![2 * step as i64; width], vec![2 * step as i64 + 1; width]].concat()
         );
+    }
+}
+
+#[test]
+fn a_shaped_vec_keeps_its_axes_and_must_fill_them() {
+    let clips =
+        batch_of(2, |n| Padded::new(Shaped::new(vec![n + 1; 2 * n as usize + 2], [n as usize + 1, 2]), 0));
+    assert_eq!((clips.values.shape(), clips.values.to_vec()), (&[2, 2, 2][..], vec![1, 1, 0, 0, 2, 2, 2, 2]));
+    for shape in [[2, 2], [usize::MAX, 3]] {
+        let error = first_error(numbers(1).map(move |n, _| Shaped::new(vec![n; 3], shape)));
+        assert_says(&error, &["sample 0", "3 values do not have the shape"]);
     }
 }
 

@@ -5,6 +5,7 @@ mod failures;
 mod faults;
 mod fields;
 mod iterating;
+mod mistakes;
 mod orders;
 mod ranks;
 mod report;
@@ -13,12 +14,13 @@ mod resume;
 mod scheduling;
 mod streams;
 mod trace;
+mod types;
 
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use pinfeed::prelude::*;
-use pinfeed::{BoxError, Error, HostTensor, LoaderBuilder};
+use pinfeed::{Error, LoaderBuilder};
 
 /// A builder whose samples are their own indices.
 fn numbers(len: usize) -> LoaderBuilder<i64> {

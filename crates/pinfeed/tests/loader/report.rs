@@ -68,6 +68,18 @@ fn a_get_that_computes_is_the_users_code() {
 }
 
 #[test]
+fn with_no_workers_computing_is_still_told_from_waiting() {
+    let report_for = |get| {
+        let loader = source(get).batch_size(4).num_workers(0).build(Host).unwrap();
+        loader.iter().take(3).for_each(drop);
+        loader.report()
+    };
+    let (computing, waiting) = (report_for(compute), report_for(|index| (sleep(3 * PAUSE), index).1));
+    assert!(computing.worker_cpu_s > 2.0 * waiting.worker_cpu_s, "{computing}\n{waiting}");
+    assert_eq!(waiting.verdict, Verdict::Storage, "{waiting}");
+}
+
+#[test]
 fn a_slow_map_or_map_batch_is_the_users_code() {
     for builder in [
         numbers(80).map(|n, _| (sleep(PAUSE), n).1),

@@ -1,0 +1,57 @@
+//! Data sets that stand in front of another.
+
+use std::sync::Arc;
+
+use super::Dataset;
+use crate::BoxError;
+
+/// Inside an `impl Dataset`, hands the listed methods on to a part of the data set that has the same
+/// indices: `forward!(len, name => |this| this.files)`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! forward_dataset_methods {
+    ($($method:ident),+ => |$this:ident| $part:expr) => {
+        $($crate::forward_dataset_methods!(@$method $this $part);)+
+    };
+    (@len $this:ident $part:expr) => {
+        #[inline]
+        fn len(&self) -> usize {
+            let $this = self;
+            $part.len()
+        }
+    };
+    (@name $this:ident $part:expr) => {
+        fn name(&self, index: usize) -> Option<String> {
+            let $this = self;
+            $part.name(index)
+        }
+    };
+    (@will_need $this:ident $part:expr) => {
+        fn will_need(&self, indices: &[usize]) {
+            let $this = self;
+            $part.will_need(indices);
+        }
+    };
+    (@fingerprint $this:ident $part:expr) => {
+        fn fingerprint(&self) -> Option<u64> {
+            let $this = self;
+            $part.fingerprint().into()
+        }
+    };
+}
+
+macro_rules! pointer_datasets {
+    ($($pointer:ident),*) => {$(
+        impl<D: Dataset + ?Sized> Dataset for $pointer<D> {
+            type Item = D::Item;
+
+            fn get(&self, index: usize) -> Result<D::Item, BoxError> {
+                D::get(self, index)
+            }
+
+            forward_dataset_methods!(len, name, will_need, fingerprint => |this| **this);
+        }
+    )*};
+}
+
+pointer_datasets!(Arc, Box);

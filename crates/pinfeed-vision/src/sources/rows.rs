@@ -1,0 +1,81 @@
+//! Pictures that a manifest lists, each with a whole row.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use pinfeed_core::internal::forward;
+use pinfeed_core::{BoxError, Dataset, Result};
+use pinfeed_files::{ListedFiles, Manifest, Storage};
+use serde::de::DeserializeOwned;
+
+use super::manifest::{mix, picture};
+use crate::{Image, ImageManifest};
+
+/// Pictures, each with its row of a manifest: for a model with several heads, or lists of labels.
+///
+/// The paths are in the column `path`; for another, see [`ManifestOptions::open_rows`](crate::ManifestOptions::open_rows).
+/// `Row`'s fields find their columns as those of a [`Manifest`] do.
+///
+/// ```no_run
+/// # use pinfeed_vision::ImageRows;
+/// #[derive(serde::Deserialize)]
+/// struct Labels {
+///     species: i64,
+///     age: f32,
+///     tags: Vec<i64>,
+/// }
+///
+/// let train = ImageRows::<Labels>::open("birds/train.csv")?;
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+pub struct ImageRows<Row> {
+    pub(super) listed: Arc<ListedFiles>,
+    pub(super) rows: Manifest<Row>,
+}
+
+impl<Row: DeserializeOwned> ImageRows<Row> {
+    /// Reads and checks a manifest. No picture is looked at until it is asked for.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of storage for the pictures.
+    pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        ImageManifest::options().storage(storage).open_rows(path)
+    }
+}
+
+impl<Row> ImageRows<Row> {
+    /// The rows alone, to look at labels without reading a picture.
+    pub fn rows(&self) -> &Manifest<Row> {
+        &self.rows
+    }
+}
+
+impl<Row: DeserializeOwned + Send + 'static> Dataset for ImageRows<Row> {
+    type Item = (Image, Row);
+
+    fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
+        let row = self.rows.get(index)?;
+        Ok((picture(&self.listed, index)?, row))
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(mix(self.listed.files().fingerprint(), self.rows.fingerprint()?))
+    }
+
+    forward!(len, name, will_need => |this| this.listed.files());
+}
+
+impl<Row> Clone for ImageRows<Row> {
+    fn clone(&self) -> Self {
+        Self { listed: self.listed.clone(), rows: self.rows.clone() }
+    }
+}
+
+impl<Row> fmt::Debug for ImageRows<Row> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ImageRows").field(&self.listed).finish()
+    }
+}
