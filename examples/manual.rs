@@ -12,6 +12,7 @@ pages! {
     readme: "../README.md",
     arrays: "../docs/arrays.md",
     concepts: "../docs/concepts.md",
+    from_pytorch: "../docs/from-pytorch.md",
     index_and_cache: "../docs/index-and-cache.md",
     long_runs: "../docs/long-runs.md",
     replay: "../docs/replay.md",
