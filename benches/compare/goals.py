@@ -72,6 +72,7 @@ def goals(results: Results) -> Iterator[Goal]:
         yield from train(measured["train"])
     for name, peers, bound in (
         ("train-u8", DECODERS, None),
+        ("recipe", ("torch-v2",), 3),
         ("eval", DECODERS, 2),
         ("cifar", ("torch-batched",), 3),
         ("tokens", ("numpy",), 1.5),

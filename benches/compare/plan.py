@@ -71,6 +71,7 @@ def mosaics(data: Data) -> list[Run]:
 COMPARISONS: dict[str, Callable[[Data], list[Run]]] = {
     "train": train,
     "eval": lambda data: against_decoders(data, "eval"),
+    "recipe": lambda data: [Run("torch-v2", "recipe", data.tree(), epochs=1), on_photographs(data, "recipe")],
     "cifar": cifar,
     "tokens": tokens,
     "workers": workers,

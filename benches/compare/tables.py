@@ -64,7 +64,7 @@ SPEED_HEADER = ("Loader", "Workers", "Samples a second", "CPU µs a sample", "Pe
 
 
 def speed(results: Results) -> str:
-    names = [name for name in ("train", "train-u8", "eval", "cifar", "tokens") if name in results.comparisons]
+    names = [name for name in ("train", "train-u8", "recipe", "eval", "cifar", "tokens") if name in results.comparisons]
     rows = ([f"`{name}`", *row] for name in names for row in speed_rows(results.comparisons[name]))
     return with_ffcv_note(table(("Workload", *SPEED_HEADER), rows), results.comparisons.values())
 

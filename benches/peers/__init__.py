@@ -3,6 +3,7 @@
 Workloads, and what --data names:
   train     Class folders. Shuffle, decode, RandomResizedCrop(224), flip, normalise: f32 NCHW.
   train-u8  The same without the normalisation: u8 NCHW.
+  recipe    As train, with TrivialAugmentWide (bilinear) and RandomErasing(0.1) on u8, and MixUp(0.2).
   eval      Class folders. Resize(256), CenterCrop(224), normalise: f32 NCHW.
   cifar     .npy of N x 32 x 32 x 3 u8. Pad-4 random crop, flip, normalise: f32 NCHW.
   tokens    Flat uint16 file. Random 1024-token windows: int64.

@@ -10,7 +10,7 @@ from .job import ARRAYS, BATCH_SIZES, PHOTOGRAPHS, Job
 from .measure import Peer, measure
 
 PEERS = {
-    "torch-v2": Peer(with_torch.loader, with_torch.v2_sample, PHOTOGRAPHS),
+    "torch-v2": Peer(with_torch.loader, with_torch.v2_sample, (*PHOTOGRAPHS, "recipe")),
     "torch-batched": Peer(with_torch.batched_loader, with_numpy.vectorised_batch, ARRAYS),
     "numpy": Peer(with_numpy.loop, with_numpy.vectorised_batch, ARRAYS),
     "dali": Peer(with_dali.loader, lambda _: None, PHOTOGRAPHS, ("nvidia.dali",)),

@@ -13,9 +13,10 @@ Epoch = Callable[[], Iterable[Tensor]]
 MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 STD = np.array([0.229, 0.224, 0.225], np.float32)
 CROP, RESIZE, PAD, WINDOW, WINDOWS_PER_EPOCH = 224, 256, 4, 1024, 131_072
+CLASSES = 1000
 PHOTOGRAPHS = ("train", "train-u8", "eval")
 ARRAYS = ("cifar", "tokens")
-BATCH_SIZES = {"train": 64, "train-u8": 64, "eval": 64, "cifar": 256, "tokens": 64}
+BATCH_SIZES = {"train": 64, "train-u8": 64, "recipe": 64, "eval": 64, "cifar": 256, "tokens": 64}
 
 
 def jpegs_in(folder: Path) -> list[Path]:
@@ -51,7 +52,7 @@ class Job:
             for label, folder in enumerate(classes_in(self.data)):
                 files = jpegs_in(folder)
                 self.paths += map(str, files)
-                self.labels += [label] * len(files)
+                self.labels += [label % CLASSES] * len(files)
 
     @property
     def size(self) -> int:

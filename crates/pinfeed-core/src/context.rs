@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::extension::{Extension, Extensions};
 use crate::{BoxError, Rng};
@@ -19,6 +19,8 @@ pub struct Context {
     pub(crate) scratch: Scratch,
     /// Set by the pool for a sample whose stages it times, and then by the source once it is read.
     pub(crate) read_ended: Option<Option<Instant>>,
+    /// The time that such a sample has spent in [`decoding`].
+    pub(crate) decode_time: Duration,
 }
 
 impl Context {
@@ -34,6 +36,7 @@ impl Context {
             rng,
             scratch: Scratch { values: Vec::new(), extensions },
             read_ended: None,
+            decode_time: Duration::ZERO,
         }
     }
 
@@ -107,4 +110,12 @@ impl fmt::Debug for Scratch {
 /// The loader's one extension of type `E`. This takes a lock, so keep the result in [`Scratch::get`].
 pub fn extension_of<E: Extension + Default>(scratch: &Scratch) -> Result<Arc<E>, BoxError> {
     scratch.extensions.get()
+}
+
+/// Runs `decode` inside the user's code. The report counts its time as decoding, and not as theirs.
+pub fn decoding<T>(context: &mut Context, decode: impl FnOnce(&mut Context) -> T) -> T {
+    let began = context.read_ended.map(|_| Instant::now());
+    let result = decode(context);
+    context.decode_time += began.map_or(Duration::ZERO, |began| began.elapsed());
+    result
 }

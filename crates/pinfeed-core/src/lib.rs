@@ -41,7 +41,7 @@ pub use stream::{Stream, StreamBatches, StreamLoader, Streamed};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::batch::is_passing;
-    pub use crate::context::extension_of;
+    pub use crate::context::{decoding, extension_of};
     pub use crate::convert::Conversion;
     pub use crate::dataset::check_index;
     pub use crate::error::sample_error;

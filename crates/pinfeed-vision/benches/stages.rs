@@ -10,7 +10,7 @@ use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use pinfeed_core::{Context, Rng};
 use pinfeed_vision::internal::Key;
-use pinfeed_vision::{Image, PixelLayout};
+use pinfeed_vision::{Image, Interpolation, PixelLayout};
 
 fn noise(len: usize) -> Vec<u8> {
     let mut rng = Rng::new(0);
@@ -51,6 +51,31 @@ fn crop_and_flip(criterion: &mut Criterion) {
     }
 }
 
+fn augmentations(criterion: &mut Criterion) {
+    let ctx = &mut Context::new(0);
+    let image = || Image::from_pixels(noise(224 * 224 * 3), 224, 224, PixelLayout::Rgb).unwrap();
+    let rotated = |interpolation| image().with_interpolation(interpolation).rotate(20.0);
+    for (name, image) in [
+        ("brightness", image().adjust_brightness(1.2)),
+        ("contrast", image().adjust_contrast(1.2)),
+        ("saturation", image().adjust_saturation(1.2)),
+        ("hue", image().adjust_hue(0.1)),
+        ("sharpness", image().adjust_sharpness(1.2)),
+        ("grayscale", image().grayscale(3)),
+        ("solarize", image().solarize(100)),
+        ("autocontrast", image().autocontrast()),
+        ("equalize", image().equalize()),
+        ("blur", image().gaussian_blur(23, 1.0)),
+        ("rotate, nearest", rotated(Interpolation::Nearest)),
+        ("rotate, bilinear", rotated(Interpolation::Bilinear)),
+        ("rotate, bicubic", rotated(Interpolation::Bicubic)),
+    ] {
+        criterion.bench_function(&format!("augment 224, {name}"), |timer| {
+            timer.iter(|| image.to_pixels(ctx).unwrap())
+        });
+    }
+}
+
 fn hash(criterion: &mut Criterion) {
     let file = noise(110_000);
     criterion.bench_function("hash 110 kB", |timer| timer.iter(|| Key::of(black_box(&file))));
@@ -60,6 +85,7 @@ fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     resize(&mut criterion);
     crop_and_flip(&mut criterion);
+    augmentations(&mut criterion);
     hash(&mut criterion);
     criterion.final_summary();
 }

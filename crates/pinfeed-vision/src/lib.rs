@@ -2,22 +2,29 @@
 //!
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
 //!
-//! An [`Image`] only notes its transforms, in a `geometry::Plan`. When it is written to its batch,
-//! `render` works out which region the plan reads, has `decode` supply it, and runs `resize`.
+//! An [`Image`] only notes its transforms, in a `Plan`. When it is written to its batch,
+//! `render` works out which region the plan reads, has `decode` supply it, and runs each stage:
+//! a `resize`, a `warp` or an `effect`.
 
+mod annotation;
 mod decode;
+mod effect;
 mod geometry;
 mod image;
 mod pixels;
+mod plan;
 mod render;
 mod resize;
 mod sources;
 mod store;
+mod warp;
 
+pub use crate::annotation::{Boxes, Mask};
 pub use crate::image::{
-    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Normalization, Padding,
-    PixelLayout, Size, UNIT,
+    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix, Normalization, Padding,
+    PixelLayout, Size, SoftLabel, Spread, UNIT,
 };
+pub use crate::resize::Interpolation;
 pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
 

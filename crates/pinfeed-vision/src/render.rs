@@ -5,8 +5,9 @@ use std::sync::Arc;
 use pinfeed_core::{BoxError, Scratch};
 
 use crate::decode::{Decoder, Source};
-use crate::geometry::{Plan, Rect, Stage, Step, Window};
+use crate::geometry::{Rect, Window};
 use crate::pixels::{self, Canvas, PixelBuffer, View};
+use crate::plan::{Plan, Stage, Step};
 use crate::resize::Resizer;
 use crate::store::Store;
 
@@ -18,6 +19,8 @@ pub struct Renderer {
     passes: Vec<Pass>,
     /// The results between stages, in turn.
     between: [PixelBuffer; 2],
+    /// The result of a warp or an effect, before it is cropped, padded or flipped.
+    unwindowed: PixelBuffer,
 }
 
 impl Renderer {
@@ -31,6 +34,7 @@ impl Renderer {
                 decoder: Decoder::default(),
                 passes: Vec::new(),
                 between: Default::default(),
+                unwindowed: PixelBuffer::default(),
             });
         }
         Ok(scratch.get::<Option<Self>>().as_mut().expect("it was just made"))
@@ -42,56 +46,54 @@ impl Renderer {
 
     /// Sets `out` to the pixels that `plan` makes of `source`.
     pub fn render(&mut self, source: &Source, plan: &Plan, out: &mut [u8]) -> Result<(), BoxError> {
-        let Some(first) = self.prepare(plan) else {
-            // A damaged file is an error even where none of it shows.
-            self.decoder.region(source, &Rect { x: 0..1, y: 0..1 }, &self.store)?;
-            out.fill(0);
+        let (skipped, first) = self.prepare(plan);
+        let stages = &plan.stages[skipped..];
+        let [mut current, mut next] = self.between.each_mut();
+        let bytes_of = |window: &Window, stage: &Stage| window.pixels() * stage.channels;
+
+        // A damaged file is an error even where none of it shows.
+        let region = if first.is_black() { Rect::whole(1, 1) } else { first.kept() };
+        let kept = self.decoder.region(source, &region, &self.store)?;
+        let draw =
+            |out: &mut [u8]| if first.is_black() { out.fill(0) } else { pixels::copy(kept, &first, out) };
+        let Some(first_stage) = stages.first() else {
+            draw(out);
             return Ok(());
         };
-        let kept = self.decoder.region(source, &first.kept(), &self.store)?;
-        if plan.stages.is_empty() {
-            pixels::copy(kept, &first, out);
-            return Ok(());
-        }
-
-        let channels = kept.channels;
-        let [mut current, mut next] = self.between.each_mut();
         // The window whose pixels are in `current`, unless the next stage can read the source itself.
         let mut buffered = (!first.is_plain()).then_some(first);
         if buffered.is_some() {
-            pixels::copy(kept, &first, current.take(first.pixels() * channels));
+            draw(current.take(bytes_of(&first, first_stage)));
         }
-        for (number, (pass, stage)) in self.passes.iter_mut().zip(&plan.stages).enumerate() {
+        for (number, (pass, stage)) in self.passes[skipped..].iter_mut().zip(stages).enumerate() {
             let input = buffered.map_or(kept, |window| {
-                View::packed(
-                    current.take(window.pixels() * channels),
-                    window.y.len(),
-                    window.x.len(),
-                    channels,
-                )
+                let bytes = current.take(bytes_of(&window, stage));
+                View::packed(bytes, window.y.len(), window.x.len(), stage.channels)
             });
-            let is_last = number + 1 == plan.stages.len();
-            pass.run(
-                stage.step,
-                input,
-                if is_last { out } else { next.take(pass.output.pixels() * channels) },
-            );
+            let out = match stages.get(number + 1) {
+                Some(later) => next.take(bytes_of(&pass.output, later)),
+                None => &mut *out,
+            };
+            pass.run(&stage.step, input, out, &mut self.unwindowed);
             buffered = Some(pass.output);
             std::mem::swap(&mut current, &mut next);
         }
         Ok(())
     }
 
-    /// Returns the window on the source that the plan needs, or `None` if its result is all black.
+    /// Returns how many stages need not run, and the window that the first of the others reads. It is
+    /// all black, or else it looks at the source and no stage is skipped.
     #[inline]
-    fn prepare(&mut self, plan: &Plan) -> Option<Window> {
-        let visible = |window: Window| (!window.is_black()).then_some(window);
+    fn prepare(&mut self, plan: &Plan) -> (usize, Window) {
         if self.passes.len() < plan.stages.len() {
             self.passes.resize_with(plan.stages.len(), Pass::default);
         }
-        let mut backwards = self.passes.iter_mut().zip(&plan.stages).rev();
-        backwards
-            .try_fold(visible(plan.window)?, |output, (pass, stage)| visible(pass.prepare(stage, output)))
+        let (mut skipped, mut window) = (plan.stages.len(), plan.window);
+        while skipped > 0 && !window.is_black() {
+            skipped -= 1;
+            window = self.passes[skipped].prepare(&plan.stages[skipped], window);
+        }
+        (skipped, window)
     }
 }
 
@@ -100,26 +102,48 @@ impl Renderer {
 struct Pass {
     /// The part of the stage's result that later stages need.
     output: Window,
+    /// The part of the stage's input that it is given.
+    region: Rect,
     resizer: Resizer,
 }
 
 impl Pass {
     /// Returns the part of the stage's input that `output` needs.
     fn prepare(&mut self, stage: &Stage, output: Window) -> Window {
+        let from = (stage.input.y.len(), stage.input.x.len());
         self.output = output;
-        let needed = match stage.step {
-            Step::Resize { height, width } => {
-                self.resizer.prepare((stage.input.y.len(), stage.input.x.len()), (height, width), &output)
+        self.region = match stage.step {
+            Step::Resize { height, width, filter } => {
+                self.resizer.prepare(filter, from, (height, width), &output)
             }
             Step::Transpose => Rect { x: output.y.kept(), y: output.x.kept() },
+            Step::Effect(ref effect) if effect.is_pointwise() => output.kept(),
+            Step::Effect(_) | Step::Warp(_) => Rect::whole(from.0, from.1),
         };
-        stage.input.narrowed(&needed)
+        stage.input.narrowed(&self.region)
     }
 
-    fn run(&mut self, step: Step, input: View<'_>, out: &mut [u8]) {
+    fn run(&mut self, step: &Step, input: View<'_>, out: &mut [u8], spare: &mut PixelBuffer) {
         match step {
             Step::Resize { .. } => self.resizer.run(input, Canvas::inside(&self.output, input.channels, out)),
             Step::Transpose => pixels::transpose(input, &self.output, out),
+            Step::Warp(warp) => self.through_window(out, spare, |all| warp.apply(input, all)),
+            Step::Effect(effect) => {
+                self.through_window(out, spare, |all| effect.apply(input, &self.region, all))
+            }
         }
+    }
+
+    /// Has `compute` set all pixels of the region, and sets `out` to what the output window shows of them.
+    fn through_window(&self, out: &mut [u8], spare: &mut PixelBuffer, compute: impl FnOnce(&mut [u8])) {
+        let Self { output, region, .. } = self;
+        if output.is_plain() && output.kept() == *region {
+            return compute(out);
+        }
+        let channels = out.len() / output.pixels();
+        let all = spare.take(region.pixels() * channels);
+        compute(all);
+        let all = View::packed(all, region.y.len(), region.x.len(), channels);
+        pixels::copy(all.crop(&output.kept().within(region)), output, out);
     }
 }

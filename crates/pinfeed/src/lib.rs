@@ -88,8 +88,9 @@ pub use pinfeed_replay::{
 pub use pinfeed_tch::Tch;
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
-    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,
-    IntoImages, MNIST, Normalization, Padding, PixelLayout, Size, UNIT,
+    Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,
+    Interpolation, IntoImages, MNIST, Mask, Mix, Normalization, Padding, PixelLayout, Size, SoftLabel,
+    Spread, UNIT,
 };
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
@@ -113,5 +114,5 @@ pub mod prelude {
     #[cfg(feature = "vision")]
     pub use crate::{CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization};
     #[cfg(feature = "vision")]
-    pub use crate::{ImageFolder, ImageManifest, ImageTensor};
+    pub use crate::{ImageFolder, ImageManifest, ImageTensor, Interpolation, Mix};
 }

@@ -28,7 +28,7 @@ pub struct Bench {
     /// What is loaded, and how
     #[arg(long, value_name = "W", ignore_case = true)]
     workload: Workload,
-    /// Pictures for train, train-u8 and eval; an array of u8 pictures for cifar; a file of u16 for tokens
+    /// Pictures for train, train-u8, recipe and eval; an array of u8 pictures for cifar; a file of u16 for tokens
     #[arg(long, value_name = "PATH")]
     data: PathBuf,
     /// Worker threads. A list, such as 1,2,4, measures each

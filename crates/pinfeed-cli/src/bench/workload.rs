@@ -2,13 +2,16 @@
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use pinfeed::{Dataset, IMAGENET, Image, IntoImages, Loader, LoaderBuilder, Order, Tokens};
+use pinfeed::{
+    Dataset, IMAGENET, Image, Interpolation, IntoImages, Loader, LoaderBuilder, Mix, Order, Tokens,
+};
 use serde::Serialize;
 
 use super::{Bench, Measurement, Trial};
 use crate::batches::Transform;
 use crate::source::Source;
 
+const CLASSES: usize = 1000;
 const WINDOW: usize = 1024;
 const WINDOWS_AN_EPOCH: usize = 131_072;
 
@@ -19,6 +22,8 @@ pub enum Workload {
     Train,
     /// The same without the normalisation: u8 NCHW
     TrainU8,
+    /// As train, with TrivialAugmentWide, erasing of a tenth of the pictures, and MixUp
+    Recipe,
     /// Decode, resize to 256, keep the central 224, normalise: f32 NCHW
     Eval,
     /// Shuffle, pad by 4, a random crop to 32, flip, normalise: f32 NCHW
@@ -35,6 +40,7 @@ impl Workload {
     pub(super) fn measure(self, bench: &Bench, trial: Trial) -> Result<Measurement> {
         match self {
             Self::Train | Self::TrainU8 | Self::Eval => self.photographs(bench, trial),
+            Self::Recipe => recipe(bench, trial),
             Self::Cifar => cifar(bench, trial),
             Self::Tokens => tokens(bench, trial),
         }
@@ -53,6 +59,17 @@ impl Workload {
             .map(move |(image, label), ctx| (transform.apply(image, ctx).normalize::<f32>(IMAGENET), label));
         bench.time(builder, samples, trial)
     }
+}
+
+fn recipe(bench: &Bench, trial: Trial) -> Result<Measurement> {
+    let pictures = bench.source.open_picture_files(&bench.data)?;
+    let samples = pictures.len();
+    let builder = Loader::builder(pictures).shuffle(true).map(|(image, label), ctx| {
+        let image = Transform::Train.apply(image, ctx).with_interpolation(Interpolation::Bilinear);
+        let image = image.trivial_augment_wide(ctx).normalize::<f32>(IMAGENET).random_erasing(0.1, ctx);
+        (image, label.rem_euclid(CLASSES as i64))
+    });
+    bench.time(builder.mixup(0.2, CLASSES), samples, trial)
 }
 
 fn cifar(bench: &Bench, trial: Trial) -> Result<Measurement> {

@@ -16,6 +16,7 @@ fn each_workload_times_whole_batches_and_prints_every_key() {
     for (arguments, samples) in [
         ("train --data tree --batch-size 4 --cache 1MB", 16),
         ("train-u8 --data tree --batch-size 4 --workers 0", 16),
+        ("recipe --data tree --batch-size 4", 16),
         ("eval --data tree --batch-size 9 --epochs 1", 9),
         ("cifar --data cifar.npy --batch-size 2 --epochs 3", 24),
         ("tokens --data tokens.bin --epochs 1", 131_072),

@@ -48,6 +48,8 @@ struct Run {
     tick: os::Tick,
     /// The share of reading in the load of the run's first sample. `None` until that is known.
     read_share: Option<f64>,
+    /// The share of decoding in it, which the user's code may ask for.
+    decode_share: f64,
 }
 
 impl Run {
@@ -62,6 +64,7 @@ impl Run {
             lap_began: now,
             tick,
             read_share: None,
+            decode_share: 0.0,
         }
     }
 }
@@ -94,6 +97,8 @@ impl Stopwatch {
             let (began, now) = (self.run.stage_began, Instant::now());
             let (read, whole) = (read_ended.unwrap_or(now) - began, now - began);
             self.run.read_share = Some(if whole.is_zero() { 1.0 } else { read.div_duration_f64(whole) });
+            let decode = std::mem::take(&mut context.decode_time);
+            self.run.decode_share = if whole.is_zero() { 0.0 } else { decode.div_duration_f64(whole) };
         }
         self.end_sample(index);
     }
@@ -121,10 +126,15 @@ impl Stopwatch {
         match stage {
             Stage::Load => {
                 let read = time.mul_f64(self.run.read_share.unwrap_or(1.0)).min(time);
+                let decode = time.mul_f64(self.run.decode_share).min(time - read);
                 self.tally.read += read;
-                self.tally.user_code += time - read;
+                self.tally.user_code += time - read - decode;
+                self.tally.write += decode;
                 self.trace("read", began, began + read);
-                self.trace("user_code", began + read, ended);
+                self.trace("user_code", began + read, ended - decode);
+                if !decode.is_zero() {
+                    self.trace("decode", ended - decode, ended);
+                }
             }
             Stage::Write => {
                 self.tally.write += time;

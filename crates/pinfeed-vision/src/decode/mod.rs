@@ -20,6 +20,8 @@ pub struct Decoder {
     /// Made on first use, as its tables are large.
     jpeg: Option<pinfeed_jpeg::Decoder>,
     decoded: PixelBuffer,
+    /// The file with many views whose whole picture is in `decoded`.
+    held: Option<Key>,
 }
 
 impl Decoder {
@@ -44,6 +46,7 @@ impl Decoder {
         let plane = |channel: usize| {
             &source.bytes[(channel * source.height() + rect.y.start) * width..][..height * width]
         };
+        self.held = None;
         let rgb = self.decoded.take(3 * height * width);
         pixels::interleave([0, 1, 2].map(plane), rgb);
         View::packed(rgb, height, width, 3).crop(&Rect { x: rect.x.clone(), y: 0..height })
@@ -56,16 +59,23 @@ impl Decoder {
         store: &'a Store,
     ) -> Result<View<'a>, BoxError> {
         let key = LazyCell::new(|| Key::of(&source.bytes));
+        let all = Rect::whole(source.height(), source.width());
         if let Some(cache) = store.cache() {
             if let Some(rgb) = cache.get(*key) {
                 return Ok(whole(source, rgb).crop(rect));
             }
-            if cache.has_room(3 * source.height() * source.width()) {
-                let all = Rect { x: 0..source.width(), y: 0..source.height() };
+            if cache.has_room(3 * all.pixels()) {
                 let rgb = self.decode(source, &all, store.index(), || *key)?;
                 cache.insert(*key, rgb);
                 return Ok(whole(source, rgb).crop(rect));
             }
+        }
+        if source.has_many_views {
+            if self.held != Some(*key) {
+                self.decode(source, &all, store.index(), || *key)?;
+                self.held = Some(*key);
+            }
+            return Ok(whole(source, self.decoded.take(3 * all.pixels())).crop(rect));
         }
         let rgb = self.decode(source, rect, store.index(), || *key)?;
         Ok(View::packed(rgb, rect.y.len(), rect.x.len(), 3))
@@ -78,7 +88,8 @@ impl Decoder {
         index: &SeekIndex,
         key: impl FnOnce() -> Key,
     ) -> Result<&[u8], BoxError> {
-        let out = self.decoded.take(3 * rect.y.len() * rect.x.len());
+        self.held = None;
+        let out = self.decoded.take(3 * rect.pixels());
         let rgb = if let Encoding::Library(format) = source.encoding {
             format.decode(&source.bytes, source.height() * source.width())?
         } else {

@@ -18,7 +18,7 @@ const PREFETCHED_BYTES: usize = 8 << 10;
 #[non_exhaustive]
 pub enum PixelLayout {
     /// `[height, width]`. The image has one channel.
-    Grey,
+    Gray,
     /// `[height, width, 3]`.
     Rgb,
     /// `[3, height, width]`: all red values, then all green, then all blue.
@@ -37,6 +37,8 @@ pub enum Encoding {
 pub struct Source {
     pub bytes: Bytes,
     pub encoding: Encoding,
+    /// Whether enough views read it that a worker does best to decode it whole, once.
+    pub has_many_views: bool,
     height: u32,
     width: u32,
 }
@@ -53,14 +55,19 @@ impl Source {
             return Err(identify_impostor(&bytes).unwrap_or(unknown).into());
         };
         check_sides(height as usize, width as usize)?;
-        Ok(Self { bytes, encoding, height, width })
+        Ok(Self { bytes, encoding, has_many_views: false, height, width })
     }
 
     #[inline]
     pub fn raw(bytes: Bytes, height: usize, width: usize, layout: PixelLayout) -> Result<Self, BoxError> {
         check_sides(height, width)?;
-        let source =
-            Self { bytes, encoding: Encoding::Raw(layout), height: height as u32, width: width as u32 };
+        let source = Self {
+            bytes,
+            encoding: Encoding::Raw(layout),
+            has_many_views: false,
+            height: height as u32,
+            width: width as u32,
+        };
         let (needed, given) = (height * width * source.channels(), source.bytes.len());
         if needed != given {
             return Err(format!(
@@ -86,7 +93,12 @@ impl Source {
 
     #[inline]
     pub fn channels(&self) -> usize {
-        if self.encoding == Encoding::Raw(PixelLayout::Grey) { 1 } else { 3 }
+        if self.encoding == Encoding::Raw(PixelLayout::Gray) { 1 } else { 3 }
+    }
+
+    /// Whether a region can be decoded without the rest.
+    pub fn is_seekable(&self) -> bool {
+        self.encoding == Encoding::Jpeg && Jpeg::parse(&self.bytes).is_ok_and(|jpeg| jpeg.is_supported())
     }
 
     /// From 1, which is upright, to 8. Metadata that is absent or damaged says nothing, which is 1.

@@ -3,10 +3,29 @@
 use std::ops::Range;
 
 /// A rectangle of a picture's pixels.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rect {
     pub x: Range<usize>,
     pub y: Range<usize>,
+}
+
+impl Rect {
+    pub fn whole(height: usize, width: usize) -> Self {
+        Self { x: 0..width, y: 0..height }
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.x.len() * self.y.len()
+    }
+
+    /// The part of this rectangle that lies in `region`, counted from the region's corner.
+    pub fn within(&self, region: &Self) -> Self {
+        let cut = |ours: &Range<usize>, region: &Range<usize>| {
+            let [start, end] = [ours.start, ours.end].map(|at| at.clamp(region.start, region.end));
+            start - region.start..end - region.start
+        };
+        Self { x: cut(&self.x, &region.x), y: cut(&self.y, &region.y) }
+    }
 }
 
 /// What a window shows along one axis: `before` black pixels, `kept` pixels of the picture from
@@ -73,6 +92,22 @@ impl Span {
         self.before = self.len - self.before - self.kept;
         self.reversed = !self.reversed;
     }
+
+    /// Looks at what this span shows through `outer`.
+    fn look_through(&mut self, outer: &Self) {
+        self.crop(outer.start.into(), outer.kept as usize);
+        if outer.reversed {
+            self.flip();
+        }
+        self.crop(-i64::from(outer.before), outer.len());
+    }
+
+    /// Where the part of the picture from `low` to `high` shows, cut to the pixels that are kept.
+    pub fn locate(&self, [low, high]: [f64; 2]) -> [f64; 2] {
+        let (before, kept) = (f64::from(self.before), f64::from(self.kept));
+        let [low, high] = [low, high].map(|at| (at - f64::from(self.start)).clamp(0.0, kept));
+        if self.reversed { [kept - high, kept - low] } else { [low, high] }.map(|at| before + at)
+    }
 }
 
 /// A view of a picture. No side is longer than [`MAX_SIDE`](super::MAX_SIDE).
@@ -99,6 +134,12 @@ impl Window {
         self.x.crop(rect.x.start as i64, rect.x.len());
         self.y.crop(rect.y.start as i64, rect.y.len());
         self
+    }
+
+    /// Looks at what this window shows through `outer`.
+    pub fn look_through(&mut self, outer: &Self) {
+        self.x.look_through(&outer.x);
+        self.y.look_through(&outer.y);
     }
 
     #[inline]

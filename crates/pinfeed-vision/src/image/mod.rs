@@ -1,9 +1,14 @@
 //! The image that users hold: where its pixels come from, and what is to be done to them.
 
+mod affine;
+mod arguments;
+mod auto_augment;
+mod colour;
+mod erase;
+mod mix;
 mod normalization;
 mod random;
 mod rows;
-mod size;
 mod tensor;
 mod transforms;
 
@@ -11,17 +16,21 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use arguments::{Padding, Size, Spread};
+pub use mix::{Mix, SoftLabel};
 pub use normalization::{CIFAR10, CIFAR100, IMAGENET, MNIST, Normalization, UNIT};
 use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
 pub use rows::IntoImages;
-pub use size::{Padding, Size};
+
 pub use tensor::{Float, ImageTensor};
 
 pub use crate::decode::PixelLayout;
 use crate::decode::{Encoding, Source};
-use crate::geometry::{Plan, check_pixels};
+use crate::effect::Effect;
+use crate::plan::{Plan, Step};
 use crate::render::Renderer;
+use crate::resize::Interpolation;
 
 /// A picture and its pending transforms. In a batch it is a u8 tensor of shape `[N, C, H, W]`.
 ///
@@ -46,8 +55,12 @@ use crate::render::Renderer;
 pub struct Image {
     source: Source,
     plan: Plan,
-    /// Whether the file's EXIF orientation is in `plan`.
-    is_upright: bool,
+    /// The file's EXIF orientation, once it is in `plan`.
+    orientation: Option<u8>,
+    /// For later transforms. `None` leaves each its own default.
+    interpolation: Option<Interpolation>,
+    /// The colour of later borders.
+    fill: [u8; 3],
     /// The file that errors name.
     path: Option<Arc<Path>>,
     /// Why the first transform that could not work could not.
@@ -88,8 +101,8 @@ impl Image {
 
     #[inline]
     fn new(source: Source) -> Self {
-        let plan = Plan::new(source.height(), source.width());
-        Self { source, plan, is_upright: false, path: None, fault: None }
+        let plan = Plan::new(source.height(), source.width(), source.channels());
+        Self { source, plan, orientation: None, interpolation: None, fill: [0; 3], path: None, fault: None }
     }
 
     /// The width in pixels, after the transforms so far.
@@ -104,10 +117,10 @@ impl Image {
         self.plan.window.y.len()
     }
 
-    /// 1 for raw grey pixels, and otherwise 3.
+    /// 1 for raw grey pixels and after `grayscale(1)`, and otherwise 3.
     #[inline]
     pub fn channels(&self) -> usize {
-        self.source.channels()
+        self.plan.channels()
     }
 
     /// The file's format: `"JPEG"`, `"PNG"`, `"WebP"`, `"BMP"`, `"GIF"`, `"TIFF"` or `"PNM"`; or `"raw"`.
@@ -123,16 +136,98 @@ impl Image {
     ///
     /// Given a loader's context, it uses that loader's cache, index and limit on pixels.
     pub fn to_pixels(&self, ctx: &mut Context) -> Result<Vec<u8>> {
-        let mut compute = || {
+        let compute = |ctx: &mut Context| {
             self.check(Renderer::of(ctx.scratch())?.pixel_limit())?;
             let mut pixels = vec![0; self.height() * self.width() * self.channels()];
             self.render(&mut pixels, ctx.scratch())?;
             Ok(pixels)
         };
-        compute().map_err(|cause: BoxError| match cause.downcast() {
+        pinfeed_core::internal::decoding(ctx, compute).map_err(|cause: BoxError| match cause.downcast() {
             Ok(error) => *error,
             Err(cause) => Error::new(ErrorKind::Sample, cause),
         })
+    }
+
+    /// Runs your own code on the pixels, after the transforms so far and before any later ones.
+    ///
+    /// `edit` is given the pixels, row by row with their channels side by side, and their
+    /// `[height, width, channels]`. It runs on a worker when the pixels are computed, so draw any
+    /// random numbers beforehand. To change the size, use [`to_pixels`](Self::to_pixels).
+    ///
+    /// ```
+    /// # use pinfeed_core::Context;
+    /// # use pinfeed_vision::{Image, PixelLayout};
+    /// # let ctx = &mut Context::new(0);
+    /// let image = Image::from_pixels(vec![10, 20, 30], 1, 1, PixelLayout::Rgb)?;
+    /// let bgr = image.edit_pixels(|pixels, _| pixels.chunks_mut(3).for_each(<[u8]>::reverse));
+    /// assert_eq!(bgr.to_pixels(ctx)?, [30, 20, 10]);
+    /// # Ok::<(), pinfeed_core::Error>(())
+    /// ```
+    #[must_use]
+    pub fn edit_pixels(self, edit: impl Fn(&mut [u8], [usize; 3]) + Send + Sync + 'static) -> Self {
+        self.with_effect(Effect::Edit(Arc::new(edit)))
+    }
+
+    /// Makes `count` views of the picture from one read. `view` is given a copy and its number.
+    ///
+    /// The batch has a tensor for each view, and they may differ in size. Clones give the same
+    /// pixels, but each decodes its own region, where views share one decoding if that is faster.
+    ///
+    /// ```
+    /// # use pinfeed_core::Context;
+    /// # use pinfeed_vision::{IMAGENET, Image, PixelLayout};
+    /// # let ctx = &mut Context::new(0);
+    /// # let image = Image::from_pixels(vec![0; 300 * 400 * 3], 300, 400, PixelLayout::Rgb)?;
+    /// let crops = image.views(8, |view, number| {
+    ///     let size = if number < 2 { 224 } else { 96 };
+    ///     view.random_resized_crop(size, ctx).normalize::<f32>(IMAGENET)
+    /// });
+    /// # Ok::<(), pinfeed_core::Error>(())
+    /// ```
+    pub fn views<T>(mut self, count: usize, mut view: impl FnMut(Self, usize) -> T) -> Vec<T> {
+        // Two random crops of a JPEG cover less than the whole of it, on average.
+        self.source.has_many_views |= count > 2 || (count == 2 && !self.source.is_seekable());
+        (0..count).map(|number| view(self.clone(), number)).collect()
+    }
+
+    fn with_effect(mut self, effect: Effect) -> Self {
+        self.plan.push(Step::Effect(effect));
+        self
+    }
+
+    /// Applies `transform` if its `parameters` are sound, and otherwise notes their fault.
+    fn with_checked<T>(self, parameters: Result<T, String>, transform: impl FnOnce(Self, T) -> Self) -> Self {
+        match parameters {
+            Ok(parameters) => transform(self, parameters),
+            Err(fault) => self.fail(&fault),
+        }
+    }
+
+    /// Notes that a transform cannot work. The image keeps its size, so later ones need not care.
+    #[cold]
+    fn fail(mut self, fault: &str) -> Self {
+        self.fault.get_or_insert_with(|| fault.into());
+        self
+    }
+
+    /// The height and width of the original picture: the source, turned upright if this image was.
+    pub(crate) fn original_size(&self) -> (usize, usize) {
+        let (height, width) = (self.source.height(), self.source.width());
+        if self.orientation < Some(5) { (height, width) } else { (width, height) }
+    }
+
+    /// The plan that moves the pixels of the original picture, in grey, to where they are in this image.
+    pub(crate) fn moves(&self) -> Plan {
+        let (height, width) = self.original_size();
+        let mut moves = Plan::new(height, width, 1);
+        // The two quarter turns undo each other, and every other orientation undoes itself.
+        moves.turn(match self.orientation.unwrap_or(1) {
+            6 => 8,
+            8 => 6,
+            same => same,
+        });
+        moves.follow(&self.plan);
+        moves
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -145,10 +240,8 @@ impl Image {
         if let Some(fault) = &self.fault {
             return Err(self.blame((**fault).into()));
         }
-        let largest = self.plan.largest_window();
-        check_pixels(self.source.height(), self.source.width(), max_pixels)
-            .and_then(|()| check_pixels(largest.y.len(), largest.x.len(), max_pixels))
-            .map_err(|cause| self.blame(cause.into()))
+        let size = (self.source.height(), self.source.width());
+        self.plan.check_pixels(size, max_pixels).map_err(|cause| self.blame(cause.into()))
     }
 
     /// The image must have passed [`check`](Self::check).

@@ -44,6 +44,11 @@ impl Normalization {
         Self::new([mean; 3], [std; 3])
     }
 
+    /// The levels that come nearest to 0.
+    pub(super) fn rounded_mean(&self) -> [u8; 3] {
+        std::array::from_fn(|channel| libm::roundf(-self.shift[channel] / self.scale[channel]) as u8)
+    }
+
     #[inline]
     pub(super) fn conversion(&self, output: DType, channels: usize) -> Result<Conversion, BoxError> {
         let conversion = Conversion::affine(output, channels, self.scale, self.shift)?;

@@ -1,4 +1,4 @@
-//! The transforms whose parameters are drawn from the sample's generator.
+//! Crops and flips whose parameters are drawn from the sample's generator.
 //!
 //! All arithmetic is f64 through `libm`, so that every machine draws the same crops.
 
@@ -40,7 +40,7 @@ impl Image {
         self.crop(y.start as i64, x.start as i64, y.len(), x.len()).resize((height, width))
     }
 
-    /// Adds a black border of `padding`, and then crops at a random place.
+    /// Adds a border of `padding`, and then crops at a random place.
     #[must_use]
     #[inline]
     pub fn random_crop(self, size: impl Into<Size>, padding: impl Into<Padding>, ctx: &mut Context) -> Self {
@@ -65,6 +65,13 @@ impl Image {
     #[inline]
     pub fn random_flip(self, ctx: &mut Context) -> Self {
         if ctx.rng().chance(0.5) { self.flip() } else { self }
+    }
+
+    /// Swaps top and bottom, half of the time.
+    #[must_use]
+    #[inline]
+    pub fn random_vertical_flip(self, ctx: &mut Context) -> Self {
+        if ctx.rng().chance(0.5) { self.vertical_flip() } else { self }
     }
 }
 

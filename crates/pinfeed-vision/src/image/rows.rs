@@ -80,7 +80,7 @@ impl RowShape {
                     "a row of shape {shape:?} may have its channels first or last; say which with `Image::from_pixels`"
                 ));
             }
-            [height, width] | [height, width, 1] | [1, height, width] => (height, width, PixelLayout::Grey),
+            [height, width] | [height, width, 1] | [1, height, width] => (height, width, PixelLayout::Gray),
             [height, width, 3] => (height, width, PixelLayout::Rgb),
             [3, height, width] => (height, width, PixelLayout::PlanarRgb),
             _ => {

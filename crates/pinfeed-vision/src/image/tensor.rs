@@ -15,9 +15,9 @@ use crate::store::DEFAULT_MAX_PIXELS;
 /// [`Image::normalize`] and [`Image::channels_last`] make one.
 #[derive(Clone, Debug)]
 pub struct ImageTensor<E> {
-    image: Image,
+    pub(super) image: Image,
     /// `None` if `E` is u8.
-    normalization: Option<Normalization>,
+    pub(super) normalization: Option<Normalization>,
     channels_last: bool,
     element: PhantomData<E>,
 }

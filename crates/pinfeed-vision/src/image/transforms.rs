@@ -1,11 +1,31 @@
-//! The transforms whose parameters are given.
+//! Resizes, crops, pads and flips whose parameters are given.
 
 use super::{Image, Padding, Size};
-use crate::geometry::{Step, check_sides};
+use crate::effect::Effect;
+use crate::geometry::{Rect, check_sides};
+use crate::plan::Step;
+use crate::resize::{Filter, Interpolation};
 
 impl Image {
-    /// Resizes with an antialiased bilinear filter: to exactly `(height, width)` or, given one
-    /// number, so that the shorter side has that length.
+    /// Sets the interpolation of all later transforms of this image.
+    ///
+    /// Without it, each has torchvision's default: bilinear for resizes, and nearest for rotations
+    /// and other affine maps, those of the automatic augmentations included.
+    #[must_use]
+    #[inline]
+    pub fn with_interpolation(self, interpolation: Interpolation) -> Self {
+        Self { interpolation: Some(interpolation), ..self }
+    }
+
+    /// Sets the red, green and blue of what later transforms add: borders, and the corners that a
+    /// rotation uncovers. It is black by default. A grey image takes the first level.
+    #[must_use]
+    #[inline]
+    pub fn with_fill(self, fill: [u8; 3]) -> Self {
+        Self { fill, ..self }
+    }
+
+    /// Resizes to exactly `(height, width)` or, given one number, so that the shorter side has that length.
     #[must_use]
     pub fn resize(mut self, size: impl Into<Size>) -> Self {
         let size = size.into();
@@ -20,24 +40,41 @@ impl Image {
             return self.fail(&fault);
         }
         if (height, width) != (self.height(), self.width()) {
-            self.plan.push(Step::Resize { height, width });
+            let filter = Filter::Resize(self.interpolation.unwrap_or(Interpolation::Bilinear));
+            self.plan.push(Step::Resize { height, width, filter });
         }
         self
     }
 
-    /// Keeps a rectangle. What of it lies outside the image is black.
+    /// Keeps a rectangle. What of it lies outside the image has the [fill](Self::with_fill).
     #[must_use]
     #[inline]
     pub fn crop(mut self, top: i64, left: i64, height: usize, width: usize) -> Self {
         if let Err(fault) = check_sides(height, width) {
             return self.fail(&fault);
         }
+        let old_size = (self.height(), self.width());
         self.plan.window.y.crop(top, height);
         self.plan.window.x.crop(left, width);
-        self
+        if self.fill == [0; 3] { self } else { self.fill_around((top, left), old_size) }
     }
 
-    /// Keeps the middle. An image that is too small gets a black border.
+    /// Paints what a crop from `(top, left)` shows beyond an image of `(height, width)`.
+    fn fill_around(self, (top, left): (i64, i64), (height, width): (usize, usize)) -> Self {
+        let shown = |offset: i64, old: usize, new: usize| {
+            let [start, end] =
+                [0, old as i64].map(|at| at.saturating_sub(offset).clamp(0, new as i64) as usize);
+            start..end
+        };
+        let inside = Rect { x: shown(left, width, self.width()), y: shown(top, height, self.height()) };
+        if inside == Rect::whole(self.height(), self.width()) {
+            return self;
+        }
+        let colour = self.fill;
+        self.with_effect(Effect::FillAround { inside, colour })
+    }
+
+    /// Keeps the middle. An image that is too small gets a border.
     #[must_use]
     pub fn center_crop(self, size: impl Into<Size>) -> Self {
         let Size { height, width, .. } = size.into();
@@ -45,7 +82,7 @@ impl Image {
         self.crop(top, left, height, width)
     }
 
-    /// Adds a black border.
+    /// Adds a border, in the [fill](Self::with_fill).
     #[must_use]
     #[inline]
     pub fn pad(self, padding: impl Into<Padding>) -> Self {
@@ -64,31 +101,22 @@ impl Image {
         self
     }
 
+    /// Swaps top and bottom.
+    #[must_use]
+    #[inline]
+    pub fn vertical_flip(mut self) -> Self {
+        self.plan.window.y.flip();
+        self
+    }
+
     /// Turns the image as its file's EXIF orientation says, once. Call it before other transforms.
     ///
     /// Without this call the orientation is ignored, as torchvision's `ImageFolder` ignores it.
     #[must_use]
     pub fn upright(mut self) -> Self {
-        if std::mem::replace(&mut self.is_upright, true) {
-            return self;
+        if self.orientation.is_none() {
+            self.plan.turn(*self.orientation.insert(self.source.exif_orientation()));
         }
-        let orientation = self.source.exif_orientation();
-        if matches!(orientation, 5..=8) {
-            self.plan.push(Step::Transpose);
-        }
-        if matches!(orientation, 2 | 3 | 6 | 7) {
-            self.plan.window.x.flip();
-        }
-        if matches!(orientation, 3 | 4 | 7 | 8) {
-            self.plan.window.y.flip();
-        }
-        self
-    }
-
-    /// Notes that a transform cannot work. The image keeps its size, so later ones need not care.
-    #[cold]
-    pub(super) fn fail(mut self, fault: &str) -> Self {
-        self.fault.get_or_insert_with(|| fault.into());
         self
     }
 }

@@ -37,6 +37,18 @@ impl<'a> View<'a> {
     pub fn row(&self, y: usize) -> &'a [u8] {
         &self.bytes[y * self.stride..][..self.width * self.channels]
     }
+
+    #[inline]
+    pub fn rows(self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.height).map(move |y| self.row(y))
+    }
+
+    /// `N` pixels of `C` channels, from column `x` of row `y` on.
+    #[inline]
+    pub fn run<const C: usize, const N: usize>(&self, x: usize, y: usize) -> [[u8; C]; N] {
+        let at = y * self.stride + x * C;
+        self.bytes[at..at + C * N].as_chunks().0.try_into().expect("it has that length")
+    }
 }
 
 /// The rows of a window that show the picture, to write.

@@ -1,4 +1,4 @@
-//! The antialiased bilinear resize.
+//! Filters along rows and columns: the resizes, and the Gaussian blur.
 //!
 //! Each row of the output is first blended from whole rows of the input, which is plain vector work,
 //! and then resized along its length while it is still in the first-level cache. All arithmetic on
@@ -6,9 +6,11 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod filter;
 mod portable;
 mod taps;
 
+pub use filter::{Filter, Interpolation, cubic};
 use taps::Taps;
 
 use crate::geometry::{Rect, Window};
@@ -26,12 +28,24 @@ pub struct Resizer {
 impl Resizer {
     /// Sets up the kept pixels of `output`, a window on a picture resized from one `(height, width)`
     /// to another, flips included. Returns the part of the input that they read.
-    pub fn prepare(&mut self, from: (usize, usize), to: (usize, usize), output: &Window) -> Rect {
-        Rect { y: self.y.prepare(from.0, to.0, &output.y), x: self.x.prepare(from.1, to.1, &output.x) }
+    pub fn prepare(
+        &mut self,
+        filter: Filter,
+        from: (usize, usize),
+        to: (usize, usize),
+        output: &Window,
+    ) -> Rect {
+        Rect {
+            y: filter.prepare(&mut self.y, from.0, to.0, &output.y),
+            x: filter.prepare(&mut self.x, from.1, to.1, &output.x),
+        }
     }
 
     /// Resizes `input`, which is the part that [`prepare`](Self::prepare) asked for.
     pub fn run(&mut self, input: View<'_>, out: Canvas<'_>) {
+        if input.channels == 1 && self.x.only_picks() && self.y.only_picks() {
+            return portable::pick(input, &self.x, &self.y, out);
+        }
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && avx2::takes(input, &self.x) {
             // SAFETY: the processor has AVX2, as was just checked.
@@ -61,19 +75,26 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_same_bytes() {
         let (mut rng, mut resizer) = (Rng::new(0), Resizer::default());
-        for _ in 0..600 {
+        for round in 0..1200 {
             let [from, to] = [150, 60].map(|most| (1 + rng.below(most), 1 + rng.below(most)));
+            let (filter, to) = match round % 4 {
+                0 => (Filter::Resize(Interpolation::Bilinear), to),
+                1 => (Filter::Resize(Interpolation::Bicubic), to),
+                2 => (Filter::Resize(Interpolation::Nearest), to),
+                _ => (Filter::Gaussian { radius: rng.below(from.0.min(from.1)) as u32, sigma: 1.7 }, from),
+            };
             let levels: Vec<u8> = (0..from.0 * from.1 * 3).map(|_| rng.next_u64() as u8).collect();
             let mut window = Window::whole(to.0, to.1);
             window.x.crop(rng.below(to.1) as i64 / 2, to.1);
             if rng.chance(0.5) {
                 window.x.flip();
             }
-            let input = View::packed(&levels, from.0, from.1, 3).crop(&resizer.prepare(from, to, &window));
+            let input =
+                View::packed(&levels, from.0, from.1, 3).crop(&resizer.prepare(filter, from, to, &window));
             let [mut best, mut portable] = [1, 2].map(|old| vec![old; window.pixels() * 3]);
             resizer.run(input, Canvas::inside(&window, 3, &mut best));
             resizer.run_portable(input, Canvas::inside(&window, 3, &mut portable));
-            assert!(best == portable, "{from:?} to {window:?}");
+            assert!(best == portable, "{filter:?}, {from:?} to {window:?}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The two passes of the resize on any processor. They define the result.
 
 use super::taps::{PRECISION, Taps};
-use crate::pixels::View;
+use crate::pixels::{Canvas, View};
 
 const HALF: i32 = 1 << (PRECISION - 1);
 
@@ -16,7 +16,7 @@ pub fn blend_rows(input: View<'_>, first: usize, weights: &[i16], out: &mut [u8]
                 *sum += i32::from(level) * i32::from(weight);
             }
         }
-        out.iter_mut().zip(sums).for_each(|(out, sum)| *out = (sum >> PRECISION) as u8);
+        out.iter_mut().zip(sums).for_each(|(out, sum)| *out = level(sum));
     }
 }
 
@@ -30,6 +30,20 @@ pub fn blend_columns<const CHANNELS: usize>(row: &[u8], taps: &Taps, out: &mut [
                 *sum += i32::from(level) * i32::from(weight);
             }
         }
-        *out = sums.map(|sum| (sum >> PRECISION) as u8);
+        *out = sums.map(level);
     }
+}
+
+/// Both passes at once, for grey pixels whose taps only pick.
+pub fn pick(input: View<'_>, x: &Taps, y: &Taps, out: Canvas<'_>) {
+    for (out, run) in out.rows().zip(y.runs()) {
+        let row = input.row(run.start as usize);
+        out.iter_mut().zip(x.runs()).for_each(|(out, run)| *out = row[run.start as usize]);
+    }
+}
+
+/// Negative weights can take a sum past either end of the levels.
+#[inline]
+fn level(sum: i32) -> u8 {
+    (sum >> PRECISION).clamp(0, 255) as u8
 }

@@ -1,4 +1,4 @@
-//! The weights of the antialiased bilinear filter along one axis.
+//! The weights of a filter along one axis.
 
 use std::ops::Range;
 
@@ -14,38 +14,43 @@ pub struct Taps {
     runs: Vec<Range<u32>>,
     /// `stride` for each output pixel. They sum to exactly 1, and are 0 past the end of its run.
     weights: Vec<i16>,
-    /// Even, because vector instructions multiply by pairs.
-    stride: usize,
+    /// The length of the longest run.
+    longest: usize,
 }
 
 impl Taps {
-    /// Sets up the kept pixels of `output`, which looks at `from` pixels resized to `to`, in the order
-    /// in which they show. Returns the input pixels that they read.
-    pub fn prepare(&mut self, from: usize, to: usize, output: &Span) -> Range<usize> {
-        let scale = from as f64 / to as f64;
-        // Shrinking widens the triangle, which is what antialiases.
-        let radius = scale.max(1.0);
+    /// Sets up the kept pixels of `output`, in the order in which they show, and returns the input
+    /// pixels that they read. Each reads its `run`, which never moves back as the pixel moves on, and
+    /// `height` gives its weight for one input pixel, on any scale.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        output: &Span,
+        run: impl Fn(u32) -> Range<u32>,
+        height: impl Fn(u32, u32) -> f64,
+    ) -> Range<usize> {
         let kept = output.kept();
-        let centre = |pixel: usize| (pixel as i32 as f64 + 0.5) * scale;
-        let run = |centre: f64| {
-            ((centre - radius + 0.5) as i32).max(0) as u32..((centre + radius + 0.5) as u32).min(from as u32)
-        };
-        let read = run(centre(kept.start)).start..run(centre(kept.end - 1)).end;
+        let read = run(kept.start as u32).start..run(kept.end as u32 - 1).end;
 
-        let centres = (0..kept.len()).map(|place| centre(kept.start + output.shown_at(place)));
+        let pixels = (0..kept.len()).map(|place| (kept.start + output.shown_at(place)) as u32);
         self.runs.clear();
-        self.runs.extend(centres.clone().map(run));
-        self.stride = self.runs.iter().map(|run| run.len()).max().unwrap_or(1).next_multiple_of(2);
+        self.runs.extend(pixels.clone().map(run));
+        self.longest = self.runs.iter().map(|run| run.len()).max().unwrap_or(1);
+        let stride = self.stride();
         self.weights.clear();
-        self.weights.resize(kept.len() * self.stride, 0);
-        for ((run, centre), weights) in
-            self.runs.iter_mut().zip(centres).zip(self.weights.chunks_exact_mut(self.stride))
+        self.weights.resize(kept.len() * stride, 0);
+        for ((run, pixel), weights) in
+            self.runs.iter_mut().zip(pixels).zip(self.weights.chunks_exact_mut(stride))
         {
-            let height = |pixel: u32| radius - (f64::from(pixel) + 0.5 - centre).abs();
-            quantise(run.clone().map(height), weights);
+            quantise(run.clone().map(|input| height(pixel, input)), weights);
             *run = run.start - read.start..run.end - read.start;
         }
         read.start as usize..read.end as usize
+    }
+
+    /// Whether each output pixel is one input pixel.
+    pub fn only_picks(&self) -> bool {
+        self.longest == 1
     }
 
     #[inline]
@@ -58,15 +63,16 @@ impl Taps {
         &self.weights
     }
 
+    /// Even, because vector instructions multiply by pairs.
     #[inline]
     pub fn stride(&self) -> usize {
-        self.stride
+        self.longest.next_multiple_of(2)
     }
 
     /// Each output pixel's first input pixel, and the weights of its run.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (usize, &[i16])> {
-        let weights = self.weights.chunks_exact(self.stride);
+        let weights = self.weights.chunks_exact(self.stride());
         self.runs.iter().zip(weights).map(|(run, weights)| (run.start as usize, &weights[..run.len()]))
     }
 }
@@ -78,7 +84,8 @@ fn quantise(heights: impl Iterator<Item = f64> + Clone, weights: &mut [i16]) {
     let (mut sum, mut given) = (0.0, 0);
     for (weight, height) in weights.iter_mut().zip(heights) {
         sum += height;
-        let due = (sum * unit + 0.5) as i32;
+        // The offset makes the cast round a negative sum down too.
+        let due = (sum * unit + (f64::from(1 << PRECISION) + 0.5)) as i32 - (1 << PRECISION);
         *weight = (due - given) as i16;
         given = due;
     }

@@ -43,7 +43,7 @@ fn normalising_scales_to_one_and_then_standardises() {
 
 #[test]
 fn a_normalisation_that_cannot_work_is_an_error() {
-    let grey = noise(2, 2, PixelLayout::Grey, &mut Rng::new(0));
+    let grey = noise(2, 2, PixelLayout::Gray, &mut Rng::new(0));
     assert_eq!(batch_of(grey.clone().normalize::<f32>(MNIST)).unwrap().shape(), [1, 1, 2, 2]);
     assert!(batch_of(grey.normalize::<f32>(IMAGENET)).unwrap_err().to_string().contains("grey"));
     let flat = two_pixels().normalize::<f32>(Normalization::uniform(0.5, 0.0));

@@ -26,7 +26,7 @@ pub fn error_of(image: &Image) -> String {
 }
 
 pub fn noise(height: usize, width: usize, layout: PixelLayout, rng: &mut Rng) -> Image {
-    let len = height * width * if layout == PixelLayout::Grey { 1 } else { 3 };
+    let len = height * width * if layout == PixelLayout::Gray { 1 } else { 3 };
     let levels: Vec<u8> = (0..len).map(|_| rng.next_u64() as u8).collect();
     Image::from_pixels(levels, height, width, layout).unwrap()
 }

@@ -105,6 +105,6 @@ fn raw_pixels_are_read_in_their_layout() {
     let raw = |layout, width| Image::from_pixels(vec![1, 2, 3, 4, 5, 6], 1, width, layout);
     assert_eq!(pixels(&raw(PixelLayout::Rgb, 2).unwrap().flip()), [4, 5, 6, 1, 2, 3]);
     assert_eq!(pixels(&raw(PixelLayout::PlanarRgb, 2).unwrap()), [1, 3, 5, 2, 4, 6]);
-    assert_eq!(pixels(&raw(PixelLayout::Grey, 6).unwrap().flip()), [6, 5, 4, 3, 2, 1]);
+    assert_eq!(pixels(&raw(PixelLayout::Gray, 6).unwrap().flip()), [6, 5, 4, 3, 2, 1]);
     assert!(raw(PixelLayout::Rgb, 3).unwrap_err().to_string().contains("take 9 bytes, not 6"));
 }

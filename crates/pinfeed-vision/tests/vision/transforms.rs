@@ -4,23 +4,7 @@ use pinfeed_core::{Context, Rng};
 use pinfeed_vision::{Image, PixelLayout};
 
 use crate::fixtures::{self, difference, error_of, noise, pixels};
-
-/// Applies a step as `sequences.txt` writes it.
-fn apply(image: Image, step: &str) -> Image {
-    let mut words = step.split(' ');
-    let name = words.next().unwrap();
-    let numbers: Vec<i64> = words.map(|word| word.parse().unwrap()).collect();
-    let size = |place: usize| numbers[place] as usize;
-    match (name, numbers.len()) {
-        ("resize", 1) => image.resize(size(0)),
-        ("resize", 2) => image.resize((size(0), size(1))),
-        ("center_crop", 2) => image.center_crop((size(0), size(1))),
-        ("crop", 4) => image.crop(numbers[0], numbers[1], size(2), size(3)),
-        ("pad", 4) => image.pad((size(0), size(1), size(2), size(3))),
-        ("flip", 0) => image.flip(),
-        _ => panic!("{step}"),
-    }
-}
+use crate::steps::{apply, random_change, random_move};
 
 #[test]
 fn sequences_give_torchvisions_pixels() {
@@ -29,7 +13,7 @@ fn sequences_give_torchvisions_pixels() {
     let mut answers = &answers[..];
     for line in fixtures::text("torchvision/sequences.txt").lines() {
         let (size, steps) = line.split_once(", ").unwrap();
-        let image = steps.split(", ").fold(source.clone(), apply);
+        let image = apply(source.clone(), steps);
         assert_eq!(format!("{} {}", image.height(), image.width()), size, "{line}");
         let ours = pixels(&image);
         let (max, mean) = difference(&ours, answers.split_off(..ours.len()).unwrap());
@@ -40,19 +24,8 @@ fn sequences_give_torchvisions_pixels() {
     assert!(answers.is_empty());
 }
 
-fn random_step(rng: &mut Rng) -> String {
-    let [a, b, c, d] = [(); 4].map(|()| 1 + rng.below(70) as i64);
-    match rng.below(6) {
-        0 | 1 => format!("resize {a} {b}"),
-        2 => format!("center_crop {a} {b}"),
-        3 => format!("crop {} {} {c} {d}", a / 2 - 15, b / 2 - 15),
-        4 => format!("pad {} {} {} {}", a / 9, b / 9, c / 9, d / 9),
-        _ => "flip".into(),
-    }
-}
-
 fn computed(image: &Image) -> Image {
-    let layout = if image.channels() == 1 { PixelLayout::Grey } else { PixelLayout::Rgb };
+    let layout = if image.channels() == 1 { PixelLayout::Gray } else { PixelLayout::Rgb };
     Image::from_pixels(pixels(image), image.height(), image.width(), layout).unwrap()
 }
 
@@ -64,15 +37,22 @@ fn folded_transforms_equal_the_same_transforms_one_by_one() {
         .map(|name| Image::open(fixtures::path(&format!("awkward/images/{name}"))).unwrap().upright())
         .into();
     sources.extend(
-        [PixelLayout::Grey, PixelLayout::Rgb, PixelLayout::PlanarRgb]
+        [PixelLayout::Gray, PixelLayout::Rgb, PixelLayout::PlanarRgb]
             .map(|layout| noise(40, 53, layout, rng)),
     );
-    for source in sources.iter().cycle().take(1500) {
-        let steps: Vec<_> = (0..=rng.below(6)).map(|_| random_step(rng)).collect();
-        let folded = steps.iter().fold(source.clone(), |image, step| apply(image, step));
-        let one_by_one = steps.iter().fold(computed(source), |image, step| computed(&apply(image, step)));
+    for source in sources.iter().cycle().take(3000) {
+        let (length, changes) = (1 + rng.below(6), [0.0, 0.4][rng.below(2)]);
+        let steps: Vec<_> = (0..length)
+            .map(|_| if rng.chance(changes) { random_change(rng) } else { random_move(rng) })
+            .collect();
+        let settings =
+            format!("{}, fill {}", ["bilinear", "bicubic", "nearest"][rng.below(3)], 90 * rng.below(2));
+        let folded = apply(source.clone(), &format!("{settings}, {}", steps.join(", ")));
+        let one_by_one = steps
+            .iter()
+            .fold(computed(source), |image, step| computed(&apply(apply(image, &settings), step)));
         // One context throughout, so that what an earlier image left in its buffers would show.
-        assert!(folded.to_pixels(ctx).unwrap() == pixels(&one_by_one), "{source:?} {steps:?}");
+        assert!(folded.to_pixels(ctx).unwrap() == pixels(&one_by_one), "{source:?} {settings} {steps:?}");
     }
 }
 
@@ -95,7 +75,7 @@ fn a_flat_image_stays_flat_at_any_scale() {
 
 #[test]
 fn random_crops_reach_every_place_and_flips_are_even() {
-    let image = Image::from_pixels((1..=25).collect::<Vec<u8>>(), 5, 5, PixelLayout::Grey).unwrap();
+    let image = Image::from_pixels((1..=25).collect::<Vec<u8>>(), 5, 5, PixelLayout::Gray).unwrap();
     let ctx = &mut Context::new(0);
     let (mut centres, mut flips) = ([0; 26], 0);
     for _ in 0..25_000 {
@@ -121,8 +101,60 @@ fn a_transform_that_cannot_work_is_an_error() {
         (image().random_resized_crop(0, ctx), "0 pixels wide"),
         (image().random_resized_crop_with(2, 1.0..=0.5, 1.0..=1.0, ctx), "rising ranges"),
         (image().random_resized_crop_with(2, 0.5..=1.0, 0.0..=f64::NAN, ctx), "rising ranges"),
+        (image().adjust_brightness(-0.1), "brightness must be 0 or more, not -0.1"),
+        (image().adjust_contrast(f64::NAN), "contrast must be a finite number"),
+        (image().grayscale(1).adjust_hue(0.6), "hue must be from -0.5 to 0.5"),
+        (image().color_jitter(-0.4, 0.0, 0.0, 0.0, ctx), "brightness needs a rising range"),
+        (image().color_jitter(0.0, 0.0, -1.0..=1.0, 0.0, ctx), "saturation must be 0 or more"),
+        (image().color_jitter(0.0, 0.0, 0.0, 0.7, ctx), "hue must be from"),
+        (image().grayscale(2), "1 or 3 channels"),
+        (image().random_grayscale(20.0, ctx), "probability must be from 0 to 1, not 20"),
+        (image().posterize(9), "0 to 8 bits"),
+        (image().gaussian_blur(4, 1.0), "must be odd"),
+        (image().gaussian_blur(9, 1.0), "6 pixels wide and 4 high, not 9"),
+        (image().random_gaussian_blur(3, 0.0..=1.0, ctx), "sigma must be above 0"),
+        (image().rotate(f64::INFINITY), "the angle must be a finite number"),
+        (image().random_rotation(30.0..=10.0, ctx), "rising range"),
+        (image().affine(0.0, (0.0, 0.0), 0.0, (0.0, 0.0)), "the scale must be above 0"),
+        (image().affine(0.0, (0.0, 0.0), 1e-300, (0.0, 0.0)), "out of all reach"),
+        (image().affine(0.0, (0.0, 0.0), 1.0, (90.0, 0.0)), "out of all reach"),
+        (image().random_affine(0.0, (4.0, 4.0), 1.0..=1.0, 0.0, ctx), "translation must be from 0 to 1"),
+        (image().rand_augment(2, 31, ctx), "magnitude of up to 30"),
+        (image().rand_augment(usize::MAX, 9, ctx), "up to 100 operations"),
+        (image().random_erasing(-1.0, ctx), "probability must be"),
+        (image().random_erasing_with(0.0, 0.5..=2.0, 1.0..=1.0, ctx), "scale must be from 0 to 1"),
+        (image().random_erasing_with(0.0, 0.1..=0.2, 0.0..=1.0, ctx), "ratio must be above 0"),
     ] {
         assert!(error_of(&image).contains(cause), "{}", error_of(&image));
     }
     assert_eq!(pixels(&image().crop(i64::MAX, i64::MIN, 1, 1)), [0; 3]);
+}
+
+#[test]
+fn the_users_code_sees_the_pixels_at_its_place_in_the_sequence() {
+    let image = Image::from_pixels((1..=6).collect::<Vec<u8>>(), 2, 3, PixelLayout::Gray).unwrap();
+    let edited = image.flip().edit_pixels(|levels, shape| {
+        assert_eq!((&*levels, shape), (&[3, 2, 1, 6, 5, 4][..], [2, 3, 1]));
+        levels[5] = 9;
+    });
+    assert_eq!(pixels(&edited.crop(1, 1, 1, 3)), [5, 9, 0]);
+}
+
+#[test]
+fn views_equal_clones_whatever_was_decoded_between_them() {
+    let ctx = &mut Context::new(0);
+    let mut images: Vec<_> =
+        fixtures::files().into_iter().map(|file| Image::from_bytes(file).unwrap()).collect();
+    images.push(noise(30, 30, PixelLayout::PlanarRgb, ctx.rng()));
+    let crop = |image: Image, seed| image.random_resized_crop(16, &mut Context::new(seed as u64));
+    let mut pairs = Vec::new();
+    for (image, count) in images.iter().flat_map(|image| [1, 2, 5].map(|count| (image, count))) {
+        pairs.extend(
+            image.clone().views(count, |view, number| (crop(view, number), crop(image.clone(), number))),
+        );
+    }
+    for _ in 0..2 {
+        assert!(pairs.iter().all(|(view, clone)| view.to_pixels(ctx).unwrap() == pixels(clone)));
+        ctx.rng().shuffle(&mut pairs);
+    }
 }

@@ -1,0 +1,152 @@
+//! Segmentation masks.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
+use pinfeed_core::{Backend, BoxError, DType, Error, ErrorKind, Result, Sample, Scratch};
+use pinfeed_files::{Bytes, Storage, read_file};
+
+use super::mask_file;
+use crate::Image;
+use crate::decode::{PixelLayout, Source};
+use crate::plan::Plan;
+use crate::render::Renderer;
+use crate::store::DEFAULT_MAX_PIXELS;
+
+/// A class from 0 to 255 for each pixel of a picture. In a batch it is a u8 tensor of shape `[N, H, W]`.
+///
+/// ```no_run
+/// # use pinfeed_core::Context;
+/// # use pinfeed_vision::{IMAGENET, Image, Mask};
+/// # let ctx = &mut Context::new(0);
+/// let image = Image::open("images/17.jpg")?.random_resized_crop(512, ctx).random_flip(ctx);
+/// let mask = Mask::open("masks/17.png")?.with_fill(255).follow(&image)?;
+/// let sample = (image.normalize::<f32>(IMAGENET), mask);
+/// # Ok::<(), pinfeed_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Mask {
+    /// A PNG file, or else the classes themselves.
+    bytes: Bytes,
+    is_png: bool,
+    /// The height and width of `bytes`.
+    size: (usize, usize),
+    plan: Plan,
+    fill: u8,
+    /// The file that errors name.
+    path: Option<Arc<Path>>,
+}
+
+impl Mask {
+    /// Reads a PNG file whose grey levels, or whose indices into its palette, are the classes.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mask =
+            Self::of_png(read_file(path, Storage::default())?).map_err(|cause| Error::file(path, cause))?;
+        Ok(Self { path: Some(path.into()), ..mask })
+    }
+
+    /// The mask in the content of a file, as [`open`](Self::open) reads it.
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
+        Self::of_png(bytes.into()).map_err(|cause| Error::new(ErrorKind::Sample, cause))
+    }
+
+    /// A mask of raw classes, row by row from the top.
+    pub fn from_pixels(classes: impl Into<Bytes>, height: usize, width: usize) -> Result<Self> {
+        let source =
+            Source::raw(classes.into(), height, width, PixelLayout::Gray).map_err(Error::argument)?;
+        Ok(Self::new(source.bytes, false, (height, width)))
+    }
+
+    fn of_png(bytes: Bytes) -> Result<Self, BoxError> {
+        let size = mask_file::size(&bytes)?;
+        Ok(Self::new(bytes, true, size))
+    }
+
+    fn new(bytes: Bytes, is_png: bool, size: (usize, usize)) -> Self {
+        Self { bytes, is_png, size, plan: Plan::new(size.0, size.1, 1), fill: 0, path: None }
+    }
+
+    /// Sets the class of borders, and of the corners that a rotation uncovers: usually the one that the
+    /// loss ignores. The default is 0.
+    #[must_use]
+    pub fn with_fill(self, fill: u8) -> Self {
+        Self { fill, ..self }
+    }
+
+    /// Gives the mask the crops, pads, flips, resizes and affine maps that `image` has been given. Each
+    /// pixel takes the class under its centre.
+    ///
+    /// The mask must have the size of the original picture: the upright one, after [`Image::upright`].
+    pub fn follow(self, image: &Image) -> Result<Self> {
+        let (height, width) = image.original_size();
+        if (height, width) == self.size {
+            return Ok(Self { plan: image.moves(), ..self });
+        }
+        let (rows, columns) = self.size;
+        Err(self.blame(
+            format!("the mask is {columns} pixels wide and {rows} high, and its picture {width} wide and {height} high").into(),
+        ))
+    }
+
+    /// The width in pixels.
+    pub fn width(&self) -> usize {
+        self.plan.window.x.len()
+    }
+
+    /// The height in pixels.
+    pub fn height(&self) -> usize {
+        self.plan.window.y.len()
+    }
+
+    fn render(&self, out: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
+        let mut classes = if self.is_png { mask_file::classes(&self.bytes)? } else { self.bytes.to_vec() };
+        // Borders come out as 0. Doing this before and after turns them into the fill, and nothing else.
+        let swap = |classes: &mut [u8]| classes.iter_mut().for_each(|class| *class ^= self.fill);
+        swap(&mut classes);
+        let source = Source::raw(classes.into(), self.size.0, self.size.1, PixelLayout::Gray)?;
+        Renderer::of(scratch)?.render(&source, &self.plan, out)?;
+        swap(out);
+        Ok(())
+    }
+
+    fn blame(&self, cause: BoxError) -> Error {
+        match &self.path {
+            Some(path) => Error::file(&**path, cause),
+            None => Error::new(ErrorKind::Sample, cause),
+        }
+    }
+}
+
+impl Sample for Mask {
+    type Batch<B: Backend> = B::Tensor<u8>;
+
+    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+        let max_pixels = description.max_pixels().unwrap_or(DEFAULT_MAX_PIXELS);
+        self.plan.check_pixels(self.size, max_pixels).map_err(|cause| self.blame(cause.into()))?;
+        description.push(ColumnSpec::new(DType::U8, &[self.height(), self.width()]));
+        Ok(())
+    }
+
+    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        row.column(|out, scratch| Ok(self.render(out, scratch).map_err(|cause| self.blame(cause))?))
+    }
+
+    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        batch.tensor()
+    }
+}
+
+impl SingleColumn for Mask {
+    type Element = u8;
+}
+
+impl ListItem for Mask {}
+
+impl fmt::Debug for Mask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mask({:?})", [self.height(), self.width()])
+    }
+}

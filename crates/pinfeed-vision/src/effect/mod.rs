@@ -1,0 +1,183 @@
+//! Transforms that change levels and leave every pixel in its place.
+//!
+//! The loops are plain, and written so that the compiler turns them into vectors. They are compiled a
+//! second time for AVX2. No operation is fused or reordered, so both give the same bytes.
+
+mod colour;
+mod histogram;
+mod paint;
+mod sharpen;
+
+use std::sync::Arc;
+
+use pinfeed_files::Bytes;
+
+use crate::geometry::{Rect, Window};
+use crate::pixels::{self, View};
+
+/// The user's code, given pixels and their `[height, width, channels]`.
+pub type Edit = dyn Fn(&mut [u8], [usize; 3]) + Send + Sync;
+
+#[derive(Clone)]
+pub enum Effect {
+    Brightness(f32),
+    Contrast(f32),
+    /// For three channels only, as is `Hue`.
+    Saturation(f32),
+    Hue(f32),
+    Sharpness(f32),
+    /// Keeps the bits of this mask.
+    Posterize(u8),
+    /// Inverts this level and those above it.
+    Solarize(u8),
+    AutoContrast,
+    Equalize,
+    /// From three channels to one or three, or from one to three.
+    Grey {
+        channels: u8,
+    },
+    Fill {
+        rect: Rect,
+        colour: [u8; 3],
+    },
+    FillAround {
+        inside: Rect,
+        colour: [u8; 3],
+    },
+    /// `other` holds pixels of the same shape, here and in `Splice`.
+    Blend {
+        other: Bytes,
+        own_share: f32,
+    },
+    Splice {
+        other: Bytes,
+        rect: Rect,
+    },
+    Edit(Arc<Edit>),
+}
+
+impl Effect {
+    /// Whether a part of the result needs only the same part of the input.
+    pub fn is_pointwise(&self) -> bool {
+        use Effect::*;
+        matches!(
+            self,
+            Brightness(_)
+                | Saturation(_)
+                | Hue(_)
+                | Posterize(_)
+                | Solarize(_)
+                | Grey { .. }
+                | Fill { .. }
+                | FillAround { .. }
+        )
+    }
+
+    /// Sets `out` to the effect on `input`, which is `region` of the picture.
+    pub fn apply(&self, input: View<'_>, region: &Rect, out: &mut [u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2, as was just checked.
+            return unsafe { self.apply_avx2(input, region, out) };
+        }
+        self.apply_portable(input, region, out);
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn apply_avx2(&self, input: View<'_>, region: &Rect, out: &mut [u8]) {
+        self.apply_portable(input, region, out);
+    }
+
+    #[inline(always)]
+    fn apply_portable(&self, input: View<'_>, region: &Rect, out: &mut [u8]) {
+        let View { height, width, channels, .. } = input;
+        // All other effects work in place.
+        if !matches!(self, Self::Grey { .. }) {
+            pixels::copy(input, &Window::whole(height, width), out);
+        }
+        match self {
+            Self::Brightness(factor) => colour::scale_from(out, 0.0, *factor),
+            Self::Contrast(factor) => colour::scale_from(out, colour::mean_grey(out, channels), *factor),
+            Self::Saturation(factor) => colour::saturate(out, *factor),
+            Self::Hue(turn) => colour::turn_hue(out, *turn),
+            Self::Sharpness(factor) => sharpen::sharpen(input, *factor, out),
+            Self::Posterize(mask) => colour::map_levels(out, |level| level & mask),
+            Self::Solarize(least) => {
+                colour::map_levels(out, |level| if level >= *least { !level } else { level })
+            }
+            Self::AutoContrast => histogram::stretch(out, channels),
+            Self::Equalize => histogram::equalize(out, channels),
+            Self::Grey { channels } => colour::to_grey(input, out, (*channels).into()),
+            Self::Fill { rect, colour } => paint::fill(out, width, &rect.within(region), &colour[..channels]),
+            Self::FillAround { inside, colour } => {
+                paint::fill_around(out, width, &inside.within(region), &colour[..channels]);
+            }
+            Self::Blend { other, own_share } => paint::blend(out, other, *own_share),
+            Self::Splice { other, rect } => {
+                paint::splice(out, View::packed(other, height, width, channels), rect)
+            }
+            Self::Edit(edit) => edit(out, [height, width, channels]),
+        }
+    }
+}
+
+/// The level nearest to `value`.
+#[inline(always)]
+fn round(value: f32) -> u8 {
+    // From 2^23 on, an f32's last bits count whole numbers. A cast would not become a vector.
+    (most(0.0, least(255.0, value)) + 8_388_608.0).to_bits() as u8
+}
+
+/// The level at or below `value`, which is how torchvision ends most effects. What falls short of a
+/// level by a rounding error counts as that level.
+#[inline(always)]
+fn round_down(value: f32) -> u8 {
+    round(value - 0.499_96)
+}
+
+// One instruction each, where `f32::min` and `f32::max` take care over NaN.
+#[inline(always)]
+fn least(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+fn most(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfeed_core::Rng;
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_bytes() {
+        let rng = &mut Rng::new(0);
+        for _ in 0..100 {
+            let (height, width, factor) =
+                (1 + rng.below(40), 1 + rng.below(40), rng.uniform(0.0..2.0) as f32);
+            let [levels, other]: [Vec<u8>; 2] =
+                [(); 2].map(|()| (0..height * width * 3).map(|_| rng.next_u64() as u8).collect());
+            let (input, all) = (View::packed(&levels, height, width, 3), Rect::whole(height, width));
+            let effects = [
+                Effect::Brightness(factor),
+                Effect::Contrast(factor),
+                Effect::Saturation(factor),
+                Effect::Hue(factor / 2.0 - 0.5),
+                Effect::Sharpness(factor),
+                Effect::AutoContrast,
+                Effect::Grey { channels: 3 },
+                Effect::Blend { other: other.into(), own_share: factor / 2.0 },
+            ];
+            for (number, effect) in effects.iter().enumerate() {
+                let [mut best, mut portable] = [1, 2].map(|old| vec![old; levels.len()]);
+                effect.apply(input, &all, &mut best);
+                effect.apply_portable(input, &all, &mut portable);
+                assert!(best == portable, "effect {number} at {factor}");
+            }
+        }
+    }
+}

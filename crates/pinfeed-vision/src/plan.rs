@@ -1,0 +1,132 @@
+//! The transforms that an image has been given and that have not yet run.
+
+use crate::effect::Effect;
+use crate::geometry::{Matrix, Window, check_pixels};
+use crate::resize::{Filter, Interpolation};
+use crate::warp::Warp;
+
+/// A transform that does not fold into a window.
+#[derive(Clone)]
+pub enum Step {
+    Resize { height: usize, width: usize, filter: Filter },
+    Transpose,
+    Warp(Warp),
+    Effect(Effect),
+}
+
+/// A step, and the window through which it sees the result of the stage before it, or the source.
+#[derive(Clone)]
+pub struct Stage {
+    pub input: Window,
+    /// Those of the input.
+    pub channels: usize,
+    pub step: Step,
+}
+
+/// Stages in the order in which they run, and a window on the result.
+#[derive(Clone)]
+pub struct Plan {
+    /// Empty, and so never allocated, for images that are only cropped, padded and flipped.
+    pub stages: Vec<Stage>,
+    pub window: Window,
+    channels: u8,
+}
+
+impl Plan {
+    #[inline]
+    pub fn new(height: usize, width: usize, channels: usize) -> Self {
+        Self { stages: Vec::new(), window: Window::whole(height, width), channels: channels as u8 }
+    }
+
+    /// Those of the result.
+    #[inline]
+    pub fn channels(&self) -> usize {
+        self.channels.into()
+    }
+
+    pub fn push(&mut self, step: Step) {
+        let (input, channels) = (self.window, self.channels());
+        self.window = match step {
+            Step::Resize { height, width, .. } => Window::whole(height, width),
+            Step::Transpose => Window::whole(input.x.len(), input.y.len()),
+            Step::Warp(_) | Step::Effect(_) => Window::whole(input.y.len(), input.x.len()),
+        };
+        if let Step::Effect(Effect::Grey { channels }) = step {
+            self.channels = channels;
+        }
+        self.stages.push(Stage { input, channels, step });
+    }
+
+    /// Turns a picture of this EXIF orientation upright.
+    pub fn turn(&mut self, orientation: u8) {
+        if matches!(orientation, 5..=8) {
+            self.push(Step::Transpose);
+        }
+        if matches!(orientation, 2 | 3 | 6 | 7) {
+            self.window.x.flip();
+        }
+        if matches!(orientation, 3 | 4 | 7 | 8) {
+            self.window.y.flip();
+        }
+    }
+
+    /// Goes on to move pixels as `other` does, but never blends or changes a level. Borders are black.
+    pub fn follow(&mut self, other: &Self) {
+        for Stage { input, step, .. } in &other.stages {
+            self.window.look_through(input);
+            match *step {
+                Step::Resize { height, width, filter: Filter::Resize(_) } => {
+                    self.push(Step::Resize {
+                        height,
+                        width,
+                        filter: Filter::Resize(Interpolation::NearestExact),
+                    });
+                }
+                Step::Transpose => self.push(Step::Transpose),
+                Step::Warp(warp) => {
+                    self.push(Step::Warp(Warp {
+                        interpolation: Interpolation::Nearest,
+                        fill: [0; 3],
+                        ..warp
+                    }));
+                }
+                Step::Resize { filter: Filter::Gaussian { .. }, .. } | Step::Effect(_) => {}
+            }
+        }
+        self.window.look_through(&other.window);
+    }
+
+    /// The bounds of what shows of a rectangle of the source, each as its two ends along x and along y.
+    pub fn locate(&self, rectangle: [[f64; 2]; 2]) -> Option<[[f64; 2]; 2]> {
+        let through = |window: &Window, [x, y]: [[f64; 2]; 2]| {
+            Some([window.x.locate(x), window.y.locate(y)])
+                .filter(|ends| ends.iter().all(|[low, high]| low < high))
+        };
+        let moved = self.stages.iter().try_fold(rectangle, |rectangle, Stage { input, step, .. }| {
+            let shown = through(input, rectangle)?;
+            let corners = match *step {
+                Step::Resize { height, width, .. } => {
+                    Matrix::scaling(width as f64 / input.x.len() as f64, height as f64 / input.y.len() as f64)
+                        .corners(shown)
+                }
+                Step::Warp(Warp { matrix, .. }) => matrix.corners(shown),
+                Step::Transpose => return Some([shown[1], shown[0]]),
+                Step::Effect(_) => return Some(shown),
+            };
+            Some([0, 1].map(|axis| {
+                let places = corners.map(|corner| corner[axis]).into_iter();
+                [places.clone().fold(f64::MAX, f64::min), places.fold(f64::MIN, f64::max)]
+            }))
+        });
+        through(&self.window, moved?)
+    }
+
+    /// Refuses a source of `(height, width)`, a stage's input or a result of more than `max_pixels`.
+    #[inline]
+    pub fn check_pixels(&self, (height, width): (usize, usize), max_pixels: u64) -> Result<(), String> {
+        let check = |window: &Window| check_pixels(window.y.len(), window.x.len(), max_pixels);
+        check_pixels(height, width, max_pixels)?;
+        self.stages.iter().try_for_each(|stage| check(&stage.input))?;
+        check(&self.window)
+    }
+}

@@ -1,0 +1,104 @@
+//! The shapes of the filters.
+
+use std::ops::Range;
+
+use super::taps::Taps;
+use crate::geometry::Span;
+
+/// How a pixel is computed from those around its place: torchvision's `InterpolationMode`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// The nearest pixel. A resize takes the one under each new pixel's top left corner, as PyTorch does.
+    Nearest,
+    /// The nearest pixel. A resize takes the one under each new pixel's centre, as Pillow does.
+    NearestExact,
+    /// Linear along each axis. A resize is antialiased.
+    Bilinear,
+    /// Cubic along each axis, as in Pillow. A resize is antialiased.
+    Bicubic,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Filter {
+    Resize(Interpolation),
+    /// Keeps the size, and mirrors the picture at its edges. `radius` is less than each side.
+    Gaussian {
+        radius: u32,
+        sigma: f64,
+    },
+}
+
+impl Filter {
+    /// Sets `taps` to the kept pixels of `output`, which looks at `from` pixels filtered to `to`.
+    /// Returns the input pixels that they read.
+    pub(super) fn prepare(self, taps: &mut Taps, from: usize, to: usize, output: &Span) -> Range<usize> {
+        let axis = Axis { taps, from: from as u32, scale: from as f64 / to as f64, output };
+        match self {
+            Self::Resize(Interpolation::Nearest) => axis.nearest(0.0),
+            Self::Resize(Interpolation::NearestExact) => axis.nearest(0.5),
+            Self::Resize(Interpolation::Bilinear) => axis.antialiased(1.0, |distance| 1.0 - distance),
+            Self::Resize(Interpolation::Bicubic) => axis.antialiased(2.0, |distance| cubic(distance, -0.5)),
+            Self::Gaussian { radius, sigma } => axis.gaussian(radius, sigma),
+        }
+    }
+}
+
+/// Keys' cubic, from a distance of 0 to 2. `slope` is its slope at 1.
+#[inline]
+pub fn cubic(distance: f64, slope: f64) -> f64 {
+    if distance < 1.0 {
+        ((slope + 2.0) * distance - (slope + 3.0)) * distance * distance + 1.0
+    } else {
+        slope * (distance - 1.0) * (distance - 2.0) * (distance - 2.0)
+    }
+}
+
+struct Axis<'a> {
+    taps: &'a mut Taps,
+    from: u32,
+    scale: f64,
+    output: &'a Span,
+}
+
+impl Axis<'_> {
+    /// Takes the pixel under the point at `offset` in each new pixel.
+    fn nearest(self, offset: f64) -> Range<usize> {
+        let run = |pixel: u32| {
+            // In f32, as PyTorch computes it, so that a point on a boundary falls to the same side.
+            let place = ((f64::from(pixel) + offset) * f64::from(self.scale as f32)) as f32;
+            let input = (place as u32).min(self.from - 1);
+            input..input + 1
+        };
+        self.taps.prepare(self.output, run, |_, _| 1.0)
+    }
+
+    #[inline]
+    fn antialiased(self, support: f64, height: impl Fn(f64) -> f64) -> Range<usize> {
+        // Shrinking widens the filter, which is what antialiases.
+        let (radius, narrowing) = (support * self.scale.max(1.0), self.scale.max(1.0).recip());
+        let centre = |pixel: u32| (f64::from(pixel) + 0.5) * self.scale;
+        let run = |pixel: u32| {
+            let [start, end] = [-radius, radius].map(|reach| (centre(pixel) + reach + 0.5) as i32);
+            start.max(0) as u32..(end as u32).min(self.from)
+        };
+        self.taps.prepare(self.output, run, |pixel, input| {
+            height((f64::from(input) + 0.5 - centre(pixel)).abs() * narrowing)
+        })
+    }
+
+    fn gaussian(self, radius: u32, sigma: f64) -> Range<usize> {
+        // Beyond four deviations the weights round to nothing.
+        let (radius, last) = (radius.min(libm::ceil(4.0 * sigma) as u32), self.from - 1);
+        let bell: Vec<_> =
+            (0..=radius).map(|at| f64::from(at) / sigma).map(|at| libm::exp(-0.5 * at * at)).collect();
+        let at = |distance: u32| bell.get(distance as usize).copied().unwrap_or(0.0);
+        let run = |pixel: u32| pixel.saturating_sub(radius)..(pixel + radius).min(last) + 1;
+        self.taps.prepare(self.output, run, |pixel, input| {
+            // The mirror shows a pixel again beyond each edge, unless it is the edge.
+            let before = if input > 0 { at(pixel + input) } else { 0.0 };
+            let after = if input < last { at(2 * last - pixel - input) } else { 0.0 };
+            before + at(pixel.abs_diff(input)) + after
+        })
+    }
+}
