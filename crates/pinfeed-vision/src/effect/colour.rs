@@ -23,8 +23,8 @@ fn scaled(level: u8, pivot: f32, factor: f32) -> u8 {
 
 /// With torchvision's weights, which add up to just under 1.
 #[inline(always)]
-fn grey([red, green, blue]: [u8; 3]) -> u8 {
-    round_down(0.2989 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue))
+fn grey(pixel: &[u8; 3]) -> u8 {
+    round_down(0.2989 * f32::from(pixel[0]) + 0.587 * f32::from(pixel[1]) + 0.114 * f32::from(pixel[2]))
 }
 
 #[inline(always)]
@@ -36,7 +36,7 @@ pub fn mean_grey(levels: &[u8], channels: usize) -> f32 {
         if channels == 1 {
             part.iter().for_each(|&level| sum += u32::from(level));
         } else {
-            for &pixel in part.as_chunks().0 {
+            for pixel in part.as_chunks().0 {
                 sum += u32::from(grey(pixel));
             }
         }
@@ -48,8 +48,8 @@ pub fn mean_grey(levels: &[u8], channels: usize) -> f32 {
 #[inline(always)]
 pub fn saturate(levels: &mut [u8], factor: f32) {
     for pixel in levels.as_chunks_mut().0 {
-        let (pivot, [red, green, blue]) = (f32::from(grey(*pixel)), *pixel);
-        *pixel = [scaled(red, pivot, factor), scaled(green, pivot, factor), scaled(blue, pivot, factor)];
+        let pivot = f32::from(grey(pixel));
+        scale_from(pixel, pivot, factor);
     }
 }
 
@@ -85,12 +85,13 @@ pub fn to_grey(input: View<'_>, out: &mut [u8], channels: usize) {
         if input.channels == 1 {
             to.as_chunks_mut().0.iter_mut().zip(from).for_each(|(to, &level)| *to = [level; 3]);
         } else if channels == 1 {
-            for (to, &pixel) in to.iter_mut().zip(from.as_chunks().0) {
+            for (to, pixel) in to.iter_mut().zip(from.as_chunks().0) {
                 *to = grey(pixel);
             }
         } else {
-            for (to, &pixel) in to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
-                *to = [grey(pixel); 3];
+            for (to, pixel) in to.as_chunks_mut::<3>().0.iter_mut().zip(from.as_chunks().0) {
+                let level = grey(pixel);
+                (to[0], to[1], to[2]) = (level, level, level);
             }
         }
     }

@@ -43,11 +43,11 @@ impl<'a> View<'a> {
         (0..self.height).map(move |y| self.row(y))
     }
 
-    /// `N` pixels of `C` channels, from column `x` of row `y` on.
-    #[inline]
-    pub fn run<const C: usize, const N: usize>(&self, x: usize, y: usize) -> [[u8; C]; N] {
-        let at = y * self.stride + x * C;
-        self.bytes[at..at + C * N].as_chunks().0.try_into().expect("it has that length")
+    /// `N` bytes, from the pixel in column `x` of row `y` on.
+    #[inline(always)]
+    pub fn bytes_at<const N: usize>(&self, x: usize, y: usize) -> [u8; N] {
+        let at = y * self.stride + x * self.channels;
+        self.bytes[at..at + N].try_into().expect("it has that length")
     }
 }
 

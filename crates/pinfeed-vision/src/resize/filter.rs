@@ -38,19 +38,19 @@ impl Filter {
             Self::Resize(Interpolation::Nearest) => axis.nearest(0.0),
             Self::Resize(Interpolation::NearestExact) => axis.nearest(0.5),
             Self::Resize(Interpolation::Bilinear) => axis.antialiased(1.0, |distance| 1.0 - distance),
-            Self::Resize(Interpolation::Bicubic) => axis.antialiased(2.0, |distance| cubic(distance, -0.5)),
+            Self::Resize(Interpolation::Bicubic) => axis.antialiased(2.0, cubic),
             Self::Gaussian { radius, sigma } => axis.gaussian(radius, sigma),
         }
     }
 }
 
-/// Keys' cubic, from a distance of 0 to 2. `slope` is its slope at 1.
+/// Keys' cubic with a slope of -1/2, from a distance of 0 to 2.
 #[inline]
-pub fn cubic(distance: f64, slope: f64) -> f64 {
+fn cubic(distance: f64) -> f64 {
     if distance < 1.0 {
-        ((slope + 2.0) * distance - (slope + 3.0)) * distance * distance + 1.0
+        (1.5 * distance - 2.5) * distance * distance + 1.0
     } else {
-        slope * (distance - 1.0) * (distance - 2.0) * (distance - 2.0)
+        -0.5 * (distance - 1.0) * (distance - 2.0) * (distance - 2.0)
     }
 }
 

@@ -10,7 +10,7 @@ mod filter;
 mod portable;
 mod taps;
 
-pub use filter::{Filter, Interpolation, cubic};
+pub use filter::{Filter, Interpolation};
 use taps::Taps;
 
 use crate::geometry::{Rect, Window};
