@@ -92,24 +92,8 @@ fn build_and_drop(rng: &mut Rng) {
             .batch_size(batch_size)
     };
     let taken = match rng.below(3) {
-        0 => over_dataset()
-            .map(move |n, _| row(n))
-            .build(Host)
-            .unwrap()
-            .epochs(99)
-            .flatten()
-            .take(steps)
-            .flatten()
-            .count(),
-        1 => over_dataset()
-            .map(move |n, _| Padded::new(row(n), 0))
-            .build(Host)
-            .unwrap()
-            .epochs(99)
-            .flatten()
-            .take(steps)
-            .flatten()
-            .count(),
+        0 => take_steps(over_dataset().map(move |n, _| row(n)), steps),
+        1 => take_steps(over_dataset().map(move |n, _| Padded::new(row(n), 0)), steps),
         _ => {
             let builder =
                 StreamLoader::builder(Stream::new(0..).merge(Stream::new(0..))).map(move |n, _| row(n));
@@ -197,4 +181,9 @@ fn the_threads_of_a_full_ring_sleep() {
     };
     assert!((0..50).any(is_asleep));
     assert_eq!(loader.iter().count(), 100);
+}
+
+/// How many good batches come in `steps` steps, across the ends of epochs.
+fn take_steps<S: Sample>(builder: pinfeed::LoaderBuilder<S>, steps: usize) -> usize {
+    builder.build(Host).unwrap().epochs(99).flatten().take(steps).flatten().count()
 }
