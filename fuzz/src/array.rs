@@ -1,17 +1,13 @@
 //! What must hold of any bytes that open as a file of arrays.
 
-use std::path::Path;
-
-use pinfeed_core::Dataset;
-use pinfeed_files::{ArrayFile, Blob};
+use pinfeed::{ArrayFile, Dataset};
 
 /// A view may repeat one value billions of times, which is within the limits and only slow.
 const MAX_ROW_VALUES: usize = 1 << 16;
 
 /// Opens `bytes` behind `signature`, which keeps the fuzzer on one parser, and reads the ends of each array.
 pub fn read_ends(signature: &[u8], bytes: &[u8]) {
-    let blob = Blob::from([signature, bytes].concat());
-    let Ok(file) = ArrayFile::from_blob(Path::new("fuzzed.bin"), blob) else { return };
+    let Ok(file) = ArrayFile::from_bytes("fuzzed.bin", [signature, bytes].concat()) else { return };
     for array in file.names().filter_map(|name| file.any(name).ok()) {
         assert!(array.fingerprint().is_some());
         let count: usize = array.shape()[1..].iter().product();

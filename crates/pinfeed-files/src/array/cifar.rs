@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use pinfeed_core::internal::forward;
 use pinfeed_core::{BoxError, Dataset, Element, Error, Result};
 
 use super::any::Origin;
@@ -41,8 +42,8 @@ impl Cifar {
         let mut joined = Self::batch(first.as_ref(), storage)?;
         for path in rest {
             let next = Self::batch(path.as_ref(), storage)?;
-            if next.classes() != joined.classes() {
-                let (ours, theirs) = (next.classes(), joined.classes());
+            if next.class_count() != joined.class_count() {
+                let (ours, theirs) = (next.class_count(), joined.class_count());
                 let cause = format!("it is CIFAR-{ours}, and the batches before it are CIFAR-{theirs}");
                 return Err(Error::file(path.as_ref(), cause));
             }
@@ -71,7 +72,7 @@ impl Cifar {
     }
 
     /// The number of classes: 10 or 100.
-    pub fn classes(&self) -> usize {
+    pub fn class_count(&self) -> usize {
         if self.coarse.is_some() { 100 } else { 10 }
     }
 
@@ -132,24 +133,14 @@ fn labels(array: AnyArray, pictures: usize, classes: i64) -> Result<Array<i64>> 
 impl Dataset for Cifar {
     type Item = (Row<u8>, i64);
 
-    fn len(&self) -> usize {
-        self.images.len()
-    }
-
     #[inline]
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         Ok((self.images.get(index)?, self.labels.get(index)?.item().expect("a picture has one label")))
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.images.name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.images.will_need(indices);
-    }
-
     fn fingerprint(&self) -> Option<u64> {
         Some(self.images.fingerprint()? ^ self.labels.fingerprint()?)
     }
+
+    forward!(len, name, will_need => |this| this.images);
 }

@@ -10,7 +10,7 @@ use super::any::Origin;
 use super::format::{self, Member};
 use super::stored::Stored;
 use super::{AnyArray, Array};
-use crate::{Blob, Storage};
+use crate::{Blob, Bytes, Storage};
 
 /// The arrays in a file, by name.
 ///
@@ -43,9 +43,13 @@ impl ArrayFile {
         Self::from_blob(path.as_ref(), Blob::open(&path, storage)?)
     }
 
+    /// The arrays in the content of a file, such as a member of a shard. Messages call it `name`.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Bytes>) -> Result<Self> {
+        Self::from_blob(name.as_ref(), bytes.into().into())
+    }
+
     /// Reads `blob`, which messages call `path`.
-    #[doc(hidden)]
-    pub fn from_blob(path: &Path, blob: Blob) -> Result<Self> {
+    pub(crate) fn from_blob(path: &Path, blob: Blob) -> Result<Self> {
         let members = format::members(path, &blob.into()).map_err(|cause| Error::file(path, cause))?;
         Ok(Self::new(path, members))
     }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::Path;
+use std::sync::Arc;
 
-use pinfeed_core::internal::check_index;
+use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Element, Result};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -27,9 +28,9 @@ const EXTENSIONS: &[&str] = &["npy", "npz", "pt", "pth", "safetensors"];
 /// let train = latents.zip(labels)?;
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ArrayFiles<E> {
-    files: FileList,
+    files: Arc<FileList>,
     choice: Choice<E>,
 }
 
@@ -41,7 +42,10 @@ impl<E: Element> ArrayFiles<E> {
 
     /// Like [`open`](Self::open), with a choice of where the data is kept.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        Ok(Self { files: FileList::walk(root.as_ref(), EXTENSIONS, storage)?, choice: Choice::new(None) })
+        Ok(Self {
+            files: FileList::walk(root.as_ref(), EXTENSIONS, storage)?.into(),
+            choice: Choice::new(None),
+        })
     }
 
     /// Takes the array called `name` from each file. Without this, each must hold only one.
@@ -54,31 +58,21 @@ impl<E: Element> ArrayFiles<E> {
 impl<E: Element> Dataset for ArrayFiles<E> {
     type Item = Row<E>;
 
-    fn len(&self) -> usize {
-        self.files.len()
-    }
-
     fn get(&self, index: usize) -> Result<Row<E>, BoxError> {
         self.choice.load(&self.files, index)
-    }
-
-    fn name(&self, index: usize) -> Option<String> {
-        self.files.name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.files.will_need(indices);
     }
 
     fn fingerprint(&self) -> Option<u64> {
         Some(self.choice.fingerprint(&self.files))
     }
+
+    forward!(len, name, will_need => |this| this.files);
 }
 
 /// [`ArrayFiles`] with a subfolder for each class. A sample is a row and its class's number.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ArrayFolder<E> {
-    tree: ClassTree,
+    tree: Arc<ClassTree>,
     choice: Choice<E>,
 }
 
@@ -90,7 +84,10 @@ impl<E: Element> ArrayFolder<E> {
 
     /// Like [`open`](Self::open), with a choice of where the data is kept.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        Ok(Self { tree: ClassTree::open(root.as_ref(), EXTENSIONS, storage)?, choice: Choice::new(None) })
+        Ok(Self {
+            tree: ClassTree::open(root.as_ref(), EXTENSIONS, storage)?.into(),
+            choice: Choice::new(None),
+        })
     }
 
     /// Takes the array called `name` from each file. Without this, each must hold only one.
@@ -113,28 +110,19 @@ impl<E: Element> ArrayFolder<E> {
 impl<E: Element> Dataset for ArrayFolder<E> {
     type Item = (Row<E>, i64);
 
-    fn len(&self) -> usize {
-        self.tree.files().len()
-    }
-
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         Ok((self.choice.load(self.tree.files(), index)?, self.tree.label(index)))
-    }
-
-    fn name(&self, index: usize) -> Option<String> {
-        self.tree.files().name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.tree.files().will_need(indices);
     }
 
     fn fingerprint(&self) -> Option<u64> {
         Some(self.choice.fingerprint(self.tree.files()))
     }
+
+    forward!(len, name, will_need => |this| this.tree.files());
 }
 
 /// Which of a file's arrays is the sample, and as what type.
+#[derive(Clone)]
 struct Choice<E> {
     name: Option<String>,
     element: PhantomData<E>,

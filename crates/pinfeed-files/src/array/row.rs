@@ -128,8 +128,7 @@ impl<E: Element> Row<E> {
 const CHECKED: &str = "the cast was checked when the row was made";
 
 impl Row<u8> {
-    /// The values, to be viewed as a picture.
-    #[doc(hidden)]
+    /// The values as shared bytes, with no copy unless they need a cast: for `Image::from_pixels`, say.
     #[inline]
     pub fn into_bytes(self) -> Bytes {
         if self.row.cast.is_copy() { self.row.bytes } else { self.values().into_owned().into() }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::path::Path;
 
+use pinfeed_core::internal::forward;
 use pinfeed_core::{BoxError, Dataset, Element, Result};
 
 use super::{AnyArray, Row};
@@ -15,8 +16,8 @@ use crate::Storage;
 /// # use pinfeed_core::Dataset;
 /// # use pinfeed_files::Array;
 /// let features = Array::<f32>::open("features.npy")?;
-/// assert_eq!(features.get(0)?.shape(), &features.shape()[1..]);
-/// # Ok::<(), pinfeed_core::BoxError>(())
+/// assert_eq!(features.load(0)?.shape(), &features.shape()[1..]);
+/// # Ok::<(), pinfeed_core::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Array<E> {
@@ -76,26 +77,11 @@ impl<E: Element> Dataset for Array<E> {
     type Item = Row<E>;
 
     #[inline]
-    fn len(&self) -> usize {
-        self.array.len()
-    }
-
-    #[inline]
     fn get(&self, index: usize) -> Result<Row<E>, BoxError> {
         Ok(self.array.get(index)?.typed().expect(TYPED))
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.array.name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.array.will_need(indices);
-    }
-
-    fn fingerprint(&self) -> Option<u64> {
-        self.array.fingerprint()
-    }
+    forward!(len, name, will_need, fingerprint => |this| this.array);
 }
 
 impl<E> fmt::Debug for Array<E> {

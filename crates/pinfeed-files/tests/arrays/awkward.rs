@@ -62,7 +62,7 @@ fn a_wrong_type_names_the_cure() {
 fn cifar_batches_are_joined_in_order() {
     let path = fixture("records/cifar10.bin");
     let cifar = Cifar::open(&[&path, &path]).unwrap();
-    assert_eq!((cifar.classes(), cifar.images().shape()), (10, &[6, 3, 32, 32][..]));
+    assert_eq!((cifar.class_count(), cifar.images().shape()), (10, &[6, 3, 32, 32][..]));
     assert_eq!(cifar.labels().to_vec().unwrap(), [7, 0, 9, 7, 0, 9]);
     let (image, label) = cifar.get(5).unwrap();
     assert_eq!((image.values(), label), (cifar.get(2).unwrap().0.values(), 9));

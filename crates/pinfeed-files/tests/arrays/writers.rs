@@ -50,7 +50,7 @@ pub fn write(folder: impl AsRef<Path>, name: &str, bytes: &[u8]) -> PathBuf {
 }
 
 pub fn file_of(bytes: impl Into<Vec<u8>>) -> Result<ArrayFile> {
-    ArrayFile::from_blob(Path::new("made"), bytes.into().into())
+    ArrayFile::from_bytes("made", bytes.into())
 }
 
 pub fn array_of(bytes: impl Into<Vec<u8>>) -> Result<AnyArray> {

@@ -39,6 +39,8 @@ const _: fn() = || {
     is_source::<TarShards>();
     is_source::<TokenPairs>();
     is_source::<Array<u8>>();
+    is_source::<ArrayFiles<u8>>();
+    is_source::<ArrayFolder<u8>>();
     is_source::<Cifar>();
 };
 
