@@ -21,8 +21,8 @@ mod warp;
 
 pub use crate::annotation::{Boxes, Mask};
 pub use crate::image::{
-    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix, Normalization, Padding,
-    PixelLayout, Size, SoftLabel, Spread, UNIT,
+    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix, Mixable, Normalization,
+    Padding, PixelLayout, Size, SoftLabel, Spread, UNIT,
 };
 pub use crate::resize::Interpolation;
 pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};

@@ -44,6 +44,11 @@ impl Plan {
         self.channels.into()
     }
 
+    /// The window on the source.
+    pub fn first_window(&self) -> &Window {
+        self.stages.first().map_or(&self.window, |stage| &stage.input)
+    }
+
     pub fn push(&mut self, step: Step) {
         let (input, channels) = (self.window, self.channels());
         self.window = match step {
@@ -75,6 +80,10 @@ impl Plan {
         for Stage { input, step, .. } in &other.stages {
             self.window.look_through(input);
             match *step {
+                // It picks pixels already, and not those under the centres.
+                Step::Resize { filter: Filter::Resize(Interpolation::Nearest), .. } => {
+                    self.push(step.clone())
+                }
                 Step::Resize { height, width, filter: Filter::Resize(_) } => {
                     self.push(Step::Resize {
                         height,

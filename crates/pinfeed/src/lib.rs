@@ -89,8 +89,8 @@ pub use pinfeed_tch::Tch;
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
     Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,
-    Interpolation, IntoImages, MNIST, Mask, Mix, Normalization, Padding, PixelLayout, Size, SoftLabel,
-    Spread, UNIT,
+    Interpolation, IntoImages, MNIST, Mask, Mix, Mixable, Normalization, Padding, PixelLayout, Size,
+    SoftLabel, Spread, UNIT,
 };
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};

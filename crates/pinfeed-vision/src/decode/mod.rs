@@ -20,7 +20,7 @@ pub struct Decoder {
     /// Made on first use, as its tables are large.
     jpeg: Option<pinfeed_jpeg::Decoder>,
     decoded: PixelBuffer,
-    /// The file with many views whose whole picture is in `decoded`.
+    /// The file whose whole picture is in `decoded`, for its other views.
     held: Option<Key>,
 }
 
@@ -70,7 +70,7 @@ impl Decoder {
                 return Ok(whole(source, rgb).crop(rect));
             }
         }
-        if source.has_many_views {
+        if source.is_best_decoded_once() {
             if self.held != Some(*key) {
                 self.decode(source, &all, store.index(), || *key)?;
                 self.held = Some(*key);

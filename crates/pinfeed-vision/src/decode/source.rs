@@ -1,5 +1,8 @@
 //! Where an image's pixels come from, as far as its header tells.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use pinfeed_core::BoxError;
 use pinfeed_files::{Bytes, identify_impostor};
 use pinfeed_jpeg::Jpeg;
@@ -37,8 +40,8 @@ pub enum Encoding {
 pub struct Source {
     pub bytes: Bytes,
     pub encoding: Encoding,
-    /// Whether enough views read it that a worker does best to decode it whole, once.
-    pub has_many_views: bool,
+    /// The pixels that its views read between them, once it has any.
+    read_by_views: Option<Arc<AtomicUsize>>,
     height: u32,
     width: u32,
 }
@@ -55,7 +58,7 @@ impl Source {
             return Err(identify_impostor(&bytes).unwrap_or(unknown).into());
         };
         check_sides(height as usize, width as usize)?;
-        Ok(Self { bytes, encoding, has_many_views: false, height, width })
+        Ok(Self { bytes, encoding, read_by_views: None, height, width })
     }
 
     #[inline]
@@ -64,7 +67,7 @@ impl Source {
         let source = Self {
             bytes,
             encoding: Encoding::Raw(layout),
-            has_many_views: false,
+            read_by_views: None,
             height: height as u32,
             width: width as u32,
         };
@@ -96,9 +99,28 @@ impl Source {
         if self.encoding == Encoding::Raw(PixelLayout::Gray) { 1 } else { 3 }
     }
 
-    /// Whether a region can be decoded without the rest.
-    pub fn is_seekable(&self) -> bool {
-        self.encoding == Encoding::Jpeg && Jpeg::parse(&self.bytes).is_ok_and(|jpeg| jpeg.is_supported())
+    /// Has the clones of this source count what they read.
+    pub fn share_between_views(&mut self) {
+        let seeks =
+            self.encoding == Encoding::Jpeg && Jpeg::parse(&self.bytes).is_ok_and(|jpeg| jpeg.is_supported());
+        // Any other file is decoded whole for each view, however little of it that reads.
+        let read = if seeks { 0 } else { self.height() * self.width() };
+        self.read_by_views.get_or_insert_with(|| Arc::new(read.into()));
+    }
+
+    /// Notes that a view will read as many pixels as `count` gives.
+    #[inline]
+    pub fn will_read(&self, count: impl FnOnce() -> usize) {
+        if let Some(read) = &self.read_by_views {
+            read.fetch_add(count(), Ordering::Relaxed);
+        }
+    }
+
+    /// Whether one decoding of the whole picture is less work than one of each view's region.
+    pub fn is_best_decoded_once(&self) -> bool {
+        self.read_by_views
+            .as_ref()
+            .is_some_and(|read| read.load(Ordering::Relaxed) > self.height() * self.width())
     }
 
     /// From 1, which is upright, to 8. Metadata that is absent or damaged says nothing, which is 1.
@@ -109,5 +131,27 @@ impl Source {
             Encoding::Library(format) => format.orientation(&self.bytes),
         };
         orientation.unwrap_or(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfeed_core::Context;
+
+    use crate::Image;
+
+    #[test]
+    fn views_share_a_decoding_only_where_that_is_less_work() {
+        let shares = |name: &str, side| {
+            let image =
+                Image::open(format!("{}/tests/fixtures/awkward/images/{name}", env!("CARGO_MANIFEST_DIR")));
+            let views = image.unwrap().views(3, |view, _| view.center_crop(side));
+            views.iter().for_each(|view| drop(view.to_pixels(&mut Context::new(0)).unwrap()));
+            views[0].source().is_best_decoded_once()
+        };
+        assert_eq!(
+            [shares("jpeg_420.jpg", 4), shares("jpeg_420.jpg", 500), shares("png_rgb.png", 4)],
+            [false, true, true]
+        );
     }
 }

@@ -43,16 +43,18 @@ impl Image {
         self.with_checked(matrix(), Self::warp)
     }
 
-    /// [`affine`](Self::affine) with random parameters, as in `random_affine(15.0, (0.1, 0.1), 0.9..=1.1, 0.0, ctx)`.
+    /// [`affine`](Self::affine) with random parameters, as in
+    /// `random_affine(15.0, (0.1, 0.1), 0.9..=1.1, (5.0, 0.0), ctx)`.
     ///
-    /// `translate` holds the largest moves, as shares of the width and of the height. `shear` is along x.
+    /// `translate` holds the largest moves, as shares of the width and of the height. `shear` is along
+    /// x and then y.
     #[must_use]
     pub fn random_affine(
         self,
         degrees: impl Into<Spread>,
         translate: (f64, f64),
         scale: RangeInclusive<f64>,
-        shear: impl Into<Spread>,
+        shear: (impl Into<Spread>, impl Into<Spread>),
         ctx: &mut Context,
     ) -> Self {
         let shift = |share, side: usize, rng: &mut Rng| {
@@ -64,12 +66,15 @@ impl Image {
                 degrees.into().draw("the angle", Allowed::Any, rng)?,
                 (shift(translate.0, self.width(), rng)?, shift(translate.1, self.height(), rng)?),
                 Spread::from(scale).draw("the scale", Allowed::Positive, rng)?,
-                shear.into().draw("the shear", Allowed::Any, rng)?,
+                (
+                    shear.0.into().draw("the shear", Allowed::Any, rng)?,
+                    shear.1.into().draw("the shear", Allowed::Any, rng)?,
+                ),
             ))
         };
         let drawn = draw(ctx.rng());
         self.with_checked(drawn, |image, (degrees, moves, scale, shear)| {
-            image.affine(degrees, moves, scale, (shear, 0.0))
+            image.affine(degrees, moves, scale, shear)
         })
     }
 

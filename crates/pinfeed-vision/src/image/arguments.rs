@@ -85,11 +85,19 @@ impl From<RangeInclusive<f64>> for Spread {
 impl Spread {
     /// As a factor, for which 1 changes nothing and 0 is the least.
     pub(super) fn of_factor(self) -> Self {
-        if self.is_one_number { ((1.0 + self.low).max(0.0)..=1.0 + self.high).into() } else { self }
+        // A negative number stays as it is, for `draw` to refuse.
+        if self.is_one_number && self.high >= 0.0 {
+            ((1.0 + self.low).max(0.0)..=1.0 + self.high).into()
+        } else {
+            self
+        }
     }
 
     /// Draws the parameter `name`, or says why not. Both ends must be finite and `allowed`.
     pub(super) fn draw(self, name: &str, allowed: Allowed, rng: &mut Rng) -> Result<f64, String> {
+        if self.is_one_number {
+            Allowed::NotNegative.check(name, self.high)?;
+        }
         if allowed.check(name, self.low)? > allowed.check(name, self.high)? {
             return Err(format!("{name} needs a rising range, not {} to {}", self.low, self.high));
         }

@@ -5,11 +5,11 @@
 
 use std::f64::consts::TAU;
 
-use pinfeed_core::{BoxError, Context, Field, LoaderBuilder, Rng, Scratch};
+use pinfeed_core::{BoxError, Context, LoaderBuilder, Rng};
 use pinfeed_files::Bytes;
 
 use super::arguments::Allowed;
-use super::{Image, ImageTensor, PixelLayout};
+use super::{Image, ImageTensor, PixelLayout, SoftLabel};
 use crate::effect::Effect;
 use crate::geometry::Rect;
 use crate::plan::Step;
@@ -17,7 +17,8 @@ use crate::plan::Step;
 /// The methods of a [`LoaderBuilder`] that mix each `(image, class)` with the one before it in its batch.
 ///
 /// They follow the last `map`, which must give the images one size. The first sample is mixed with the
-/// last. The labels arrive as f32 probabilities of shape `[N, classes]`.
+/// last. The labels arrive as f32 probabilities of shape `[N, classes]`. To masks and boxes, a mixed
+/// picture is a new original.
 ///
 /// ```no_run
 /// # use pinfeed_core::{Host, Loader};
@@ -30,41 +31,79 @@ use crate::plan::Step;
 ///     .build(Host)?;
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(message = "only samples of an image and an `i64` class can be mixed")]
-pub trait Mix: Sealed {
-    /// The builder, with a [`SoftLabel`] in the place of each class.
-    type Mixed;
-
+pub trait Mix<T, K>: Sealed {
     /// Blends the pictures, by one weight a batch that is drawn from Beta(`alpha`, `alpha`).
-    fn mixup(self, alpha: f64, classes: usize) -> Self::Mixed;
+    fn mixup(self, alpha: f64, classes: usize) -> LoaderBuilder<T::Mixed, K>
+    where
+        T: Mixable;
 
     /// Takes one rectangle a batch from the other picture. Its share of the area is drawn from
     /// Beta(`alpha`, `alpha`), before it is cut to the picture.
-    fn cutmix(self, alpha: f64, classes: usize) -> Self::Mixed;
+    fn cutmix(self, alpha: f64, classes: usize) -> LoaderBuilder<T::Mixed, K>
+    where
+        T: Mixable;
 
     /// Does one or the other to each batch, with even chances.
-    fn mixup_or_cutmix(self, mixup_alpha: f64, cutmix_alpha: f64, classes: usize) -> Self::Mixed;
+    fn mixup_or_cutmix(
+        self,
+        mixup_alpha: f64,
+        cutmix_alpha: f64,
+        classes: usize,
+    ) -> LoaderBuilder<T::Mixed, K>
+    where
+        T: Mixable;
+}
+
+impl<T, K> Mix<T, K> for LoaderBuilder<T, K> {
+    fn mixup(self, alpha: f64, classes: usize) -> LoaderBuilder<T::Mixed, K>
+    where
+        T: Mixable,
+    {
+        T::mix(self, vec![(Way::MixUp, alpha)], classes)
+    }
+
+    fn cutmix(self, alpha: f64, classes: usize) -> LoaderBuilder<T::Mixed, K>
+    where
+        T: Mixable,
+    {
+        T::mix(self, vec![(Way::CutMix, alpha)], classes)
+    }
+
+    fn mixup_or_cutmix(
+        self,
+        mixup_alpha: f64,
+        cutmix_alpha: f64,
+        classes: usize,
+    ) -> LoaderBuilder<T::Mixed, K>
+    where
+        T: Mixable,
+    {
+        T::mix(self, vec![(Way::MixUp, mixup_alpha), (Way::CutMix, cutmix_alpha)], classes)
+    }
+}
+
+/// A sample that can be [mixed](Mix): an [`Image`] or an [`ImageTensor`], and its `i64` class.
+#[diagnostic::on_unimplemented(
+    message = "samples of `{Self}` cannot be mixed",
+    note = "end the last `map` with `(image, class)`, where the class is an `i64`"
+)]
+pub trait Mixable: Sealed + Sized {
+    /// The sample with a [`SoftLabel`] in the place of its class.
+    type Mixed;
+
+    /// `ways` are those to choose from, each with its alpha.
+    #[doc(hidden)]
+    fn mix<K>(
+        builder: LoaderBuilder<Self, K>,
+        ways: Vec<(Way, f64)>,
+        classes: usize,
+    ) -> LoaderBuilder<Self::Mixed, K>;
 }
 
 pub trait Sealed {}
 
 impl<T, K> Sealed for LoaderBuilder<T, K> {}
-
-impl<P: Picture, K> Mix for LoaderBuilder<(P, i64), K> {
-    type Mixed = LoaderBuilder<(P, SoftLabel), K>;
-
-    fn mixup(self, alpha: f64, classes: usize) -> Self::Mixed {
-        mix(self, vec![(Way::MixUp, alpha)], classes)
-    }
-
-    fn cutmix(self, alpha: f64, classes: usize) -> Self::Mixed {
-        mix(self, vec![(Way::CutMix, alpha)], classes)
-    }
-
-    fn mixup_or_cutmix(self, mixup_alpha: f64, cutmix_alpha: f64, classes: usize) -> Self::Mixed {
-        mix(self, vec![(Way::MixUp, mixup_alpha), (Way::CutMix, cutmix_alpha)], classes)
-    }
-}
+impl<P: Picture> Sealed for (P, i64) {}
 
 /// An [`Image`] or an [`ImageTensor`].
 pub trait Picture: Send + 'static {
@@ -83,54 +122,39 @@ impl<E: Send + 'static> Picture for ImageTensor<E> {
     }
 }
 
-/// The label of a [mixed](Mix) picture. In a batch it is a row of f32 probabilities, one for each class.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SoftLabel {
-    shares: [(usize, f32); 2],
-    classes: usize,
-}
-
-impl Field for SoftLabel {
-    type Element = f32;
-
-    fn shape(&self) -> impl AsRef<[usize]> {
-        [self.classes]
-    }
-
-    fn write(&self, row: &mut [f32], _: &mut Scratch) -> Result<(), BoxError> {
-        self.shares.iter().for_each(|&(class, share)| row[class] += share);
-        Ok(())
-    }
-}
-
 #[derive(Clone, Copy)]
-enum Way {
+pub enum Way {
     MixUp,
     CutMix,
 }
 
-/// `ways` are those to choose from, each with its alpha.
-fn mix<P: Picture, K>(
-    builder: LoaderBuilder<(P, i64), K>,
-    ways: Vec<(Way, f64)>,
-    classes: usize,
-) -> LoaderBuilder<(P, SoftLabel), K> {
-    let compute = move |(mut picture, class): (P, i64), ctx: &mut Context| {
-        let known = usize::try_from(class).ok().filter(|&class| class < classes);
-        let class =
-            known.ok_or_else(|| format!("its class is {class}, and mixing was told of {classes} classes"))?;
-        let pixels = picture.image().compute(ctx)?;
-        Ok((picture, Computed { pixels, class }))
-    };
-    builder.try_map(compute).try_map_batch(move |samples, ctx| {
-        ways.iter().try_for_each(|&(_, alpha)| Allowed::Positive.check("mixing's alpha", alpha).map(drop))?;
-        let (way, alpha) = ways[ctx.rng().below(ways.len())];
-        let own_share = symmetric_beta(alpha, ctx.rng());
-        mix_batch(samples, classes, |height, width| match way {
-            Way::MixUp => Mixture::Blend { own_share },
-            Way::CutMix => Mixture::Splice(draw_rect(height, width, 1.0 - own_share, ctx.rng())),
+#[diagnostic::do_not_recommend]
+impl<P: Picture> Mixable for (P, i64) {
+    type Mixed = (P, SoftLabel);
+
+    fn mix<K>(
+        builder: LoaderBuilder<Self, K>,
+        ways: Vec<(Way, f64)>,
+        classes: usize,
+    ) -> LoaderBuilder<Self::Mixed, K> {
+        let compute = move |(mut picture, class): (P, i64), ctx: &mut Context| {
+            let known = usize::try_from(class).ok().filter(|&class| class < classes);
+            let class = known
+                .ok_or_else(|| format!("its class is {class}, and mixing was told of {classes} classes"))?;
+            let pixels = picture.image().compute(ctx)?;
+            Ok((picture, Computed { pixels, class }))
+        };
+        builder.try_map(compute).try_map_batch(move |samples, ctx| {
+            ways.iter()
+                .try_for_each(|&(_, alpha)| Allowed::Positive.check("mixing's alpha", alpha).map(drop))?;
+            let (way, alpha) = ways[ctx.rng().below(ways.len())];
+            let own_share = symmetric_beta(alpha, ctx.rng());
+            mix_batch(samples, classes, |height, width| match way {
+                Way::MixUp => Mixture::Blend { own_share },
+                Way::CutMix => Mixture::Splice(draw_rect(height, width, 1.0 - own_share, ctx.rng())),
+            })
         })
-    })
+    }
 }
 
 /// What a sample lends to the next.
@@ -145,7 +169,8 @@ impl Image {
     fn compute(&mut self, ctx: &mut Context) -> Result<Bytes, BoxError> {
         let pixels = Bytes::from(self.to_pixels(ctx)?);
         let layout = if self.channels() == 1 { PixelLayout::Gray } else { PixelLayout::Rgb };
-        *self = Self::from_pixels(pixels.clone(), self.height(), self.width(), layout)?;
+        let raw = Self::from_pixels(pixels.clone(), self.height(), self.width(), layout)?;
+        *self = Self { interpolation: self.interpolation, fill: self.fill, path: self.path.take(), ..raw };
         Ok(pixels)
     }
 }
@@ -162,9 +187,9 @@ fn mix_batch<P: Picture>(
     classes: usize,
     draw: impl FnOnce(usize, usize) -> Mixture,
 ) -> Result<Vec<(P, SoftLabel)>, BoxError> {
-    let shape_of = |image: &Image| [image.channels(), image.height(), image.width()];
+    check_shapes(&mut samples)?;
     let Some((last, previous)) = samples.last_mut() else { return Ok(Vec::new()) };
-    let (shape @ [_, height, width], mut previous) = (shape_of(last.image()), previous.clone());
+    let (height, width, mut previous) = (last.image().height(), last.image().width(), previous.clone());
     let mixture = draw(height, width);
     let own_share = match &mixture {
         Mixture::Blend { own_share } => *own_share,
@@ -173,21 +198,26 @@ fn mix_batch<P: Picture>(
 
     let mix_one = |(mut picture, own): (P, Computed)| {
         let (image, class) = (picture.image(), own.class);
-        if shape_of(image) != shape {
-            let ours = shape_of(image);
-            return Err(format!(
-                "images of {ours:?} and {shape:?} cannot be mixed; resize or crop them to one shape"
-            )
-            .into());
-        }
         let Computed { pixels: other, class: other_class } = std::mem::replace(&mut previous, own);
         image.plan.push(Step::Effect(match &mixture {
             Mixture::Blend { .. } => Effect::Blend { other, own_share },
             Mixture::Splice(rect) => Effect::Splice { other, rect: rect.clone() },
         }));
-        Ok((picture, SoftLabel { shares: [(class, own_share), (other_class, 1.0 - own_share)], classes }))
+        (picture, SoftLabel { shares: [(class, own_share), (other_class, 1.0 - own_share)], classes })
     };
-    samples.into_iter().map(mix_one).collect()
+    Ok(samples.into_iter().map(mix_one).collect())
+}
+
+fn check_shapes(samples: &mut [(impl Picture, Computed)]) -> Result<(), String> {
+    let shape = |image: &Image| [image.channels(), image.height(), image.width()];
+    let mut images = samples.iter_mut().map(|(picture, _)| &*picture.image());
+    let Some(first) = images.next() else { return Ok(()) };
+    let Some(other) = images.find(|image| shape(image) != shape(first)) else { return Ok(()) };
+    let [first, other] = [first, other].map(|image| match &image.path {
+        Some(path) => format!("{:?} ({})", shape(image), path.display()),
+        None => format!("{:?}", shape(image)),
+    });
+    Err(format!("images of {first} and {other} cannot be mixed; resize or crop them to one shape"))
 }
 
 /// A rectangle with `share` of the area about a random centre, cut to the picture.

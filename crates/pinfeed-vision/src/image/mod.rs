@@ -9,6 +9,7 @@ mod mix;
 mod normalization;
 mod random;
 mod rows;
+mod soft_label;
 mod tensor;
 mod transforms;
 
@@ -17,11 +18,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use arguments::{Padding, Size, Spread};
-pub use mix::{Mix, SoftLabel};
+pub use mix::{Mix, Mixable};
 pub use normalization::{CIFAR10, CIFAR100, IMAGENET, MNIST, Normalization, UNIT};
 use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
 pub use rows::IntoImages;
+pub use soft_label::SoftLabel;
 
 pub use tensor::{Float, ImageTensor};
 
@@ -171,7 +173,8 @@ impl Image {
     /// Makes `count` views of the picture from one read. `view` is given a copy and its number.
     ///
     /// The batch has a tensor for each view, and they may differ in size. Clones give the same
-    /// pixels, but each decodes its own region, where views share one decoding if that is faster.
+    /// pixels, but each decodes its own region, where views share one decoding of the whole
+    /// picture if their regions add up to more than that.
     ///
     /// ```
     /// # use pinfeed_core::Context;
@@ -185,8 +188,7 @@ impl Image {
     /// # Ok::<(), pinfeed_core::Error>(())
     /// ```
     pub fn views<T>(mut self, count: usize, mut view: impl FnMut(Self, usize) -> T) -> Vec<T> {
-        // Two random crops of a JPEG cover less than the whole of it, on average.
-        self.source.has_many_views |= count > 2 || (count == 2 && !self.source.is_seekable());
+        self.source.share_between_views();
         (0..count).map(|number| view(self.clone(), number)).collect()
     }
 
@@ -240,6 +242,8 @@ impl Image {
         if let Some(fault) = &self.fault {
             return Err(self.blame((**fault).into()));
         }
+        // A sample's views are all checked before any is computed.
+        self.source.will_read(|| self.plan.first_window().kept().pixels());
         let size = (self.source.height(), self.source.width());
         self.plan.check_pixels(size, max_pixels).map_err(|cause| self.blame(cause.into()))
     }

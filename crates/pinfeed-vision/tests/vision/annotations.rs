@@ -29,8 +29,9 @@ fn a_mask_moves_as_its_picture_does_and_keeps_its_classes() {
         let (height, width) = (picture.height(), picture.width());
         let classes = noise(height, width, PixelLayout::Gray, rng);
         let mask = Mask::from_pixels(pixels(&classes), height, width).unwrap().with_fill(255);
-        let (mut picture, mut expected) =
-            (apply(picture, "bicubic, fill 7"), apply(classes, "nearest-exact, fill 255"));
+        let (of_picture, of_mask) = [("bicubic", "nearest-exact"), ("nearest", "nearest")][rng.below(2)];
+        let mut picture = apply(picture.with_fill([7; 3]), of_picture);
+        let mut expected = apply(classes.with_fill([255; 3]), of_mask);
         let moves: Vec<_> = (0..rng.below(5)).map(|_| random_move(rng)).collect();
         for step in &moves {
             (picture, expected) = (apply(apply(picture, step), &random_change(rng)), apply(expected, step));

@@ -87,6 +87,13 @@ fn computing_pixels_before_the_barrier_counts_as_decoding() {
 }
 
 #[test]
+fn a_mixed_picture_keeps_its_fill() {
+    let mixed = black_and_white(1).map(|(image, class), _| (image.with_fill([200; 3]), class)).mixup(1.0, 2);
+    let loader = mixed.map(|(image, _), _| image.pad(1)).build(Host).unwrap();
+    assert_eq!(loader.iter().next().unwrap().unwrap().as_slice()[0], 200);
+}
+
+#[test]
 fn mistakes_are_errors_that_name_their_cause() {
     let error_of = |builder: LoaderBuilder<(Image, SoftLabel)>| {
         builder.build(Host).unwrap().iter().next().unwrap().unwrap_err()
@@ -98,7 +105,10 @@ fn mistakes_are_errors_that_name_their_cause() {
     let error = error_of(black_and_white(1).mixup_or_cutmix(1.0, 0.0, 2).on_fault(OnFault::Skip));
     assert!(error.to_string().contains("alpha must be above 0"), "{error}");
 
-    let uneven = black_and_white(1).map(|(image, class), _| (image.center_crop(5 + class as usize), class));
+    let paths = ["vivid.png", "source.png"].map(|name| fixtures::path(&format!("torchvision/{name}")));
+    let uneven = Loader::builder(paths.map(|path| (Image::open(path).unwrap(), 0)).to_vec()).batch_size(2);
     let error = error_of(uneven.cutmix(1.0, 2));
-    assert!(error.to_string().contains("[1, 5, 5] and [1, 6, 6] cannot be mixed"), "{error}");
+    for part in ["[3, 22, 29] (", "vivid.png) and [3, 47, 61] (", "source.png) cannot be mixed"] {
+        assert!(error.to_string().contains(part), "{error}");
+    }
 }
