@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::stored::{Rows, Stored};
 use super::{AnyRow, Array, ArrayFile, prefetch};
-use crate::Storage;
+use crate::storage::{Storage, explain};
 
 /// An array of whatever type its file holds, as a data set of its rows.
 ///
@@ -121,12 +121,10 @@ impl AnyArray {
     #[inline]
     pub(super) fn row(&self, index: usize) -> Result<AnyRow> {
         let (Part { origin, rows, .. }, row) = self.locate(index);
-
-        let made = rows.read(row).and_then(|bytes| {
-            prefetch::start_of(&bytes);
-            AnyRow::new(bytes, &self.shape[1..], rows.layout.dtype, self.dtype)
-        });
-        made.map_err(|cause| origin.error(format_args!("row {row}: {cause}")))
+        let blame = |cause: &dyn fmt::Display| origin.error(format_args!("row {row}: {cause}"));
+        let bytes = rows.read(row).map_err(|error| explain(error, |error| blame(&error.reason())))?;
+        prefetch::start_of(&bytes);
+        AnyRow::new(bytes, &self.shape[1..], rows.layout.dtype, self.dtype).map_err(|cause| blame(&cause))
     }
 }
 

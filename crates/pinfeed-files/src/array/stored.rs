@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use pinfeed_core::Result;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::layout::{ByteOrder, Layout};
@@ -25,9 +26,10 @@ impl Region {
         self.range.end - self.range.start
     }
 
-    /// The first `count` bytes, or all if there are fewer.
+    /// The first `count` bytes, or all if there are fewer. The error is the cause alone.
     pub fn head(&self, count: u64) -> Result<Bytes, String> {
-        read(&self.blob, self.range.start..self.range.start + count.min(self.len()))
+        let range = self.range.start..self.range.start + count.min(self.len());
+        self.blob.read(range).map_err(|error| error.reason().to_string())
     }
 
     /// The `length` bytes from `offset` on, if the region has them.
@@ -43,12 +45,6 @@ impl Region {
         layout.end += self.range.start;
         Ok(Stored { blob: self.blob.clone(), layout })
     }
-}
-
-/// The error is the cause alone: the caller names the file, and the array in it.
-#[inline]
-fn read(blob: &Blob, range: Range<u64>) -> Result<Bytes, String> {
-    blob.read(range).map_err(|error| error.reason().to_string())
 }
 
 /// An array whose layout lies within its file.
@@ -102,9 +98,9 @@ impl Rows {
 
     /// A row's values, in row-major order and this machine's byte order.
     #[inline]
-    pub fn read(&self, row: usize) -> Result<Bytes, String> {
+    pub fn read(&self, row: usize) -> Result<Bytes> {
         let range = self.range(row);
-        if self.is_plain || range.is_empty() { read(&self.blob, range) } else { self.gather(range) }
+        if self.is_plain || range.is_empty() { self.blob.read(range) } else { self.gather(range) }
     }
 
     /// Whether a row spreads so far that the way to it is through much of the file.
@@ -116,17 +112,19 @@ impl Rows {
         self.layout.shape[1..].iter().product::<usize>() * self.layout.dtype.size()
     }
 
-    fn gather(&self, range: Range<u64>) -> Result<Bytes, String> {
+    fn gather(&self, range: Range<u64>) -> Result<Bytes> {
         let (Layout { shape, strides, .. }, size) = (&self.layout, self.layout.dtype.size());
         let (bytes, mut values) = (self.row_bytes(), Vec::new());
-        values.try_reserve_exact(bytes).map_err(|_| format!("no memory for a row of {bytes} bytes"))?;
+        values
+            .try_reserve_exact(bytes)
+            .map_err(|_| self.blob.error(format!("no memory for a row of {bytes} bytes")))?;
         if self.blob.as_slice().is_none() && self.is_scattered() {
             visit(&shape[1..], &strides[1..], 0, &mut |offset| {
                 let start = range.start + offset as u64;
-                read(&self.blob, start..start + size as u64).map(|value| values.extend_from_slice(&value))
+                self.blob.read(start..start + size as u64).map(|value| values.extend_from_slice(&value))
             })?;
         } else {
-            let span = read(&self.blob, range)?;
+            let span = self.blob.read(range)?;
             visit(&shape[1..], &strides[1..], 0, &mut |offset| {
                 values.extend(span[offset..offset + size].iter().copied());
                 Ok(())
@@ -160,8 +158,8 @@ fn visit(
     shape: &[usize],
     strides: &[usize],
     offset: usize,
-    each: &mut impl FnMut(usize) -> Result<(), String>,
-) -> Result<(), String> {
+    each: &mut impl FnMut(usize) -> Result<()>,
+) -> Result<()> {
     match shape {
         [] => each(offset),
         [length] => (0..*length).try_for_each(|step| each(offset + step * strides[0])),

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use pinfeed_core::internal::is_passing;
 use pinfeed_core::{Error, Result};
 use serde::de::DeserializeOwned;
 
@@ -13,6 +12,7 @@ use super::labels::{LabelColumn, Labelling};
 use super::row::{Cells, RowError};
 use super::{CheckedRows, Manifest, folder_of, table};
 use crate::arena::{Arena, reserve_gently};
+use crate::storage::explain;
 use crate::{Bytes, FileList, Storage};
 
 /// The files in one column of a manifest, relative to its folder. None is looked at until it is read.
@@ -89,17 +89,13 @@ impl ListedFiles {
 
     /// The file's bytes. An error also names the line that lists it. Panics past the end.
     pub fn read(&self, index: usize) -> Result<Bytes> {
-        self.files.read(index).map_err(|error| with_listing(error, &self.manifest, self.lines.of(index)))
+        let with_line = |error: &Error| {
+            let (line, manifest) = (self.lines.of(index), self.manifest.display());
+            let cause = format!("{}; it is listed on line {line} of {manifest}", error.reason());
+            Error::file(error.path().unwrap_or(&self.manifest), cause)
+        };
+        self.files.read(index).map_err(|error| explain(error, with_line))
     }
-}
-
-fn with_listing(error: Error, manifest: &Path, line: u64) -> Error {
-    // The listing is not to blame, and the loader must see the I/O error itself to try again.
-    if is_passing(&error) {
-        return error;
-    }
-    let cause = format!("{}; it is listed on line {line} of {}", error.reason(), manifest.display());
-    Error::file(error.path().unwrap_or(manifest), cause)
 }
 
 impl fmt::Debug for ListedFiles {
@@ -143,19 +139,5 @@ impl Lines {
 
     fn of(&self, row: usize) -> u64 {
         self.0[self.0.partition_point(|run| run.first_row <= row) - 1].line_of(row)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io;
-
-    use super::*;
-
-    #[test]
-    fn a_listed_file_that_timed_out_can_be_tried_again() {
-        let listed = |kind| with_listing(Error::file("a.jpg", io::Error::from(kind)), Path::new("m.csv"), 7);
-        assert!(is_passing(&listed(io::ErrorKind::TimedOut)));
-        assert!(listed(io::ErrorKind::NotFound).to_string().ends_with("listed on line 7 of m.csv"));
     }
 }

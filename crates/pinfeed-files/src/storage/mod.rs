@@ -4,6 +4,7 @@
 
 mod blob;
 mod bytes;
+mod failure;
 mod file;
 mod os;
 mod read_ahead;
@@ -12,6 +13,7 @@ mod recycle;
 
 pub use self::bytes::Bytes;
 pub use blob::Blob;
+pub(crate) use failure::explain;
 pub use file::{fetch_file, read_file};
 pub(crate) use file::{preload_file, read_loose};
 pub use read_ahead::ReadAhead;

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Tokens;
 use crate::array::{AnyRow, Row, Rows, prefetch};
+use crate::storage::explain;
 use crate::{AnyArray, Bytes, ReadAhead};
 
 /// Windows of [`Tokens`], as rows of `i64`.
@@ -86,11 +87,11 @@ impl TokenWindows {
         check_index(index, self.len())?;
         let (file, start) = self.locate(index);
         let File { tokens, spans, .. } = &self.files[file];
-        let made = spans.read(start).and_then(|bytes| {
-            prefetch::start_of(&bytes);
-            make(bytes, tokens.dtype())
-        });
-        made.map_err(|cause| tokens.error(format_args!("the window at token {start}: {cause}")).into())
+        let blame =
+            |cause: &dyn fmt::Display| tokens.error(format_args!("the window at token {start}: {cause}"));
+        let bytes = spans.read(start).map_err(|error| explain(error, |error| blame(&error.reason())))?;
+        prefetch::start_of(&bytes);
+        Ok(make(bytes, tokens.dtype()).map_err(|cause| blame(&cause))?)
     }
 
     #[inline]

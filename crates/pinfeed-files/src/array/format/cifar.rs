@@ -25,7 +25,7 @@ fn batch(file: &Region, labels: &[(&str, u8)]) -> Result<Vec<Member>, String> {
     for ((_, stored), &(_, classes)) in fields.iter().zip(labels) {
         let rows = Rows::new(stored.clone())?;
         for record in 0..rows.len() {
-            let label = rows.read(record)?[0];
+            let label = rows.read(record).map_err(|error| error.reason().to_string())?[0];
             if label >= classes {
                 return Err(format!("record {record} has the label {label}, of {classes} classes"));
             }
