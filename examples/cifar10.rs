@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, value_parser};
+use pinfeed::Cifar;
 use pinfeed::prelude::*;
-use pinfeed::{Cifar, ImageTensor};
 use tch::nn::{self, ModuleT, OptimizerConfig};
 use tch::{Device, Kind, Tensor};
 
