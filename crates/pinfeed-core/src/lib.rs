@@ -10,6 +10,7 @@ mod element;
 mod error;
 mod extension;
 mod loader;
+mod ndarray;
 mod order;
 mod os;
 mod panic;

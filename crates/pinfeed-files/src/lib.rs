@@ -12,6 +12,8 @@ mod shards;
 mod storage;
 mod tokens;
 
+#[doc(hidden)]
+pub use array::array_in_memory;
 pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row};
 #[doc(hidden)]
 pub use impostor::identify_impostor;

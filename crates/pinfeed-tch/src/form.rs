@@ -60,12 +60,16 @@ impl Form {
     /// A tensor from libtorch's allocator, with its elements unset.
     pub fn allocate(&self, device: Device) -> Result<Tensor, BoxError> {
         Tensor::f_empty_strided(&self.sizes[..], &self.strides[..], (self.kind, device)).map_err(|error| {
-            let cause = match &error {
-                // The lines after the first are a C++ backtrace.
-                TchError::Torch(message) => message.lines().next().unwrap_or_default().to_owned(),
-                other => other.to_string(),
-            };
+            let cause = first_line(&error);
             format!("libtorch could not make a tensor of {:?} on {device:?}: {cause}", self.sizes).into()
         })
+    }
+}
+
+/// An error's message, without the C++ backtrace that libtorch puts after it.
+pub fn first_line(error: &TchError) -> String {
+    match error {
+        TchError::Torch(message) => message.lines().next().unwrap_or_default().to_owned(),
+        other => other.to_string(),
     }
 }

@@ -1,14 +1,16 @@
 //! The backend of [pinfeed](https://docs.rs/pinfeed) that delivers tch tensors, on the CPU or on CUDA.
 //!
-//! Depend on `pinfeed` with its `tch` feature, which re-exports [`Tch`].
+//! Depend on `pinfeed` with its `tch` feature, which re-exports [`Tch`] and [`from_tensor`].
 
 mod cpu;
 mod cuda;
+mod dataset;
 mod form;
 mod os;
 mod ring;
 mod widen;
 
+pub use dataset::from_tensor;
 use pinfeed_core::{Backend, BoxError, Host};
 use ring::TchRing;
 use tch::{Device, Tensor};

@@ -55,14 +55,16 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `tch` | no | the `Tch` backend, for tensors on the CPU or a GPU; it needs libtorch |
+//! | `tch` | no | the `Tch` backend, for tensors on the CPU or a GPU, and `from_tensor`; it needs libtorch |
 //! | `files` | yes | arrays, tokens, manifests and shards |
 //! | `vision` | yes | images, their transforms and their sources |
+//! | `ndarray-0_16`, `ndarray-0_17` | no | that ndarray's arrays as data sets, samples and views of a batch |
 //! | `replay`, `replay-zstd` | no | `Replay`, a buffer for reinforcement learning |
 //! | `load-libtorch-cuda` | yes | with `tch`, loads `libtorch_cuda`, without which libtorch sees no GPU |
 //! | `nvtx` | no | NVTX ranges around each stage |
 //!
 //! Without `tch`, batches arrive on the [`Host`] as [`HostTensor`]s.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
@@ -85,7 +87,7 @@ pub use pinfeed_replay::{
     Compressed, InsertError, Replay, ReplayBuilder, ReplayWriter, Sampled, SampledBatch,
 };
 #[cfg(feature = "tch")]
-pub use pinfeed_tch::Tch;
+pub use pinfeed_tch::{Tch, from_tensor};
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
     Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,

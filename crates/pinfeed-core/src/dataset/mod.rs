@@ -195,11 +195,14 @@ pub trait Dataset: Send + Sync + 'static {
 }
 
 /// A [`Dataset`], or a `Vec` of samples, which are cloned as they are loaded.
+///
+/// With an `ndarray-*` feature it is also an array, whose rows are the samples.
 // `Vec` is not a `Dataset` itself, or importing that trait would change what `vec.get(0)` calls.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a data set",
     note = "pass, by value, a built-in source, a `Vec` of samples that are `Clone`, `pinfeed::from_fn(..)`, or a type that implements `Dataset`",
     note = "`open`, `zip` and `subset` return a `Result`: is a `?` missing?",
+    note = "a tch tensor goes through `pinfeed::from_tensor(&..)?`, and an ndarray needs the feature for its version, such as `ndarray-0_17`",
     note = "an iterator goes to `StreamLoader::builder(Stream::new(..))`"
 )]
 pub trait IntoDataset {

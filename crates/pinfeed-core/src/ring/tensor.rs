@@ -9,6 +9,8 @@ use crate::{DType, Element};
 /// A row-major tensor in ordinary memory. It is yours: the loader never writes to it again.
 ///
 /// Pictures are `[N, C, H, W]`, or `[N, H, W, C]` if they were asked for with their channels last.
+///
+/// With an `ndarray-*` feature, `ArrayView4::try_from(&tensor)` and its kin view it without a copy.
 pub struct HostTensor<E> {
     column: HostColumn,
     element: PhantomData<E>,

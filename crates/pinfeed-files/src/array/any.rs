@@ -11,7 +11,7 @@ use super::stored::{Rows, Stored};
 use super::{AnyRow, Array, ArrayFile, prefetch};
 use crate::storage::{Storage, explain};
 
-/// An array of whatever type its file holds, as a data set of its rows.
+/// An array of whatever type its file or tensor holds, as a data set of its rows.
 ///
 /// ```no_run
 /// # use pinfeed_files::AnyArray;
@@ -37,17 +37,33 @@ struct Part {
 
 /// What messages call an array.
 #[derive(Clone)]
-pub(crate) struct Origin {
-    pub path: PathBuf,
-    /// Absent where the format holds one array.
-    pub member: Option<String>,
+pub(crate) enum Origin {
+    /// `member` is absent where the format holds one array.
+    File {
+        path: PathBuf,
+        member: Option<String>,
+    },
+    Memory(&'static str),
 }
 
 impl Origin {
     pub fn error(&self, cause: impl fmt::Display) -> Error {
-        match &self.member {
-            Some(member) => Error::file(&self.path, format!("array {member:?}: {cause}")),
-            None => Error::file(&self.path, cause.to_string()),
+        match self {
+            Self::File { path, member: Some(member) } => {
+                Error::file(path, format!("array {member:?}: {cause}"))
+            }
+            Self::File { path, member: None } => Error::file(path, cause.to_string()),
+            Self::Memory(name) => Error::argument(format!("{name}: {cause}")),
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File { path, member: Some(member) } => write!(f, "{}:{member}", path.display()),
+            Self::File { path, member: None } => path.display().fmt(f),
+            Self::Memory(name) => f.write_str(name),
         }
     }
 }
@@ -151,9 +167,8 @@ impl Dataset for AnyArray {
     }
 
     fn name(&self, index: usize) -> Option<String> {
-        let (Part { origin: Origin { path, member }, .. }, row) = self.locate(index);
-        let member = member.as_ref().map(|member| format!(":{member}")).unwrap_or_default();
-        (index < self.len()).then(|| format!("{}{member}[{row}]", path.display()))
+        let (Part { origin, .. }, row) = self.locate(index);
+        (index < self.len()).then(|| format!("{origin}[{row}]"))
     }
 
     fn will_need(&self, indices: &[usize]) {
@@ -172,6 +187,6 @@ impl Dataset for AnyArray {
 
 impl fmt::Debug for AnyArray {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Array({} {:?} in {:?})", self.dtype, self.shape, self.parts[0].origin.path)
+        write!(f, "Array({} {:?} in {})", self.dtype, self.shape, self.parts[0].origin)
     }
 }

@@ -10,6 +10,9 @@ mod file;
 mod folder;
 mod format;
 mod layout;
+mod memory;
+#[cfg(any(feature = "ndarray-0_16", feature = "ndarray-0_17"))]
+mod ndarray;
 pub(crate) mod prefetch;
 mod records;
 mod row;
@@ -21,6 +24,7 @@ pub use cifar::Cifar;
 pub use file::ArrayFile;
 pub use folder::{ArrayFiles, ArrayFolder};
 pub(crate) use format::is_npy;
+pub use memory::array_in_memory;
 pub use records::Records;
 pub use row::{AnyRow, Row};
 pub(crate) use stored::Rows;

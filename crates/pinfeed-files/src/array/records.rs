@@ -91,7 +91,7 @@ impl Records {
             file.place(Layout::row_major(E::DTYPE, ByteOrder::Little, vec![(length / size) as usize], 0)?)
         });
         AnyArray::new(
-            Origin { path: blob.path().into(), member: None },
+            Origin::File { path: blob.path().into(), member: None },
             stored.map_err(|cause| blob.error(cause))?,
         )
     }

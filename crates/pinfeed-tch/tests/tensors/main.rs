@@ -7,6 +7,7 @@
 mod rig;
 
 mod control;
+mod dataset;
 mod devices;
 mod failures;
 mod ownership;

@@ -6,6 +6,7 @@ mod faults;
 mod fields;
 mod iterating;
 mod mistakes;
+mod ndarray;
 mod orders;
 mod ranks;
 mod report;
