@@ -22,6 +22,10 @@ PTX_TOOLS := --no-deps nvidia-cuda-nvrtc-cu12==12.0.140 nvidia-cuda-nvcc==13.0.8
 COMPILE_PTX := "$(CACHE)/ptx/bin/python" scripts/compile_ptx.py "$(CACHE)/ptx/packages" \
 	crates/pinfeed-cuda/src/kernel/convert.cu
 
+# $(call cargo-tool,NAME) is `cargo NAME`, from the PATH or else installed into the cache.
+cargo-tool = export PATH="$$PATH:$(CACHE)/tools/bin"; \
+	command -v cargo-$(1) >/dev/null || cargo install --locked --root "$(CACHE)/tools" cargo-$(1) && cargo $(1)
+
 .PHONY: help demo test test-gpu soak fuzz lint ptx check-ptx libtorch ptx-tools
 
 help:
@@ -43,14 +47,14 @@ soak: ## Run a million steps and drop a thousand loaders, watching memory, threa
 
 # libFuzzer's flags are not stable in Rust yet, and RUSTC_BOOTSTRAP lets a stable compiler take them.
 DURATION ?= 900
+fuzz: export RUSTC_BOOTSTRAP := 1
 fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
-	@test -x "$(CACHE)/fuzz/bin/cargo-fuzz" || cargo install --locked --root "$(CACHE)/fuzz" cargo-fuzz
-	RUSTC_BOOTSTRAP=1 "$(CACHE)/fuzz/bin/cargo-fuzz" run -O -a "$(TARGET)" -- -max_total_time=$(DURATION)
+	@$(call cargo-tool,fuzz) run -O -a "$(TARGET)" -- -max_total_time=$(DURATION)
 
 lint: libtorch ## Check the formatting and the lints of Rust and Python
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
-	cargo clippy --package pinfeed --no-default-features -- -D warnings
+	scripts/check_features.sh
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets -- -D warnings
 	@$(INSTALL) "$(CACHE)/lint" $(LINTERS)

@@ -6,14 +6,15 @@ use super::ndarray::{
 use crate::ring::RowWriter;
 use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
 use crate::{
-    Backend, BoxError, Dataset, Element, Error, HostTensor, IntoDataset, Result, Sample, try_from_fn,
+    Backend, BoxError, Element, Error, FromFn, HostTensor, IntoDataset, Result, Sample, try_from_fn,
 };
 
 /// With an `ndarray-*` feature: the rows along the first axis, which share the array's memory.
 impl<E: Element, S: DataOwned<Elem = E>, D: RemoveAxis + 'static> IntoDataset for ArrayBase<S, D> {
     type Item = ArcArray<E, D::Smaller>;
+    type Dataset = FromFn<Self::Item>;
 
-    fn into_dataset(self) -> impl Dataset<Item = Self::Item> {
+    fn into_dataset(self) -> Self::Dataset {
         let array = self.into_shared();
         // An array without axes is given one sample, so that there is a place for its error.
         let len = array.shape().first().copied().unwrap_or(1);

@@ -1,0 +1,30 @@
+# The checks before a release. The Makefile includes this, and gives it CACHE, INSTALL and libtorch.
+
+# The two ends of the range of tch in Cargo.toml. The oldest is that of Cargo.lock and TORCH_VERSION.
+OLDEST_TCH := 0.24
+NEWEST_TCH := 0.27
+NEWEST_TORCH := 2.15.0
+
+MSRV := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+MSRV_CARGO ?= rustup run --install $(MSRV) cargo
+
+# The facade only re-exports, and cargo-semver-checks does not look across crates. These define its items.
+API_CRATES := pinfeed pinfeed-core pinfeed-files pinfeed-replay pinfeed-tch pinfeed-vision
+
+.PHONY: install-test msrv deny semver
+
+install-test: libtorch ## Package the crates, then use, install and document them outside the checkout
+	@$(INSTALL) "$(CACHE)/torch-$(NEWEST_TORCH)" torch==$(NEWEST_TORCH)
+	python3 scripts/install_test/run.py --target-dir "$(CACHE)/install-test" --oldest $(OLDEST_TCH) "$(LIBTORCH)" \
+		--newest $(NEWEST_TCH) "$(CACHE)/torch-$(NEWEST_TORCH)/packages/torch"
+
+msrv: ## Check the workspace with the oldest Rust that it declares, from rustup or MSRV_CARGO=path
+	$(MSRV_CARGO) check --locked --workspace --all-features --features tch/doc-only --target-dir "$(CACHE)/msrv"
+
+deny: ## Check the dependencies' licences, bans, sources and advisories, or only those in CHECKS=names
+	@$(call cargo-tool,deny) check $(CHECKS)
+
+# As a minor release, whatever the versions say: before 1.0, a new minor version would excuse any break.
+semver: libtorch ## Check that the public API has not broken since the git revision BASELINE=rev
+	@$(call cargo-tool,semver-checks) --baseline-rev "$(or $(BASELINE),$(error give a git revision, as in BASELINE=v0.1.0))" \
+		--release-type minor --all-features $(addprefix --package ,$(API_CRATES))
