@@ -22,7 +22,11 @@ fn convert_to_output(conversion: &Conversion, pixels: &[u8], row: &mut [u8], byp
         DType::F32 if bypass_cache => {
             kernel(conversion, pixels, row, |values, out| stream_f32(values, out));
             // Streamed stores are not ordered with the later store that publishes the row.
-            _mm_sfence();
+            #[allow(unused_unsafe, reason = "the call is unsafe in the oldest Rust that we support")]
+            // SAFETY: the processor has SSE, and a fence only orders stores.
+            unsafe {
+                _mm_sfence();
+            }
         }
         DType::F32 => {
             kernel(conversion, pixels, row, |values, out: &mut [u8; 32]| *out = bytemuck::cast(values))
