@@ -3,11 +3,7 @@
 use super::ndarray::{
     ArcArray, ArrayBase, ArrayView, ArrayViewMut, Axis, Data, DataOwned, Dimension, IxDyn, RemoveAxis,
 };
-use crate::ring::RowWriter;
-use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
-use crate::{
-    Backend, BoxError, Element, Error, FromFn, HostTensor, IntoDataset, Result, Sample, try_from_fn,
-};
+use crate::{BoxError, Element, Error, Field, FromFn, HostTensor, IntoDataset, Result, Scratch, try_from_fn};
 
 /// With an `ndarray-*` feature: the rows along the first axis, which share the array's memory.
 impl<E: Element, S: DataOwned<Elem = E>, D: RemoveAxis + 'static> IntoDataset for ArrayBase<S, D> {
@@ -26,42 +22,22 @@ impl<E: Element, S: DataOwned<Elem = E>, D: RemoveAxis + 'static> IntoDataset fo
 }
 
 /// With an `ndarray-*` feature: one row of a tensor, whatever the array's order in memory.
-// Not a `Field`, or importing that trait would change what `array.shape()` calls.
-impl<E: Element, S: Data<Elem = E> + Send + 'static, D: Dimension + 'static> Sample for ArrayBase<S, D> {
-    type Batch<B: Backend> = B::Tensor<E>;
+impl<E: Element, S: Data<Elem = E> + Send + 'static, D: Dimension + 'static> Field for ArrayBase<S, D> {
+    type Element = E;
+    const WRITES_WHOLE_ROW: bool = true;
 
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        description.push(ColumnSpec::new(E::DTYPE, self.shape()));
+    fn shape(&self) -> impl AsRef<[usize]> {
+        ArrayBase::shape(self)
+    }
+
+    fn write(&self, row: &mut [E], _: &mut Scratch) -> Result<(), BoxError> {
+        match self.as_slice() {
+            Some(values) => row.copy_from_slice(values),
+            None => ArrayViewMut::from_shape(self.raw_dim(), row)?.assign(self),
+        }
         Ok(())
     }
-
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        row.column(|bytes, _| {
-            if let Some(values) = self.as_slice() {
-                bytes.copy_from_slice(bytemuck::cast_slice(values));
-            } else {
-                // Slots are reused, and old bytes need not be valid as `bool`.
-                bytes.fill(0);
-                let values = bytemuck::checked::cast_slice_mut(bytes);
-                ArrayViewMut::from_shape(self.raw_dim(), values)?.assign(self);
-            }
-            Ok(())
-        })
-    }
-
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
-    }
 }
-
-impl<E: Element, S: Data<Elem = E>, D> SingleColumn for ArrayBase<S, D>
-where
-    Self: Sample,
-{
-    type Element = E;
-}
-
-impl<S: Data, D> ListItem for ArrayBase<S, D> where Self: Sample {}
 
 /// With an `ndarray-*` feature: a view without a copy. It is an error if `D` has another number of axes.
 impl<'a, E: Element, D: Dimension> TryFrom<&'a HostTensor<E>> for ArrayView<'a, E, D> {
