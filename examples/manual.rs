@@ -14,6 +14,7 @@ pages! {
     concepts: "../docs/concepts.md",
     from_pytorch: "../docs/from-pytorch.md",
     index_and_cache: "../docs/index-and-cache.md",
+    installing: "../docs/installing.md",
     long_runs: "../docs/long-runs.md",
     replay: "../docs/replay.md",
     sources: "../docs/sources.md",

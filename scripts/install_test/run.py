@@ -111,7 +111,7 @@ def document(packages: list[Package], folder: Path) -> None:
             settings = (package["metadata"] or {}).get("docs", {}).get("rs", {})
             flags = [f"--features={feature}" for feature in settings.get("features", [])]
             flags += ["--all-features"] if settings.get("all-features") else []
-            run("cargo", "doc", "--no-deps", *flags, folder=folder / package["name"], **variables)
+            run("cargo", "doc", "--quiet", "--no-deps", *flags, folder=folder / package["name"], **variables)
     page = Path(os.environ["CARGO_TARGET_DIR"]) / "doc/pinfeed/struct.Tch.html"
     if "crate feature <code>tch</code>" not in page.read_text():
         raise SystemExit(f"{page} does not say which feature `Tch` needs")
