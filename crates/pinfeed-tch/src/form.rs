@@ -18,6 +18,23 @@ unsafe extern "C" {
     safe fn aoti_torch_dtype_float64() -> i32;
 }
 
+const TYPES: [(DType, Kind, extern "C" fn() -> i32); 10] = [
+    (DType::Bool, Kind::Bool, aoti_torch_dtype_bool),
+    (DType::U8, Kind::Uint8, aoti_torch_dtype_uint8),
+    (DType::I8, Kind::Int8, aoti_torch_dtype_int8),
+    (DType::I16, Kind::Int16, aoti_torch_dtype_int16),
+    (DType::I32, Kind::Int, aoti_torch_dtype_int32),
+    (DType::I64, Kind::Int64, aoti_torch_dtype_int64),
+    (DType::F16, Kind::Half, aoti_torch_dtype_float16),
+    (DType::BF16, Kind::BFloat16, aoti_torch_dtype_bfloat16),
+    (DType::F32, Kind::Float, aoti_torch_dtype_float32),
+    (DType::F64, Kind::Double, aoti_torch_dtype_float64),
+];
+
+pub fn dtype_of(kind: Kind) -> Option<DType> {
+    TYPES.iter().find(|(_, known, _)| *known == kind).map(|&(dtype, ..)| dtype)
+}
+
 /// A dense tensor whose elements lie in its column's order.
 pub struct Form {
     kind: Kind,
@@ -29,19 +46,8 @@ pub struct Form {
 
 impl Form {
     pub fn of(column: &ColumnLayout) -> Result<Self, BoxError> {
-        let (kind, code) = match column.dtype {
-            DType::Bool => (Kind::Bool, aoti_torch_dtype_bool()),
-            DType::U8 => (Kind::Uint8, aoti_torch_dtype_uint8()),
-            DType::I8 => (Kind::Int8, aoti_torch_dtype_int8()),
-            DType::I16 => (Kind::Int16, aoti_torch_dtype_int16()),
-            DType::I32 => (Kind::Int, aoti_torch_dtype_int32()),
-            DType::I64 => (Kind::Int64, aoti_torch_dtype_int64()),
-            DType::F16 => (Kind::Half, aoti_torch_dtype_float16()),
-            DType::BF16 => (Kind::BFloat16, aoti_torch_dtype_bfloat16()),
-            DType::F32 => (Kind::Float, aoti_torch_dtype_float32()),
-            DType::F64 => (Kind::Double, aoti_torch_dtype_float64()),
-            other => return Err(format!("tch has no tensors of {other}").into()),
-        };
+        let known = TYPES.iter().find(|(dtype, ..)| *dtype == column.dtype);
+        let &(_, kind, code) = known.ok_or_else(|| format!("tch has no tensors of {}", column.dtype))?;
         let mut sizes =
             column.shape.iter().map(|&size| i64::try_from(size)).collect::<Result<Vec<_>, _>>()?;
         let mut strides = vec![1_i64; sizes.len()];
@@ -54,7 +60,7 @@ impl Form {
             sizes[height..].rotate_right(1);
             strides[height..].rotate_right(1);
         }
-        Ok(Self { kind, code, sizes, strides })
+        Ok(Self { kind, code: code(), sizes, strides })
     }
 
     /// A tensor from libtorch's allocator, with its elements unset.

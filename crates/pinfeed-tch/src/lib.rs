@@ -36,6 +36,7 @@ use tch::{Device, Tensor};
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "pin_memory")]
 pub struct Tch {
     device: Device,
 }

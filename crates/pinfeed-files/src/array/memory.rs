@@ -1,4 +1,4 @@
-//! Arrays over memory that another library owns.
+//! Arrays of another library's values.
 
 use pinfeed_core::{DType, Result};
 
@@ -8,16 +8,15 @@ use super::layout::{ByteOrder, Layout};
 use super::stored::Region;
 use crate::{Blob, Bytes};
 
-/// The array whose first value starts `memory`. `strides` are in bytes, and messages call it `name`.
+/// The array of `values`, which are in row-major order. Messages call it `name`.
 pub fn array_in_memory(
     name: &'static str,
-    memory: impl AsRef<[u8]> + Send + 'static,
+    values: Vec<u8>,
     dtype: DType,
     shape: Vec<usize>,
-    strides: Vec<usize>,
 ) -> Result<AnyArray> {
-    let (origin, region) = (Origin::Memory(name), Region::from(Blob::from(Bytes::from_owner(memory))));
-    let stored = Layout::strided(dtype, ByteOrder::NATIVE, shape, strides, 0)
+    let (origin, region) = (Origin::Memory(name), Region::from(Blob::from(Bytes::from(values))));
+    let stored = Layout::row_major(dtype, ByteOrder::NATIVE, shape, 0)
         .and_then(|layout| region.place(layout))
         .map_err(|cause| origin.error(cause))?;
     AnyArray::new(origin, stored)

@@ -1,7 +1,5 @@
 //! CPU tensors as data sets.
 
-use std::borrow::Cow;
-
 use pinfeed_core::{Dataset, ErrorKind, Loader};
 use pinfeed_files::Array;
 use pinfeed_tch::{Tch, from_tensor};
@@ -46,8 +44,7 @@ fn views_arrive_with_their_own_values() {
         whole.copy().set_requires_grad(true) * 2,
     ];
     for view in views {
-        let batches = loaded(&view);
-        assert!(batches.equal(&view) && !batches.requires_grad(), "{:?}", view.size());
+        assert!(loaded(&view).equal(&view), "{:?}", view.size());
     }
 }
 
@@ -61,13 +58,12 @@ fn shuffled_inputs_keep_their_labels() {
 }
 
 #[test]
-fn a_row_is_the_tensors_own_memory() {
-    let tensor = counting(&[10, 3]);
-    let third_row = tensor.get(2).data_ptr();
-    let row = floats(&tensor).get(2).unwrap();
-    drop(tensor);
-    let Cow::Borrowed(values) = row.values() else { panic!("the row was copied") };
-    assert_eq!((values.as_ptr(), values), (third_row.cast_const().cast(), &[6.0, 7.0, 8.0][..]));
+fn the_fingerprint_follows_the_values_and_not_their_memory() {
+    let fingerprint = |tensor: &Tensor| floats(tensor).fingerprint().unwrap();
+    let whole = counting(&[4, 5, 5]);
+    let columns = whole.narrow(2, 0, 2);
+    assert_eq!(fingerprint(&columns), fingerprint(&columns.contiguous()));
+    assert_ne!(fingerprint(&whole), fingerprint(&whole.transpose(1, 2)));
 }
 
 #[test]
@@ -91,15 +87,6 @@ fn no_other_handle_can_change_or_free_the_rows() {
 }
 
 #[test]
-fn memory_that_libtorch_does_not_own_is_copied() {
-    let loader = Loader::builder(vec![1.0_f32, 2.0]).batch_size(2).build(Tch::new(Device::Cpu)).unwrap();
-    let mut lent = loader.iter().next().unwrap().unwrap();
-    let rows = floats(&lent);
-    let _ = lent.zero_();
-    assert_eq!(rows.to_vec().unwrap(), [1.0, 2.0]);
-}
-
-#[test]
 fn a_tensor_without_rows_of_elements_is_refused_with_its_cause() {
     let square = counting(&[2, 2]);
     let cases = [
@@ -108,6 +95,7 @@ fn a_tensor_without_rows_of_elements_is_refused_with_its_cause() {
         (square.to_sparse_sparse_dim(2), "sparse"),
         (square.to_sparse_csr(None), "sparse"),
         (Tensor::complex(&square, &square), "ComplexFloat"),
+        (square.expand([1 << 56, 2, 2], false), "no memory for a copy"),
     ];
     for (tensor, cause) in cases {
         let error = from_tensor(&tensor).unwrap_err();
