@@ -1,4 +1,4 @@
-//! The options that `export` and `preview` share, and the loop that runs them.
+//! The options that `export` and `preview` share, and the loader that they describe.
 
 use std::fs;
 use std::num::NonZero;
@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
-use pinfeed::{AnyRow, Context, Image, Launch, Loader, LoaderBuilder, OnHost, Sample};
+use pinfeed::{Context, Image, Launch, Loader, LoaderBuilder, OnHost};
 
-use crate::device::{Consumer, Destination, DeviceOption, Values};
+use crate::device::DeviceOption;
+use crate::run::{Fields, Run, Sink};
 use crate::source::{Pictures, Rows};
 use crate::store::StoreOptions;
-use crate::{Usage, state_file, terminal};
+use crate::{Usage, state_file};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Transform {
@@ -82,34 +83,6 @@ pub struct BatchOptions {
     store: StoreOptions,
 }
 
-/// What becomes of the last epoch's batches.
-pub trait Sink {
-    /// Called once the loader is built, so that a run that cannot start changes nothing.
-    fn begin(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    /// Takes one batch: its samples' indices in the data set, and each field's tensor.
-    fn take(&mut self, indices: &[usize], fields: Vec<Values>) -> Result<()>;
-}
-
-/// A sample whose batch can be read as a list of tensors.
-trait Fields: Sample {
-    fn read<B: Destination>(batch: &Self::Batch<B>) -> Result<Vec<Values>>;
-}
-
-impl Fields for (Image, i64) {
-    fn read<B: Destination>((images, labels): &Self::Batch<B>) -> Result<Vec<Values>> {
-        Ok(vec![B::read::<u8>(images)?, B::read::<i64>(labels)?])
-    }
-}
-
-impl Fields for Vec<AnyRow> {
-    fn read<B: Destination>(batch: &Self::Batch<B>) -> Result<Vec<Values>> {
-        batch.iter().map(B::read::<pinfeed::AnyElement>).collect()
-    }
-}
-
 impl BatchOptions {
     /// The launcher whose rank this process takes, unless `--rank` is given.
     pub fn launch(&self) -> Result<Option<Launch>> {
@@ -151,7 +124,9 @@ impl BatchOptions {
         if let Some(path) = &self.resume {
             builder = builder.resume(state_file::read(path).with_context(|| path.display().to_string())?);
         }
-        self.device.run(builder, Run { options: self, sink }).map_err(|error| self.with_advice(error))
+        let save_state = self.save_state.as_deref();
+        let run = Run { last_epoch: self.epoch.into(), batches: self.batches, save_state, sink };
+        self.device.run(builder, run).map_err(|error| self.with_advice(error))
     }
 
     fn rank_and_world(&self) -> Result<(usize, usize)> {
@@ -193,46 +168,4 @@ fn in_terms_of_flags(error: anyhow::Error) -> anyhow::Error {
         return error;
     }
     anyhow!(FLAGS.iter().fold(error.to_string(), |text, (method, flag)| text.replace(method, flag)))
-}
-
-struct Run<'a> {
-    options: &'a BatchOptions,
-    sink: &'a mut dyn Sink,
-}
-
-impl<S: Fields> Consumer<(OnHost<usize>, S)> for Run<'_> {
-    type Output = ();
-
-    fn consume<B: Destination>(self, loader: Loader<(OnHost<usize>, S), B>) -> Result<()> {
-        let Self { options, sink } = self;
-        let save = || match &options.save_state {
-            Some(path) => {
-                state_file::write(&loader.state(), path).with_context(|| path.display().to_string())
-            }
-            None => Ok(()),
-        };
-        let (first, last) = (loader.state().epoch(), u64::from(options.epoch));
-        if first > last {
-            let text =
-                format!("epoch {last} was finished before this state was saved; --epoch {first} goes on");
-            terminal::remark("note", text);
-        }
-        sink.begin()?;
-        for epoch in loader.epochs(last + 1) {
-            let is_last = epoch.number() == last;
-            let limit = options.batches.filter(|_| is_last).unwrap_or(usize::MAX);
-            let bar = terminal::progress(format!("epoch {}", epoch.number()), epoch.remaining().min(limit));
-            for batch in epoch.take(limit) {
-                let (indices, fields) = batch?;
-                if is_last {
-                    sink.take(&indices, S::read::<B>(&fields)?)?;
-                    // Only now, so that a killed run never has a state that is ahead of its files.
-                    save()?;
-                }
-                bar.inc(1);
-            }
-        }
-        loader.report().warnings.iter().for_each(|warning| terminal::remark("warning", warning));
-        save()
-    }
 }

@@ -7,6 +7,7 @@ mod device;
 mod export;
 mod index;
 mod preview;
+mod run;
 mod source;
 mod state_file;
 mod store;

@@ -8,8 +8,9 @@ use clap::Args;
 use image::{Rgb, RgbImage, imageops};
 
 use crate::Usage;
-use crate::batches::{BatchOptions, Sink, Transform};
+use crate::batches::{BatchOptions, Transform};
 use crate::device::Values;
+use crate::run::Sink;
 use crate::source::{self, SourceOptions};
 use crate::terminal::{self, count};
 

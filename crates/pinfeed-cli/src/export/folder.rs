@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::npy;
-use crate::batches::Sink;
 use crate::device::Values;
+use crate::run::Sink;
 use crate::terminal::{self, count};
 
 const LISTING: &str = "samples.jsonl";
