@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Parser, value_parser};
 use pinfeed::Cifar;
 use pinfeed::prelude::*;
@@ -88,13 +88,8 @@ fn open_folders(root: &Path) -> Result<(Pictures, Pictures)> {
 }
 
 fn open_download(root: &Path) -> Result<(Pictures, Pictures)> {
-    let suffix = ["", ".bin"].into_iter().find(|suffix| root.join(format!("test_batch{suffix}")).exists());
-    let suffix = suffix.with_context(|| {
-        format!("{} has no folder `train`, and no file `test_batch` or `test_batch.bin`", root.display())
-    })?;
-    let train =
-        Cifar::open(&[1, 2, 3, 4, 5].map(|number| root.join(format!("data_batch_{number}{suffix}"))))?;
-    let test = Cifar::open(&[root.join(format!("test_batch{suffix}"))])?;
+    let (train, test) = (Cifar::train(root)?, Cifar::test(root)?);
+    ensure!(train.class_count() == CLASSES, "{}: it is not CIFAR-{CLASSES}", root.display());
     Ok((Box::new(train.into_images()?), Box::new(test.into_images()?)))
 }
 

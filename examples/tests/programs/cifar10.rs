@@ -46,7 +46,8 @@ fn it_learns_alike_from_class_folders_and_from_the_download() {
 fn bad_data_and_arguments_are_named() {
     let root = data();
     let root = root.path();
-    refuses(PROGRAM, root, "nowhere", &["nowhere", "test_batch"]);
+    refuses(PROGRAM, root, "nowhere", &["nowhere", "No such file"]);
+    refuses(PROGRAM, root, "folders/train", &["folders/train", "no file `data_batch_1`"]);
     refuses(PROGRAM, root, "folders --epochs 0", &["--epochs"]);
     refuses(PROGRAM, root, "folders --batch-size 0", &["batch"]);
     fs::remove_file(root.join("download/data_batch_3.bin")).unwrap();

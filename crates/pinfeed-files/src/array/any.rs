@@ -144,6 +144,7 @@ impl AnyArray {
     }
 }
 
+#[inline]
 pub(super) fn check_type<E: Element>(found: DType) -> Result<(), String> {
     let wanted = E::DTYPE;
     if found == wanted {

@@ -1,9 +1,11 @@
 //! CIFAR-10 and CIFAR-100 as they are downloaded.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pinfeed_core::internal::forward;
-use pinfeed_core::{BoxError, Dataset, Element, Error, Result};
+use pinfeed_core::{BoxError, Dataset, Error, Result};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::any::Origin;
 use super::format::cifar::IMAGE_SHAPE;
@@ -18,19 +20,29 @@ use crate::Storage;
 ///
 /// ```no_run
 /// # use pinfeed_files::Cifar;
-/// let batches = [1, 2, 3, 4, 5].map(|number| format!("cifar-10-batches-py/data_batch_{number}"));
-/// let train = Cifar::open(&batches)?;
+/// let (train, test) = (Cifar::train("cifar-10-batches-py")?, Cifar::test("cifar-10-batches-py")?);
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Cifar {
     images: Array<u8>,
     /// One label a picture, as in `coarse`.
-    labels: Array<i64>,
-    coarse: Option<Array<i64>>,
+    labels: Arc<[i64]>,
+    coarse: Option<Arc<[i64]>>,
 }
 
 impl Cifar {
+    /// Opens the training set in the folder that a download of CIFAR-10 or CIFAR-100 unpacks to.
+    pub fn train(folder: impl AsRef<Path>) -> Result<Self> {
+        let ten = ["data_batch_1", "data_batch_2", "data_batch_3", "data_batch_4", "data_batch_5"];
+        Self::open(&batches_in(folder.as_ref(), [&ten, &["train"]])?)
+    }
+
+    /// Opens the test set in such a folder.
+    pub fn test(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::open(&batches_in(folder.as_ref(), [&["test_batch"], &["test"]])?)
+    }
+
     /// Opens one or more batches of the same data set, and joins them in the order given.
     pub fn open(paths: &[impl AsRef<Path>]) -> Result<Self> {
         Self::open_with(paths, Storage::default())
@@ -48,9 +60,9 @@ impl Cifar {
                 return Err(Error::file(path.as_ref(), cause));
             }
             joined = Self {
-                images: chain(joined.images, next.images),
-                labels: chain(joined.labels, next.labels),
-                coarse: joined.coarse.zip(next.coarse).map(|(first, next)| chain(first, next)),
+                images: AnyArray::from(joined.images).chain(next.images.into()).cast(),
+                labels: [joined.labels, next.labels].concat().into(),
+                coarse: joined.coarse.zip(next.coarse).map(|(first, next)| [first, next].concat().into()),
             };
         }
         Ok(joined)
@@ -82,18 +94,30 @@ impl Cifar {
     }
 
     /// The labels alone.
-    pub fn labels(&self) -> Array<i64> {
-        self.labels.clone()
+    pub fn labels(&self) -> Vec<i64> {
+        self.labels.to_vec()
     }
 
     /// The labels of CIFAR-100's 20 superclasses.
-    pub fn coarse_labels(&self) -> Option<Array<i64>> {
-        self.coarse.clone()
+    pub fn coarse_labels(&self) -> Option<Vec<i64>> {
+        self.coarse.as_deref().map(<[i64]>::to_vec)
     }
 }
 
-fn chain<E: Element>(first: Array<E>, next: Array<E>) -> Array<E> {
-    AnyArray::from(first).chain(next.into()).cast()
+/// The paths of CIFAR-10's `names` or of CIFAR-100's, pickled or binary: those whose first file is there.
+fn batches_in(folder: &Path, names: [&[&str]; 2]) -> Result<Vec<PathBuf>> {
+    std::fs::metadata(folder).map_err(|cause| Error::file(folder, cause))?;
+    let paths =
+        |names: &[&str], suffix| names.iter().map(|name| folder.join(format!("{name}{suffix}"))).collect();
+    let mut downloads = names.into_iter().flat_map(|names| [paths(names, ""), paths(names, ".bin")]);
+    downloads.find(|paths: &Vec<PathBuf>| paths[0].is_file()).ok_or_else(|| {
+        let [ten, hundred] = names.map(|names| names[0]);
+        let cause = format!(
+            "it has no file `{ten}` or `{hundred}`, with or without `.bin`; \
+             give the folder that the download unpacks to, such as cifar-10-batches-py"
+        );
+        Error::file(folder, cause)
+    })
 }
 
 /// Gives each row the shape of a picture. In a pickled batch it is flat.
@@ -117,16 +141,16 @@ fn pictures(origin: Origin, mut stored: Stored) -> Result<Array<u8>> {
     AnyArray::new(origin, stored)?.typed()
 }
 
-fn labels(array: AnyArray, pictures: usize, classes: i64) -> Result<Array<i64>> {
+fn labels(array: AnyArray, pictures: usize, classes: i64) -> Result<Arc<[i64]>> {
     if array.shape() != [pictures] {
         return Err(
             array.error(format!("its shape is {:?}, and there are {pictures} pictures", array.shape()))
         );
     }
-    let labels = array.clone().cast::<i64>();
-    match labels.to_vec()?.into_iter().enumerate().find(|(_, label)| !(0..classes).contains(label)) {
+    let labels = array.clone().cast::<i64>().to_vec()?;
+    match labels.iter().enumerate().find(|(_, label)| !(0..classes).contains(*label)) {
         Some((row, label)) => Err(array.error(format!("row {row}: {label} is none of {classes} classes"))),
-        None => Ok(labels),
+        None => Ok(labels.into()),
     }
 }
 
@@ -135,11 +159,13 @@ impl Dataset for Cifar {
 
     #[inline]
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
-        Ok((self.images.get(index)?, self.labels.get(index)?.item().expect("a picture has one label")))
+        Ok((self.images.get(index)?, self.labels[index]))
     }
 
     fn fingerprint(&self) -> Option<u64> {
-        Some(self.images.fingerprint()? ^ self.labels.fingerprint()?)
+        let mut hasher = Xxh3::with_seed(self.images.fingerprint()?);
+        self.labels.iter().for_each(|label| hasher.update(&label.to_le_bytes()));
+        Some(hasher.digest())
     }
 
     forward!(len, name, will_need => |this| this.images);

@@ -40,5 +40,8 @@ rows_from!("ndarray-0_16", ndarray_0_16);
 rows_from!("ndarray-0_17", ndarray_0_17);
 
 fn row<E: Element>(bytes: Bytes, shape: &[usize]) -> Row<E> {
-    AnyRow::new(bytes, shape, E::DTYPE, E::DTYPE).ok().and_then(AnyRow::typed).expect("nothing is cast")
+    AnyRow::new(bytes, shape, E::DTYPE, E::DTYPE)
+        .expect("nothing is cast")
+        .typed()
+        .expect("it was made as `E`")
 }

@@ -5,9 +5,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
-use pinfeed_core::{AnyElement, Backend, BoxError, DType, Element, Field, Sample, Scratch};
+use pinfeed_core::{AnyElement, Backend, BoxError, DType, Element, Error, Field, Result, Sample, Scratch};
 use smallvec::SmallVec;
 
+use super::any::check_type;
 use super::cast::Cast;
 use crate::Bytes;
 
@@ -39,10 +40,11 @@ impl AnyRow {
         self.cast.to
     }
 
-    /// The same row with its type named, if that type is `E`.
+    /// The same row with its type named. It is an error if that type is not `E`.
     #[inline]
-    pub fn typed<E: Element>(self) -> Option<Row<E>> {
-        (self.cast.to == E::DTYPE).then_some(Row { row: self, element: PhantomData })
+    pub fn typed<E: Element>(self) -> Result<Row<E>> {
+        check_type::<E>(self.cast.to).map_err(Error::argument)?;
+        Ok(Row { row: self, element: PhantomData })
     }
 
     /// Writes the values into `out`, which has room for exactly that many of type `E`.

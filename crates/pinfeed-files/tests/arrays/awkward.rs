@@ -63,7 +63,7 @@ fn cifar_batches_are_joined_in_order() {
     let path = fixture("records/cifar10.bin");
     let cifar = Cifar::open(&[&path, &path]).unwrap();
     assert_eq!((cifar.class_count(), cifar.images().shape()), (10, &[6, 3, 32, 32][..]));
-    assert_eq!(cifar.labels().to_vec().unwrap(), [7, 0, 9, 7, 0, 9]);
+    assert_eq!(cifar.labels(), [7, 0, 9, 7, 0, 9]);
     let (image, label) = cifar.get(5).unwrap();
     assert_eq!((image.values(), label), (cifar.get(2).unwrap().0.values(), 9));
     assert!(cifar.name(5).unwrap().ends_with("cifar10.bin:images[2]"));
@@ -73,8 +73,8 @@ fn cifar_batches_are_joined_in_order() {
 fn cifar_100_has_two_labels_and_does_not_mix_with_cifar_10() {
     let (ten, hundred) = (fixture("records/cifar10.bin"), fixture("records/cifar100.bin"));
     let cifar = Cifar::open(&[&hundred]).unwrap();
-    assert_eq!(cifar.labels().to_vec().unwrap(), [99, 4, 51]);
-    assert_eq!(cifar.coarse_labels().unwrap().to_vec().unwrap(), [7, 0, 9]);
+    assert_eq!(cifar.labels(), [99, 4, 51]);
+    assert_eq!(cifar.coarse_labels().unwrap(), [7, 0, 9]);
     let (_, images) = answers(&hundred).into_iter().find(|(name, _)| name == "images").unwrap();
     assert_matches(cifar.images().into(), &images);
     assert_fails(Cifar::open(&[ten, hundred]), &["cifar100.bin", "it is CIFAR-100"]);

@@ -39,14 +39,45 @@ fn a_tensor_that_cannot_be_used_says_why() {
 #[test]
 fn pickled_cifar_batches_give_pictures_in_planes() {
     let ten = Cifar::open(&[fixture("pickles/cifar10_batch"), fixture("records/cifar10.bin")]).unwrap();
-    assert_eq!(ten.labels().to_vec().unwrap(), [6, 9, 7, 0, 9]);
+    assert_eq!(ten.labels(), [6, 9, 7, 0, 9]);
     let hundred = Cifar::open(&[fixture("pickles/cifar100_train")]).unwrap();
-    assert_eq!(hundred.labels().to_vec().unwrap(), [19, 99]);
-    assert_eq!(hundred.coarse_labels().unwrap().to_vec().unwrap(), [11, 15]);
+    assert_eq!(hundred.labels(), [19, 99]);
+    assert_eq!(hundred.coarse_labels().unwrap(), [11, 15]);
     for (image, _) in [ten.get(1).unwrap(), hundred.get(1).unwrap()] {
         assert_eq!(image.shape(), [3, 32, 32]);
         assert_eq!(image.values(), Vec::from_iter((3072..6144).map(|place| (place % 251) as u8)));
     }
+}
+
+#[test]
+fn each_download_of_cifar_opens_by_its_folder() {
+    let downloads = [
+        (
+            "pickles/cifar10_batch",
+            "data_batch_1 data_batch_2 data_batch_3 data_batch_4 data_batch_5",
+            "test_batch",
+        ),
+        (
+            "records/cifar10.bin",
+            "data_batch_1.bin data_batch_2.bin data_batch_3.bin data_batch_4.bin data_batch_5.bin",
+            "test_batch.bin",
+        ),
+        ("pickles/cifar100_train", "train", "test"),
+        ("records/cifar100.bin", "train.bin", "test.bin"),
+    ];
+    for (batch, train, test) in downloads {
+        let (folder, batch) = (tempfile::tempdir().unwrap(), fixture(batch));
+        assert_fails(Cifar::test(&folder), &["no file `test_batch` or `test`"]);
+        for name in train.split(' ').chain([test]) {
+            std::fs::copy(&batch, folder.path().join(name)).unwrap();
+        }
+        let labels = Cifar::open(&[batch]).unwrap().labels();
+        assert_eq!(Cifar::train(&folder).unwrap().labels(), labels.repeat(train.split(' ').count()));
+        assert!(Cifar::test(&folder).unwrap().name(0).unwrap().contains(test));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder, "data_batch_1", &python_2_batch(b"K\x06"));
+    assert_fails(Cifar::train(&folder), &["data_batch_2", "No such file"]);
 }
 
 /// A batch of one picture, with the instructions that Python 2 used for the real download.
