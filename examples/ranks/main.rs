@@ -50,18 +50,16 @@ fn main() -> Result<()> {
     );
     let device = if Cuda::is_available() { Device::Cuda(launch.local_rank()) } else { Device::Cpu };
 
-    let mut builder = Loader::builder(open(&arguments)?)
+    let checkpoint = Checkpoint::in_folder(&arguments.folder);
+    let saved = checkpoint.state()?;
+    let loader = Loader::builder(open(&arguments)?)
         .map(|(image, label), ctx| (image.random_crop(SIDE, 2, ctx).normalize::<f32>(MNIST), label))
         .batch_size(BATCH_SIZE / world)
         .shuffle(true)
         .drop_last(true)
-        .shard_for(&launch);
-    let checkpoint = Checkpoint::in_folder(&arguments.folder);
-    let saved = checkpoint.state()?;
-    if let Some(state) = &saved {
-        builder = builder.resume(state.clone());
-    }
-    let loader = builder.build(Tch::new(device))?;
+        .shard_for(&launch)
+        .resume(saved.clone())
+        .build(Tch::new(device))?;
 
     // With one seed, all ranks start from the same weights.
     tch::manual_seed(0);

@@ -1,12 +1,11 @@
 //! What a worker lends to the user's code: the sample's place and generator, and scratch space.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::extension::{Extension, Extensions};
-use crate::{BoxError, Rng};
+use crate::extension::Extensions;
+use crate::{Rng, Scratch};
 
 /// Where a sample stands in the run, and its random numbers. `map` closures are given one.
 ///
@@ -34,7 +33,7 @@ impl Context {
             epoch: 0,
             index: 0,
             rng,
-            scratch: Scratch { values: Vec::new(), extensions },
+            scratch: Scratch::new(extensions),
             read_ended: None,
             decode_time: Duration::ZERO,
         }
@@ -78,38 +77,6 @@ impl fmt::Debug for Context {
             .field("index", &self.index)
             .finish_non_exhaustive()
     }
-}
-
-/// A worker's own reusable values, such as buffers and decoders.
-pub struct Scratch {
-    values: Vec<Box<dyn Any + Send>>,
-    extensions: Arc<Extensions>,
-}
-
-impl Scratch {
-    /// The worker's one value of type `T`, made on first use. For a type with no `Default`, ask for
-    /// an `Option<T>`, and call `get_or_insert_with` on it.
-    ///
-    /// It holds whatever an earlier sample left in it. Which sample that was depends on timing, so
-    /// a batch is reproducible only if the old contents do not reach it.
-    pub fn get<T: Default + Send + 'static>(&mut self) -> &mut T {
-        let place = self.values.iter().position(|value| value.is::<T>()).unwrap_or_else(|| {
-            self.values.push(Box::new(T::default()));
-            self.values.len() - 1
-        });
-        self.values[place].downcast_mut().expect("the value was found by its type")
-    }
-}
-
-impl fmt::Debug for Scratch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scratch").finish_non_exhaustive()
-    }
-}
-
-/// The loader's one extension of type `E`. This takes a lock, so keep the result in [`Scratch::get`].
-pub fn extension_of<E: Extension + Default>(scratch: &Scratch) -> Result<Arc<E>, BoxError> {
-    scratch.extensions.get()
 }
 
 /// Runs `decode` inside the user's code. The report counts its time as decoding, and not as theirs.

@@ -19,10 +19,11 @@ mod report;
 mod ring;
 mod rng;
 mod sample;
+mod scratch;
 mod stream;
 
 pub use batch::{Fault, OnFault};
-pub use context::{Context, Scratch};
+pub use context::Context;
 pub use dataset::{Adapted, Concat, Dataset, FromFn, IntoDataset, Subset, Zip, from_fn, try_from_fn};
 pub use element::{AnyElement, DType, Element};
 pub use error::{BoxError, Error, ErrorKind, Result};
@@ -36,13 +37,14 @@ pub use sample::{
     Field, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Sample,
     Shaped,
 };
+pub use scratch::Scratch;
 pub use stream::{Stream, StreamBatches, StreamLoader, Streamed};
 
 /// What pinfeed's other crates, and the code that `#[derive(Sample)]` writes, build on.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::batch::is_passing;
-    pub use crate::context::{decoding, extension_of};
+    pub use crate::batch::{Mistake, is_passing};
+    pub use crate::context::decoding;
     pub use crate::convert::Conversion;
     pub use crate::dataset::check_index;
     pub use crate::error::sample_error;
@@ -54,5 +56,6 @@ pub mod internal {
         Buffer, ColumnLayout, CopyObserver, HostColumn, HostRing, HostSlot, Ring, RingUsage, RowWriter, Slot,
     };
     pub use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
+    pub use crate::scratch::extension_of;
     pub use crate::stream::chunked_stream;
 }

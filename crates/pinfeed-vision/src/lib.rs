@@ -26,7 +26,7 @@ pub use crate::image::{
 };
 pub use crate::resize::Interpolation;
 pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};
-pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
+pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 
 /// What the benches reach.
 #[doc(hidden)]

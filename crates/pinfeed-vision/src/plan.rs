@@ -44,9 +44,17 @@ impl Plan {
         self.channels.into()
     }
 
-    /// The window on the source.
-    pub fn first_window(&self) -> &Window {
-        self.stages.first().map_or(&self.window, |stage| &stage.input)
+    /// About how many of the source's pixels the result needs. It leaves out the margins of filters.
+    pub fn pixels_read(&self) -> usize {
+        self.stages.iter().rev().fold(self.window.kept().pixels(), |needed, Stage { input, step, .. }| {
+            let made = match step {
+                Step::Resize { height, width, .. } => height * width,
+                Step::Transpose => input.pixels(),
+                Step::Effect(effect) if effect.is_pointwise() => input.pixels(),
+                Step::Effect(_) | Step::Warp(_) => return input.kept().pixels(),
+            };
+            (input.kept().pixels() as f64 * needed as f64 / made as f64) as usize
+        })
     }
 
     pub fn push(&mut self, step: Step) {

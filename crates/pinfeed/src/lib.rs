@@ -95,7 +95,9 @@ pub use pinfeed_vision::{
     SoftLabel, Spread, UNIT,
 };
 #[cfg(feature = "vision")]
-pub use pinfeed_vision::{ImageFiles, ImageFolder, ImageManifest, ImageRows, ImageShards, ManifestOptions};
+pub use pinfeed_vision::{
+    ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards,
+};
 
 /// What the code that `#[derive(Sample)]` writes builds on. It is not part of the public API.
 #[doc(hidden)]
@@ -114,7 +116,9 @@ pub mod prelude {
         Stream, StreamLoader, bf16, f16,
     };
     #[cfg(feature = "vision")]
-    pub use crate::{CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization};
+    pub use crate::{
+        CIFAR10, CIFAR100, IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization, UNIT,
+    };
     #[cfg(feature = "vision")]
     pub use crate::{ImageFolder, ImageManifest, ImageTensor, Interpolation, Mix};
 }

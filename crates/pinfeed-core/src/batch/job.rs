@@ -8,7 +8,7 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
 
-use super::fault::is_passing;
+use super::fault::{is_passing, kind_of};
 use super::pending::Watch;
 use super::pipeline::Load;
 use super::troubles::Troubles;
@@ -204,7 +204,7 @@ impl<S: Sample, R: Ring> Job<S, R> {
                     Ok(Err(cause)) if retries_left > 0 && is_passing(&*cause) && !self.is_cancelled() => {
                         thread::sleep(pause)
                     }
-                    Ok(Err(cause)) => return Err(Failure { kind: ErrorKind::Sample, cause }),
+                    Ok(Err(cause)) => return Err(Failure { kind: kind_of(&*cause), cause }),
                     Err(panic) => return Err(Failure { kind: ErrorKind::Panic, cause: panic.into() }),
                 }
                 (retries_left, pause) = (retries_left - 1, LONGEST_PAUSE.min(pause * 4));

@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use fault::{Fault, OnFault, is_passing};
+pub use fault::{Fault, Mistake, OnFault, is_passing};
 use job::Job;
 use parking_lot::Mutex;
 pub(crate) use pending::{Filled, Pending};

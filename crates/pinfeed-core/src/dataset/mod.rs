@@ -102,6 +102,7 @@ pub trait Dataset: Send + Sync + 'static {
     }
 
     /// Pairs each sample with the one at the same index of `other`, which must be as long.
+    #[doc(alias = "StackDataset")]
     fn zip<D: IntoDataset>(self, other: D) -> Result<Zip<Self::Item, D::Item>>
     where
         Self: Sized,
@@ -110,6 +111,7 @@ pub trait Dataset: Send + Sync + 'static {
     }
 
     /// These samples, and then those of `other`. To join many data sets, `collect` them into a [`Concat`].
+    #[doc(alias = "ConcatDataset")]
     fn concat(self, other: impl IntoDataset<Item = Self::Item>) -> Concat<Self::Item>
     where
         Self: Sized,

@@ -90,13 +90,13 @@ impl<T: Send + 'static> LoaderBuilder<T> {
         self
     }
 
-    /// Goes on from a saved [`Loader::state`], without reading the samples before it.
+    /// Goes on from a saved [`Loader::state`], without reading the samples before it. `None` starts afresh.
     ///
     /// The numbers of ranks and workers may differ, and any one rank's state serves all. `build`
     /// refuses a state from other data, another order or another seed; with no seed set, it takes the state's.
     #[doc(alias = "load_state_dict")]
-    pub fn resume(mut self, state: State) -> Self {
-        self.source.resume = Some(state);
+    pub fn resume(mut self, state: impl Into<Option<State>>) -> Self {
+        self.source.resume = state.into();
         self
     }
 

@@ -48,11 +48,13 @@ impl Order {
     }
 
     /// `count` samples an epoch, drawn evenly with replacement.
+    #[doc(alias = "RandomSampler")]
     pub fn random(count: usize) -> Self {
         Self(Arc::new(uniform::Random { count }))
     }
 
     /// `count` samples an epoch, drawn with replacement in proportion to their `weights`.
+    #[doc(alias = "WeightedRandomSampler")]
     pub fn weighted(weights: impl IntoIterator<Item: Into<f64>>, count: usize) -> Self {
         Self(Arc::new(weighted::WithReplacement::new(weights.into_iter().map(Into::into).collect(), count)))
     }

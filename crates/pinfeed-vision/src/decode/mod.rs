@@ -136,3 +136,30 @@ fn decode_seeking(
 fn whole<'a>(source: &Source, pixels: &'a [u8]) -> View<'a> {
     View::packed(pixels, source.height(), source.width(), source.channels())
 }
+
+#[cfg(test)]
+mod tests {
+    use pinfeed_core::Context;
+
+    use super::*;
+    use crate::Image;
+
+    /// Whether a decoder keeps the whole picture, for three views that `view` makes.
+    fn is_kept_whole(name: &str, view: fn(Image) -> Image) -> bool {
+        let path = format!("{}/tests/fixtures/awkward/images/{name}", env!("CARGO_MANIFEST_DIR"));
+        let views = Image::open(path).unwrap().views(3, |image, _| view(image));
+        views.iter().for_each(|view| drop(view.to_pixels(&mut Context::new(0)).unwrap()));
+        let mut decoder = Decoder::default();
+        decoder.region(views[0].source(), &Rect::whole(1, 1), &Store::default()).unwrap();
+        decoder.held.is_some()
+    }
+
+    #[test]
+    fn views_share_a_decoding_only_where_that_is_less_work() {
+        assert!(!is_kept_whole("jpeg_420.jpg", |view| view.center_crop(4)));
+        assert!(!is_kept_whole("jpeg_420.jpg", |view| view.resize(256).invert().center_crop(64)));
+        assert!(is_kept_whole("jpeg_420.jpg", |view| view.resize(256).center_crop(224)));
+        assert!(is_kept_whole("jpeg_420.jpg", |view| view.rotate(10.0).center_crop(4)));
+        assert!(is_kept_whole("png_rgb.png", |view| view.center_crop(4)));
+    }
+}

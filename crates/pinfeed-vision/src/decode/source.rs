@@ -133,25 +133,3 @@ impl Source {
         orientation.unwrap_or(1)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use pinfeed_core::Context;
-
-    use crate::Image;
-
-    #[test]
-    fn views_share_a_decoding_only_where_that_is_less_work() {
-        let shares = |name: &str, side| {
-            let image =
-                Image::open(format!("{}/tests/fixtures/awkward/images/{name}", env!("CARGO_MANIFEST_DIR")));
-            let views = image.unwrap().views(3, |view, _| view.center_crop(side));
-            views.iter().for_each(|view| drop(view.to_pixels(&mut Context::new(0)).unwrap()));
-            views[0].source().is_best_decoded_once()
-        };
-        assert_eq!(
-            [shares("jpeg_420.jpg", 4), shares("jpeg_420.jpg", 500), shares("png_rgb.png", 4)],
-            [false, true, true]
-        );
-    }
-}

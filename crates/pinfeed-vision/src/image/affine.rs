@@ -20,6 +20,7 @@ impl Image {
 
     /// [`rotate`](Self::rotate) by a random angle, given as a number or a range.
     #[must_use]
+    #[doc(alias = "RandomRotation")]
     pub fn random_rotation(self, degrees: impl Into<Spread>, ctx: &mut Context) -> Self {
         self.with_checked(degrees.into().draw("the angle", Allowed::Any, ctx.rng()), Self::rotate)
     }
@@ -49,6 +50,7 @@ impl Image {
     /// `translate` holds the largest moves, as shares of the width and of the height. `shear` is along
     /// x and then y.
     #[must_use]
+    #[doc(alias = "RandomAffine")]
     pub fn random_affine(
         self,
         degrees: impl Into<Spread>,
@@ -89,7 +91,7 @@ impl Image {
         let interpolation = self.interpolation.unwrap_or(Interpolation::Nearest);
         let warp = Warp { matrix, interpolation, fill: self.fill };
         if !warp.is_in_reach(height, width) {
-            return self.fail("an affine map shrinks, shears or moves the image out of all reach");
+            return self.misfit("an affine map shrinks, shears or moves the image out of all reach");
         }
         self.plan.push(Step::Warp(warp));
         self

@@ -31,6 +31,7 @@ impl Image {
     /// Applies `num_ops` random operations, each at a `magnitude` from 0 to 30. torchvision's defaults
     /// are 2 and 9.
     #[must_use]
+    #[doc(alias = "RandAugment")]
     pub fn rand_augment(self, num_ops: usize, magnitude: usize, ctx: &mut Context) -> Self {
         if num_ops > MAX_OPERATIONS || magnitude > STRONGEST {
             return self.fail(&format!(
@@ -45,6 +46,7 @@ impl Image {
 
     /// Applies one random operation at a random magnitude.
     #[must_use]
+    #[doc(alias = "TrivialAugmentWide")]
     pub fn trivial_augment_wide(self, ctx: &mut Context) -> Self {
         let magnitude = ctx.rng().below(STRONGEST + 1);
         self.random_operation(&WIDE, magnitude, ctx.rng())

@@ -64,6 +64,7 @@ impl Image {
     ///
     /// Each is a number or a range, as in `color_jitter(0.4, 0.4, 0.4, 0.1, ctx)`. `0.0` leaves it alone.
     #[must_use]
+    #[doc(alias = "ColorJitter")]
     pub fn color_jitter(
         self,
         brightness: impl Into<Spread>,
@@ -96,6 +97,7 @@ impl Image {
 
     /// Makes the image grey with the given `probability`, and keeps its number of channels.
     #[must_use]
+    #[doc(alias = "RandomGrayscale")]
     pub fn random_grayscale(self, probability: f64, ctx: &mut Context) -> Self {
         self.with_checked(Allowed::SHARE.check("random_grayscale's probability", probability), |image, _| {
             let channels = image.channels();
@@ -141,9 +143,12 @@ impl Image {
     #[must_use]
     pub fn gaussian_blur(self, kernel_size: usize, sigma: f64) -> Self {
         let (height, width, radius) = (self.height(), self.width(), kernel_size / 2);
-        if kernel_size.is_multiple_of(2) || radius >= height.min(width) {
-            return self.fail(&format!(
-                "gaussian_blur's kernel must be odd and under twice each side of the image, which is {width} pixels \
+        if kernel_size.is_multiple_of(2) {
+            return self.fail(&format!("gaussian_blur's kernel must be odd, not {kernel_size}"));
+        }
+        if radius >= height.min(width) {
+            return self.misfit(&format!(
+                "gaussian_blur's kernel must be under twice each side of the image, which is {width} pixels \
                  wide and {height} high, not {kernel_size}"
             ));
         }
@@ -159,6 +164,7 @@ impl Image {
 
     /// [`gaussian_blur`](Self::gaussian_blur) with a random `sigma`. torchvision's default is `0.1..=2.0`.
     #[must_use]
+    #[doc(alias = "GaussianBlur")]
     pub fn random_gaussian_blur(
         self,
         kernel_size: usize,

@@ -17,6 +17,7 @@ impl Image {
     ///
     /// torchvision's recipes erase after they normalise, which [`ImageTensor::random_erasing`] does.
     #[must_use]
+    #[doc(alias = "RandomErasing")]
     pub fn random_erasing(self, probability: f64, ctx: &mut Context) -> Self {
         self.random_erasing_with(probability, 0.02..=0.33, 0.3..=3.3, ctx)
     }

@@ -6,6 +6,7 @@ mod auto_augment;
 mod colour;
 mod erase;
 mod mix;
+mod mixture;
 mod normalization;
 mod random;
 mod rows;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 pub use arguments::{Padding, Size, Spread};
 pub use mix::{Mix, Mixable};
 pub use normalization::{CIFAR10, CIFAR100, IMAGENET, MNIST, Normalization, UNIT};
+use pinfeed_core::internal::Mistake;
 use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
 pub use rows::IntoImages;
@@ -66,7 +68,14 @@ pub struct Image {
     /// The file that errors name.
     path: Option<Arc<Path>>,
     /// Why the first transform that could not work could not.
-    fault: Option<Arc<str>>,
+    fault: Option<Arc<Fault>>,
+}
+
+enum Fault {
+    /// The transform's arguments suit no picture.
+    Mistake(String),
+    /// They do not suit this one.
+    Misfit(String),
 }
 
 impl Image {
@@ -205,10 +214,17 @@ impl Image {
         }
     }
 
-    /// Notes that a transform cannot work. The image keeps its size, so later ones need not care.
+    /// Notes that a transform's arguments cannot work. The image keeps its size, so later ones need not care.
     #[cold]
     fn fail(mut self, fault: &str) -> Self {
-        self.fault.get_or_insert_with(|| fault.into());
+        self.fault.get_or_insert_with(|| Fault::Mistake(fault.into()).into());
+        self
+    }
+
+    /// [`fail`](Self::fail) for a size or a place, which may come from the sample. A fault policy forgives it.
+    #[cold]
+    fn misfit(mut self, fault: &str) -> Self {
+        self.fault.get_or_insert_with(|| Fault::Misfit(fault.into()).into());
         self
     }
 
@@ -239,11 +255,13 @@ impl Image {
     /// Refuses an image whose transforms cannot work, or that is too large at any stage.
     #[inline]
     fn check(&self, max_pixels: u64) -> Result<(), BoxError> {
-        if let Some(fault) = &self.fault {
-            return Err(self.blame((**fault).into()));
+        match self.fault.as_deref() {
+            Some(Fault::Mistake(fault)) => return Err(Error::argument(Mistake(fault.clone())).into()),
+            Some(Fault::Misfit(fault)) => return Err(self.blame(fault.clone().into())),
+            None => {}
         }
         // A sample's views are all checked before any is computed.
-        self.source.will_read(|| self.plan.first_window().kept().pixels());
+        self.source.will_read(|| self.plan.pixels_read());
         let size = (self.source.height(), self.source.width());
         self.plan.check_pixels(size, max_pixels).map_err(|cause| self.blame(cause.into()))
     }

@@ -15,6 +15,7 @@ const ATTEMPTS: usize = 10;
 impl Image {
     /// Crops 8% to 100% of the area, at an aspect ratio of 3/4 to 4/3, and resizes that to `size`.
     #[must_use]
+    #[doc(alias = "RandomResizedCrop")]
     pub fn random_resized_crop(self, size: impl Into<Size>, ctx: &mut Context) -> Self {
         self.random_resized_crop_with(size, 0.08..=1.0, 3.0 / 4.0..=4.0 / 3.0, ctx)
     }
@@ -43,6 +44,7 @@ impl Image {
     /// Adds a border of `padding`, and then crops at a random place.
     #[must_use]
     #[inline]
+    #[doc(alias = "RandomCrop")]
     pub fn random_crop(self, size: impl Into<Size>, padding: impl Into<Padding>, ctx: &mut Context) -> Self {
         let Size { height, width, .. } = size.into();
         let padded = self.pad(padding);
@@ -53,7 +55,7 @@ impl Image {
                 padded.width(),
                 padded.height()
             );
-            return padded.fail(&fault);
+            return padded.misfit(&fault);
         }
         let top = ctx.rng().below(padded.height() - height + 1);
         let left = ctx.rng().below(padded.width() - width + 1);
@@ -63,6 +65,7 @@ impl Image {
     /// Swaps left and right, half of the time.
     #[must_use]
     #[inline]
+    #[doc(alias = "RandomHorizontalFlip")]
     pub fn random_flip(self, ctx: &mut Context) -> Self {
         if ctx.rng().chance(0.5) { self.flip() } else { self }
     }
@@ -70,6 +73,7 @@ impl Image {
     /// Swaps top and bottom, half of the time.
     #[must_use]
     #[inline]
+    #[doc(alias = "RandomVerticalFlip")]
     pub fn random_vertical_flip(self, ctx: &mut Context) -> Self {
         if ctx.rng().chance(0.5) { self.vertical_flip() } else { self }
     }

@@ -9,13 +9,6 @@ pub struct SoftLabel {
     pub(super) classes: usize,
 }
 
-impl SoftLabel {
-    /// The classes that it mixes, each with its probability. A class may come more than once.
-    pub fn shares(&self) -> &[(usize, f32)] {
-        &self.shares
-    }
-}
-
 impl Field for SoftLabel {
     type Element = f32;
 

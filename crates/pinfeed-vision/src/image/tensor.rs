@@ -36,6 +36,7 @@ impl Float for bf16 {}
 impl Image {
     /// Normalises to `f32`, `f16` or `bf16`. On a GPU the pixels cross as u8, and are converted there.
     #[inline]
+    #[doc(alias("ToTensor", "ToDtype"))]
     pub fn normalize<E: Float>(self, normalization: Normalization) -> ImageTensor<E> {
         ImageTensor {
             image: self,

@@ -37,7 +37,7 @@ impl Image {
             (size.height, size.width)
         };
         if let Err(fault) = check_sides(height, width) {
-            return self.fail(&fault);
+            return self.misfit(&fault);
         }
         if (height, width) != (self.height(), self.width()) {
             let filter = Filter::Resize(self.interpolation.unwrap_or(Interpolation::Bilinear));
@@ -51,7 +51,7 @@ impl Image {
     #[inline]
     pub fn crop(mut self, top: i64, left: i64, height: usize, width: usize) -> Self {
         if let Err(fault) = check_sides(height, width) {
-            return self.fail(&fault);
+            return self.misfit(&fault);
         }
         let old_size = (self.height(), self.width());
         self.plan.window.y.crop(top, height);
@@ -76,6 +76,7 @@ impl Image {
 
     /// Keeps the middle. An image that is too small gets a border.
     #[must_use]
+    #[doc(alias = "CenterCrop")]
     pub fn center_crop(self, size: impl Into<Size>) -> Self {
         let Size { height, width, .. } = size.into();
         let (top, left) = (centring_offset(self.height(), height), centring_offset(self.width(), width));
@@ -96,6 +97,7 @@ impl Image {
     /// Swaps left and right.
     #[must_use]
     #[inline]
+    #[doc(alias("hflip", "horizontal_flip"))]
     pub fn flip(mut self) -> Self {
         self.plan.window.x.flip();
         self
@@ -104,6 +106,7 @@ impl Image {
     /// Swaps top and bottom.
     #[must_use]
     #[inline]
+    #[doc(alias = "vflip")]
     pub fn vertical_flip(mut self) -> Self {
         self.plan.window.y.flip();
         self

@@ -41,8 +41,8 @@ impl ImageManifest {
     }
 
     /// A way to open a manifest with other columns, or with several labels a picture.
-    pub fn options() -> ManifestOptions {
-        ManifestOptions {
+    pub fn options() -> ImageManifestOptions {
+        ImageManifestOptions {
             path_column: "path".into(),
             label_column: "label".into(),
             labelling: Labelling::default(),
@@ -97,14 +97,14 @@ pub(super) fn mix(hash: u64, value: u64) -> u64 {
 /// How to open a manifest of pictures. It comes from [`ImageManifest::options`].
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct ManifestOptions {
+pub struct ImageManifestOptions {
     path_column: String,
     label_column: String,
     labelling: Labelling,
     storage: Storage,
 }
 
-impl ManifestOptions {
+impl ImageManifestOptions {
     /// The column that holds the pictures' paths: `path` by default.
     pub fn path_column(self, name: impl Into<String>) -> Self {
         Self { path_column: name.into(), ..self }

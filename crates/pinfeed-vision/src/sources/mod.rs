@@ -8,6 +8,6 @@ mod shards;
 
 pub use files::ImageFiles;
 pub use folder::ImageFolder;
-pub use manifest::{ImageManifest, ManifestOptions};
+pub use manifest::{ImageManifest, ImageManifestOptions};
 pub use rows::ImageRows;
 pub use shards::ImageShards;

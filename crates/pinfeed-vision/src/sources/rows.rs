@@ -14,7 +14,7 @@ use crate::{Image, ImageManifest};
 
 /// Pictures, each with its row of a manifest: for a model with several heads, or lists of labels.
 ///
-/// The paths are in the column `path`; for another, see [`ManifestOptions::open_rows`](crate::ManifestOptions::open_rows).
+/// The paths are in the column `path`; for another, see [`ImageManifestOptions::open_rows`](crate::ImageManifestOptions::open_rows).
 /// `Row`'s fields find their columns as those of a [`Manifest`] do.
 ///
 /// ```no_run

@@ -1,6 +1,6 @@
 //! Images in a loader's batches.
 
-use pinfeed_core::{Dataset, Host, Loader, Result, Rng, Sample, bf16, f16};
+use pinfeed_core::{Context, Dataset, ErrorKind, Host, Loader, OnFault, Result, Rng, Sample, bf16, f16};
 use pinfeed_files::Array;
 use pinfeed_vision::{IMAGENET, Image, ImageOptions, IntoImages, MNIST, Normalization, PixelLayout};
 
@@ -102,5 +102,36 @@ fn rows_of_other_shapes_are_refused() {
     ] {
         let error = array(shape).into_images().err().unwrap().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn skipping_forgives_a_picture_that_is_too_small_and_never_a_wrong_argument() {
+    type Transform = fn(Image, &mut Context) -> Image;
+    let batch_with = |transform: Transform, computes_early: bool| {
+        let loader = Loader::builder(vec![two_pixels(); 4]).try_map(move |image, ctx| {
+            let image = if ctx.index() == 2 { transform(image, ctx) } else { image };
+            if computes_early {
+                image.to_pixels(ctx)?;
+            }
+            Ok(image)
+        });
+        loader.batch_size(4).on_fault(OnFault::Skip).build(Host).unwrap().iter().next().unwrap()
+    };
+    for computes_early in [false, true] {
+        assert_eq!(
+            batch_with(|image, ctx| image.random_crop(5, 0, ctx), computes_early).unwrap().shape()[0],
+            3
+        );
+        let mistakes: [(Transform, &str); _] = [
+            (|image, _| image.gaussian_blur(22, 1.0), "22"),
+            (|image, _| image.posterize(9), "0 to 8 bits"),
+            (|image, ctx| image.color_jitter(-0.4, 0.0, 0.0, 0.0, ctx), "0 or more"),
+        ];
+        for (mistake, cause) in mistakes {
+            let error = batch_with(mistake, computes_early).unwrap_err();
+            assert_eq!((error.kind(), error.sample_index()), (ErrorKind::Argument, Some(2)));
+            assert!(error.to_string().contains(cause), "{error}");
+        }
     }
 }

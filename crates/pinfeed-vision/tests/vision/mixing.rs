@@ -1,6 +1,6 @@
 //! MixUp and CutMix, through a loader.
 
-use pinfeed_core::{ErrorKind, Host, Loader, LoaderBuilder, OnFault, from_fn};
+use pinfeed_core::{ErrorKind, Host, HostTensor, Loader, LoaderBuilder, OnFault, from_fn};
 use pinfeed_vision::{Image, Mix, PixelLayout, SoftLabel};
 
 use crate::fixtures;
@@ -74,6 +74,19 @@ fn workers_change_no_bit_and_a_damaged_file_is_skipped_by_name() {
         batches
     };
     assert!(run(0) == run(5));
+}
+
+#[test]
+fn a_resumed_run_mixes_as_the_first_would_have() {
+    let loader = |state| {
+        black_and_white(8).mixup_or_cutmix(1.0, 1.0, 2).shuffle(true).resume(state).build(Host).unwrap()
+    };
+    let values = |(images, labels): (HostTensor<u8>, HostTensor<f32>)| (images.to_vec(), labels.to_vec());
+    let first = loader(None);
+    let mut batches = first.iter().map(Result::unwrap).map(values);
+    batches.nth(2);
+    let rest: Vec<_> = loader(Some(first.state())).iter().map(Result::unwrap).map(values).collect();
+    assert!(rest.len() == 5 && batches.eq(rest));
 }
 
 #[test]

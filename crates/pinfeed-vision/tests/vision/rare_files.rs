@@ -43,6 +43,17 @@ fn a_jpeg_cut_inside_a_scan_is_an_error_despite_its_end_marker() {
 }
 
 #[test]
+fn lossless_arithmetic_and_12_bit_jpegs_are_errors() {
+    let file = fixtures::read("awkward/images/jpeg_420.jpg");
+    let frame = places(&file, 0xC0).next().unwrap();
+    for (at, byte) in [(1, 0xC3), (1, 0xC9), (1, 0xCA), (4, 12)] {
+        let mut changed = file.clone();
+        changed[frame + at] = byte;
+        assert!(decode(&changed).is_err(), "{byte:#x}");
+    }
+}
+
+#[test]
 fn stray_bytes_and_a_last_restart_marker_change_nothing() {
     for file in files_of_several_scans().into_iter().chain([fixtures::read("rare/cmyk_restarts.jpg")]) {
         let whole = decode(&file).unwrap();

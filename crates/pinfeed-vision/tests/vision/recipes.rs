@@ -95,7 +95,7 @@ fn random_transforms_are_distributed_as_torchvisions() {
         ("random_gaussian_blur", |image, ctx| image.random_gaussian_blur(7, 0.1..=2.0, ctx)),
         ("random_vertical_flip", Image::random_vertical_flip),
         ("random_rotation", |image, ctx| image.random_rotation(-10.0..=40.0, ctx)),
-        ("random_affine", |image, ctx| image.random_affine(15.0, (0.3, 0.1), 0.7..=1.2, (20.0, 0.0), ctx)),
+        ("random_affine", |image, ctx| image.random_affine(15.0, (0.3, 0.1), 0.7..=1.2, (20.0, 30.0), ctx)),
         ("rand_augment", |image, ctx| image.rand_augment(2, 9, ctx)),
         ("trivial_augment_wide", Image::trivial_augment_wide),
         ("random_erasing", |image, ctx| image.random_erasing(0.7, ctx)),
