@@ -29,7 +29,7 @@ cargo-tool = export PATH="$$PATH:$(CACHE)/tools/bin"; \
 .PHONY: help demo test test-gpu soak fuzz lint ptx check-ptx libtorch ptx-tools
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 20
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 20
 
 # Through the environment, a path reaches the program as it was typed.
 demo: export PINFEED_DEMO_DATA := $(if $(filter ~/%,$(value DATA)),$(patsubst ~/%,$(HOME)/%,$(value DATA)),$(value DATA))
@@ -51,9 +51,10 @@ fuzz: export RUSTC_BOOTSTRAP := 1
 fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
 	@$(call cargo-tool,fuzz) run -O -a "$(TARGET)" -- -max_total_time=$(DURATION)
 
-lint: libtorch ## Check the formatting and the lints of Rust and Python
+lint: libtorch ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --all-features --lib --no-deps
 	scripts/check_features.sh
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets -- -D warnings

@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 MAX_CORE_CRATES=50
 
 features=$(sed -n '/^\[features\]/,/^\[dependencies\]/s/^\([a-z0-9_-]*\) = .*/\1/p' crates/pinfeed/Cargo.toml)
-for feature in "" $features; do
+# The two at the end turn on code that neither half does alone.
+for feature in "" $features files,ndarray-0_16 files,ndarray-0_17; do
     # This turns on `tch`, and spares a second build of its C++.
     [ "$feature" != tch ] || feature=tch/doc-only
     echo "Checking pinfeed with the features [$feature]"
