@@ -15,7 +15,7 @@ API_CRATES := pinfeed pinfeed-core pinfeed-files pinfeed-replay pinfeed-tch pinf
 
 install-test: libtorch ## Package the crates, then use, install and document them outside the checkout
 	@$(INSTALL) "$(CACHE)/torch-$(NEWEST_TORCH)" torch==$(NEWEST_TORCH)
-	python3 scripts/install_test/run.py --target-dir "$(CACHE)/install-test" --oldest $(OLDEST_TCH) "$(LIBTORCH)" \
+	python3 scripts/install_test/check.py --target-dir "$(CACHE)/install-test" --oldest $(OLDEST_TCH) "$(LIBTORCH)" \
 		--newest $(NEWEST_TCH) "$(CACHE)/torch-$(NEWEST_TORCH)/packages/torch"
 
 msrv: ## Check the workspace with the oldest Rust that it declares, from rustup or MSRV_CARGO=path
