@@ -25,6 +25,9 @@ deny: ## Check the dependencies' licences, bans, sources and advisories, or only
 	@$(call cargo-tool,deny) check $(CHECKS)
 
 # As a minor release, whatever the versions say: before 1.0, a new minor version would excuse any break.
-semver: libtorch ## Check that the public API has not broken since the git revision BASELINE=rev
+# It ignores Cargo.lock, so no one libtorch suits both revisions. tch's `doc-only` needs none, and the tool cannot
+# turn on a dependency's feature.
+semver: export RUSTFLAGS := --cfg feature="doc-only"
+semver: ## Check that the public API has not broken since the git revision BASELINE=rev
 	@$(call cargo-tool,semver-checks) --baseline-rev "$(or $(BASELINE),$(error give a git revision, as in BASELINE=v0.1.0))" \
 		--release-type minor --all-features $(addprefix --package ,$(API_CRATES))
