@@ -59,7 +59,7 @@ def tokens(data: Data) -> list[Run]:
 
 def workers(data: Data) -> list[Run]:
     ours = on_photographs(data, "train")
-    return [replace(ours, name=f"pinfeed-{count}", workers=count, epochs=1) for count in (1, 2, MANY_WORKERS)]
+    return [replace(ours, name=f"pinfeed-{count}", workers=count, epochs=4) for count in (1, 2, MANY_WORKERS)]
 
 
 def mosaics(data: Data) -> list[Run]:
