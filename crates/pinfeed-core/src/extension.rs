@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::BoxError;
+use crate::{BoxError, Verdict};
 
 /// One value a loader, set up through the builder or else made by `Default` on first use.
 pub trait Extension: Any + Send + Sync {
@@ -31,6 +31,8 @@ pub struct ExtensionUsage {
     pub counts: Vec<(&'static str, u64)>,
     /// What the user should know and mend.
     pub warnings: Vec<String>,
+    /// The change most likely to help where every core is busy, by what limits the loop.
+    pub advice: Vec<(Verdict, String)>,
 }
 
 /// The extensions that a builder has been given, not yet open.

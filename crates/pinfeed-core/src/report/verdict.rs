@@ -107,10 +107,8 @@ impl Causes {
 fn advise(verdict: Verdict, causes: &Causes, busy_share: f64, facts: &Facts) -> String {
     let (workers, cores) = (facts.workers, Launch::cores_for_this_process());
     let mostly_blocked = causes.blocked > (causes.storage + causes.decode + causes.user_code) / 2;
-    let holds = |what| facts.extensions.iter().flat_map(|usage| &usage.memory).any(|held| held.0 == what);
-    // Only a loader that has decoded JPEGs has an index.
-    let cache_is_off = holds("index") && !holds("cache");
-    match verdict {
+    let offered = facts.extensions.iter().flat_map(|usage| &usage.advice).find(|advice| advice.0 == verdict);
+    match (verdict, offered) {
         _ if workers > 0 && busy_share < UNDERUSED => {
             format!(
                 "the workers often stand idle: give them more batches at once with `.prefetch({})`",
@@ -124,13 +122,11 @@ fn advise(verdict: Verdict, causes: &Causes, busy_share: f64, facts: &Facts) -> 
             )
         }
         _ if workers < cores => format!("use all the cores: `.num_workers({cores})`"),
-        Verdict::Storage => {
+        (_, Some((_, advice))) => advice.clone(),
+        (Verdict::Storage, _) => {
             "opening and reading takes the time: use `Storage::Preloaded`, tar shards or a faster disk".into()
         }
-        Verdict::Decode if cache_is_off => {
-            "every core is decoding: keep decoded pictures in memory with `.cache(bytes)`".into()
-        }
-        Verdict::UserCode => {
+        (Verdict::UserCode, _) => {
             "every core is in your own `get` or `map`: profile that code, in a `--release` build".into()
         }
         _ => {

@@ -15,8 +15,8 @@ use cache::Cache;
 pub use index::{Lookup, SeekIndex};
 use learned::LearnedIndex;
 pub use options::ImageOptions;
-use pinfeed_core::BoxError;
 use pinfeed_core::internal::{Extension, ExtensionUsage};
+use pinfeed_core::{BoxError, Verdict};
 
 /// Row starts, and a few entries more, for the 1.28 million files of ImageNet.
 pub const DEFAULT_INDEX_BUDGET: u64 = 1 << 30;
@@ -95,6 +95,10 @@ impl Extension for Store {
         self.index.report(&mut usage);
         if let Some(cache) = &self.cache {
             cache.report(&mut usage);
+        } else if !usage.memory.is_empty() {
+            // Only a loader that has decoded JPEGs has an index.
+            let advice = "every core is decoding: keep decoded pictures in memory with `.cache(bytes)`";
+            usage.advice.push((Verdict::Decode, advice.into()));
         }
         usage
     }
