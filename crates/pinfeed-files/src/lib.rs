@@ -1,4 +1,4 @@
-//! The file sources of [pinfeed](https://docs.rs/pinfeed), and the storage under them.
+//! The file sources of [pinfeed](https://docs.rs/pinfeed).
 //!
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
 
@@ -9,8 +9,9 @@ mod list;
 mod manifest;
 mod parallel;
 mod shards;
-mod storage;
 mod tokens;
+
+use pinfeed_io as storage;
 
 #[doc(hidden)]
 pub use array::array_in_memory;
@@ -26,6 +27,6 @@ pub use manifest::{Labelling, ListedFiles};
 pub use shards::missing_member;
 pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
-pub use storage::{Blob, BlobReader, ReadAhead, fetch_file, read_file};
+pub use storage::{Blob, BlobReader, ReadAhead, Stamp, fetch_file, read_file, read_stamped};
 pub use storage::{Bytes, Storage};
 pub use tokens::{TokenPairs, TokenWindows, Tokens};

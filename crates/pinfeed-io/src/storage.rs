@@ -1,23 +1,4 @@
-//! How bytes get from a file to a worker: mapped, preloaded or read past the page cache.
-//!
-//! Only a [`BlobReader`] keeps a file open between calls, so a worker holds one descriptor at most.
-
-mod blob;
-mod bytes;
-mod failure;
-mod file;
-mod os;
-mod read_ahead;
-mod reader;
-mod recycle;
-
-pub use self::bytes::Bytes;
-pub use blob::Blob;
-pub(crate) use failure::explain;
-pub use file::{fetch_file, read_file};
-pub(crate) use file::{preload_file, read_loose};
-pub use read_ahead::ReadAhead;
-pub use reader::BlobReader;
+//! The choice between mapping, preloading and reading past the page cache.
 
 /// Where a source keeps its data. The choice changes speed and memory, never a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

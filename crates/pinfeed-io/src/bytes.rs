@@ -10,7 +10,17 @@ use std::ops::{Deref, RangeBounds};
 pub struct Bytes(::bytes::Bytes);
 
 impl Bytes {
-    pub(crate) fn from_owner(owner: impl AsRef<[u8]> + Send + 'static) -> Self {
+    /// The bytes of `owner`, without a copy: a mapping of your own, or another library's buffer.
+    ///
+    /// `owner` is asked for its bytes once, and is dropped with the last clone or slice of them.
+    ///
+    /// ```
+    /// # use pinfeed_io::Bytes;
+    /// let record: std::sync::Arc<[u8]> = b"header, then a picture".as_slice().into();
+    /// let picture = Bytes::from_owner(record).slice(15..);
+    /// assert_eq!(&*picture, b"picture");
+    /// ```
+    pub fn from_owner(owner: impl AsRef<[u8]> + Send + 'static) -> Self {
         Self(::bytes::Bytes::from_owner(owner))
     }
 

@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use super::file::OpenFile;
-use super::{Blob, Bytes};
+use crate::file::OpenFile;
+use crate::{Blob, Bytes};
 
 /// The size of a read after a seek, and the size that it doubles up to while reading goes straight on.
 const FIRST_WINDOW: u64 = 4 << 10;
@@ -22,7 +22,7 @@ pub struct BlobReader {
 }
 
 impl BlobReader {
-    pub(super) fn new(blob: Blob, whole: Option<Bytes>) -> Self {
+    pub(crate) fn new(blob: Blob, whole: Option<Bytes>) -> Self {
         Self { blob, file: None, position: 0, window: whole.unwrap_or_default(), window_start: 0 }
     }
 

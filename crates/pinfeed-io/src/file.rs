@@ -7,8 +7,8 @@ use std::path::Path;
 
 use pinfeed_core::{Error, Result};
 
-use super::recycle::{self, Recycled};
-use super::{Bytes, Storage, os};
+use crate::recycle::{self, Recycled};
+use crate::{Bytes, Stamp, Storage, os};
 
 /// The largest file that may be one sample.
 const MAX_LOOSE_FILE: u64 = 2 << 30;
@@ -24,10 +24,16 @@ pub fn read_file(path: impl AsRef<Path>, storage: Storage) -> Result<Bytes> {
     read_loose(path, storage).map_err(|cause| Error::file(path, cause))
 }
 
+/// As [`read_file`], for a caller that names the file itself.
 pub fn read_loose(path: &Path, storage: Storage) -> io::Result<Bytes> {
+    read_stamped(path, storage).map(|(bytes, _)| bytes)
+}
+
+/// As [`read_loose`], with the stamp that the open file had just before it was read, at no further cost.
+pub fn read_stamped(path: &Path, storage: Storage) -> io::Result<(Bytes, Stamp)> {
     let file = OpenFile::open(path, storage)?;
     file.check_fits_a_sample()?;
-    file.read(0..file.len)
+    Ok((file.read(0..file.len)?, file.stamp))
 }
 
 /// Reads a loose file to keep it in RAM. `None` if it is there already, on a ramdisk.
@@ -49,6 +55,7 @@ pub fn fetch_file(path: &Path) -> bool {
 pub struct OpenFile {
     pub file: File,
     pub len: u64,
+    pub stamp: Stamp,
     route: Route,
 }
 
@@ -79,7 +86,7 @@ impl OpenFile {
         if route == Route::Evicting {
             os::expect_random_reads(&file);
         }
-        Ok(Self { file, len: metadata.len(), route })
+        Ok(Self { file, len: metadata.len(), stamp: Stamp::from(&metadata), route })
     }
 
     fn check_fits_a_sample(&self) -> io::Result<()> {

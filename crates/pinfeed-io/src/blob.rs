@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use memmap2::Mmap;
 use pinfeed_core::{BoxError, Error, Result};
 
-use super::file::OpenFile;
-use super::{BlobReader, Bytes, ReadAhead, Storage, os};
+use crate::file::OpenFile;
+use crate::{BlobReader, Bytes, ReadAhead, Storage, os};
 
 /// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
 const MAX_MAPPINGS: usize = 16_384;
@@ -103,7 +103,7 @@ impl Blob {
         self.reopen()?.read(range)
     }
 
-    pub(super) fn reopen(&self) -> io::Result<OpenFile> {
+    pub(crate) fn reopen(&self) -> io::Result<OpenFile> {
         OpenFile::open(&self.0.absolute, self.0.storage)
     }
 
@@ -129,7 +129,7 @@ impl Blob {
 
     /// A cursor for one pass on opening. It reads rather than touch the mapping, where each fault would
     /// bring in far more than a header and count as this process's memory.
-    pub(crate) fn scanner(&self) -> BlobReader {
+    pub fn scanner(&self) -> BlobReader {
         BlobReader::new(self.clone(), self.0.whole.clone().filter(|_| self.0.storage == Storage::Preloaded))
     }
 
