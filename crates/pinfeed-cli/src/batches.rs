@@ -11,7 +11,7 @@ use pinfeed::{Context, Image, Launch, Loader, LoaderBuilder, OnHost};
 
 use crate::device::DeviceOption;
 use crate::run::{Fields, Run, Sink};
-use crate::source::{Pictures, Rows};
+use crate::source::{ArrayRows, Pictures};
 use crate::store::StoreOptions;
 use crate::{Usage, state_file};
 
@@ -100,7 +100,7 @@ impl BatchOptions {
     }
 
     /// Gives `sink` a field for each array.
-    pub fn load_rows(&self, rows: Arc<Rows>, sink: &mut dyn Sink) -> Result<()> {
+    pub fn load_rows(&self, rows: Arc<ArrayRows>, sink: &mut dyn Sink) -> Result<()> {
         if self.upright || self.transform.is_some_and(|transform| transform != Transform::None) {
             bail!(Usage("--transform and --upright are for pictures; arrays are written as they are".into()));
         }

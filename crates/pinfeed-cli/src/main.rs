@@ -12,11 +12,13 @@ mod source;
 mod state_file;
 mod store;
 mod terminal;
+mod usage;
 
-use std::fmt;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::usage::Usage;
 
 /// Time, check, index, preview and export a data set.
 #[derive(Parser)]
@@ -39,18 +41,6 @@ enum Command {
     /// Draw a contact sheet of one augmented batch
     Preview(preview::Preview),
 }
-
-/// Options that do not fit together. They end the program as those that clap refuses do.
-#[derive(Debug)]
-struct Usage(String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
 
 fn main() -> ExitCode {
     let outcome = match Program::parse().command {

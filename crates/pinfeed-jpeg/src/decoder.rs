@@ -2,11 +2,11 @@
 
 use crate::{
     Error, InstructionSet, Jpeg, Region,
-    entropy::{Codes, RowReader, RowStart, Scan, Stream, Survey, Tables},
+    crop::Crop,
+    entropy::{BitStream, Codes, RowReader, RowStart, Scan, Survey, Tables},
     header::Frame,
     index::{Index, IndexWriter},
     pixels::{Painter, Planes},
-    region::Crop,
 };
 
 /// Decodes regions of JPEGs into interleaved RGB, a byte a sample, with no padding between rows.
@@ -15,7 +15,7 @@ use crate::{
 /// the largest file. After an error the output holds anything, and the decoder is as good as new.
 pub struct Decoder {
     set: InstructionSet,
-    stream: Stream,
+    stream: BitStream,
     codes: Codes,
     tables: Box<Tables>,
     survey: Survey,
@@ -36,7 +36,7 @@ impl Decoder {
     pub fn with_instruction_set(set: InstructionSet) -> Self {
         Self {
             set,
-            stream: Stream::default(),
+            stream: BitStream::default(),
             codes: Codes::default(),
             tables: Tables::new(),
             survey: Survey::default(),

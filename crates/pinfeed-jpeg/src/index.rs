@@ -16,10 +16,10 @@
 //! and Cr, less their bases.
 
 use crate::{
-    Error,
+    Error, Jpeg,
+    crop::Crop,
     entropy::{Entry, RowStart},
     header::Frame,
-    region::Crop,
 };
 
 const FORMAT: u8 = 1;
@@ -34,8 +34,16 @@ fn width_of(largest: usize) -> u8 {
     (usize::BITS - largest.leading_zeros()) as u8
 }
 
-/// The most bytes that an index of row starts takes.
-pub fn row_starts_bound(frame: &Frame) -> usize {
+impl Jpeg<'_> {
+    /// An allowance in bytes that holds an index of row starts, or 0 if the file is not supported.
+    ///
+    /// It is a bound, for any file made from 8-bit samples: the index is usually a quarter smaller.
+    pub fn row_index_len(&self) -> usize {
+        self.frame().map_or(0, row_starts_bound)
+    }
+}
+
+fn row_starts_bound(frame: &Frame) -> usize {
     // A DC coefficient is eight times a mean of samples, so they span 2,048 before quantisation.
     let dc = frame.components().iter().map(|component| 2048 / usize::from(component.step(0).max(1)) + 2);
     let widths = dc.chain([8 * frame.scan.len()]).map(|largest| usize::from(width_of(largest)));

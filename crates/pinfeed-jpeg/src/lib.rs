@@ -22,6 +22,7 @@
 //!
 //! A file moves through the modules in this order: `header`, `entropy` (with `index`), `pixels`.
 
+mod crop;
 mod decoder;
 mod entropy;
 mod error;

@@ -1,8 +1,6 @@
-//! The part of a picture to decode, in pixels and in MCUs.
+//! The part of a picture to decode.
 
-use std::{fmt, ops::Range};
-
-use crate::{Error, header::Frame};
+use std::fmt;
 
 /// A rectangle of pixels, as they are stored: EXIF orientation is not applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,38 +26,4 @@ impl fmt::Display for Region {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}x{} at ({}, {})", self.width, self.height, self.x, self.y)
     }
-}
-
-/// A region known to lie inside its picture, and the MCUs that its pixels depend on.
-pub(crate) struct Crop {
-    pub x: Range<usize>,
-    pub y: Range<usize>,
-    pub columns: Range<usize>,
-    pub rows: Range<usize>,
-}
-
-impl Crop {
-    pub fn new(frame: &Frame, region: Region, output: &[u8]) -> Result<Self, Error> {
-        let outside = || Error::BadRegion { region, width: frame.width as u32, height: frame.height as u32 };
-        let x = span(region.x, region.width, frame.width).ok_or_else(outside)?;
-        let y = span(region.y, region.height, frame.height).ok_or_else(outside)?;
-        if output.len() != region.rgb_len() {
-            return Err(Error::BadOutput { needed: region.rgb_len(), given: output.len() });
-        }
-        let columns = mcus_under(&x, frame.across, frame.width);
-        let rows = mcus_under(&y, frame.down, frame.height);
-        Ok(Self { x, y, columns, rows })
-    }
-}
-
-fn span(start: u32, len: u32, limit: usize) -> Option<Range<usize>> {
-    let end = start.checked_add(len)? as usize;
-    (len > 0 && end <= limit).then_some(start as usize..end)
-}
-
-fn mcus_under(pixels: &Range<usize>, blocks: usize, limit: usize) -> Range<usize> {
-    // Along an axis with halved chroma, a pixel also draws on its nearer neighbour's sample.
-    let margin = blocks - 1;
-    let side = 8 * blocks;
-    pixels.start.saturating_sub(margin) / side..(pixels.end + margin).min(limit).div_ceil(side)
 }

@@ -1,4 +1,4 @@
-//! What writers and loaders share: the store under its lock, and the waits on either side of it.
+//! What writers and loaders share: the items under their lock, and the waits on either side of it.
 //!
 //! The lock covers only counters, pointers and the tree. Allocation, powers, compression and the
 //! dropping of items all happen outside it.
@@ -9,15 +9,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::{Condvar, Mutex};
 use pinfeed_core::{BoxError, Error, Result, Rng};
 
+use crate::items::{Items, RUN};
 use crate::pace::Pace;
-use crate::store::{RUN, Store};
-use crate::{InsertError, Sampled, priority};
+use crate::{Sampled, priority};
 
 /// The most samples in one step. Draws repeat items, so the buffer's size sets no bound.
 const MAX_DRAW: usize = 1 << 24;
 
 pub(crate) struct Buffer<T> {
-    state: Mutex<State<T>>,
+    state: Mutex<BufferState<T>>,
     pace: Pace,
     /// 0 where sampling is uniform.
     pub alpha: f64,
@@ -27,8 +27,8 @@ pub(crate) struct Buffer<T> {
     inserted: Condvar,
 }
 
-pub(crate) struct State<T> {
-    pub store: Store<T>,
+pub(crate) struct BufferState<T> {
+    pub items: Items<T>,
     pub sampled: u64,
     pub beta: f64,
     pub closed: bool,
@@ -36,18 +36,18 @@ pub(crate) struct State<T> {
 }
 
 impl<T> Buffer<T> {
-    pub fn new(store: Store<T>, pace: Pace, alpha: f64, beta: f64) -> Self {
-        let state = Mutex::new(State { store, sampled: 0, beta, closed: false, has_writers: true });
+    pub fn new(items: Items<T>, pace: Pace, alpha: f64, beta: f64) -> Self {
+        let state = Mutex::new(BufferState { items, sampled: 0, beta, closed: false, has_writers: true });
         Self { state, pace, alpha, drawn: Condvar::new(), inserted: Condvar::new() }
     }
 
-    pub fn read<U>(&self, read: impl FnOnce(&State<T>) -> U) -> U {
+    pub fn read<U>(&self, read: impl FnOnce(&BufferState<T>) -> U) -> U {
         read(&self.state.lock())
     }
 
     /// Makes a change that may end somebody's wait. Under the lock, it cannot fall between a
     /// waiter's check and its sleep.
-    pub fn announce(&self, change: impl FnOnce(&mut State<T>)) {
+    pub fn announce(&self, change: impl FnOnce(&mut BufferState<T>)) {
         change(&mut self.state.lock());
         self.drawn.notify_all();
         self.inserted.notify_all();
@@ -57,22 +57,23 @@ impl<T> Buffer<T> {
         self.state.lock().beta = beta;
     }
 
-    pub fn insert(&self, item: T, mass: Option<f64>) -> Result<i64, InsertError> {
+    /// The item's key, or `None` if the buffer is closed.
+    pub fn insert(&self, item: T, mass: Option<f64>) -> Option<i64> {
         let item = Arc::new(item);
         let mut state = self.state.lock();
         self.drawn.wait_while(&mut state, |state| {
-            !state.closed && !self.pace.may_insert(state.store.inserted(), state.sampled)
+            !state.closed && !self.pace.may_insert(state.items.inserted(), state.sampled)
         });
         if state.closed {
-            return Err(InsertError::Closed);
+            return None;
         }
-        let (key, _evicted) = state.store.insert(item, mass);
+        let (key, _evicted) = state.items.insert(item, mass);
         let may_draw = self.may_draw(&state);
         drop(state);
         if may_draw {
             self.inserted.notify_all();
         }
-        Ok(key as i64)
+        Some(key as i64)
     }
 
     /// Exactly `count` samples, or none at the end of the stream. Setting `cancelled` through
@@ -87,7 +88,7 @@ impl<T> Buffer<T> {
         let (mut samples, mut run) = (Vec::with_capacity(count), Vec::with_capacity(RUN));
         while samples.len() < count {
             let draws = RUN.min(count - samples.len());
-            self.read(|state| state.store.draw(draws, rng, &mut run));
+            self.read(|state| state.items.draw(draws, rng, &mut run));
             samples.extend(
                 run.drain(..).map(|drawn| {
                     Sampled::new(drawn.item, drawn.key as i64, priority::weight(drawn.odds, beta))
@@ -104,11 +105,11 @@ impl<T> Buffer<T> {
         if count > MAX_DRAW {
             return Err(format!("a step of {count} samples is over a replay's limit of {MAX_DRAW}").into());
         }
-        let has_ended = |state: &State<T>| state.closed || cancelled.load(Ordering::Relaxed);
+        let has_ended = |state: &BufferState<T>| state.closed || cancelled.load(Ordering::Relaxed);
         let mut state = self.state.lock();
         self.inserted
             .wait_while(&mut state, |state| !has_ended(state) && state.has_writers && !self.may_draw(state));
-        let (inserted, min_fill) = (state.store.inserted(), self.pace.min_fill);
+        let (inserted, min_fill) = (state.items.inserted(), self.pace.min_fill);
         if has_ended(&state) {
             Ok(None)
         } else if self.may_draw(&state) {
@@ -124,22 +125,22 @@ impl<T> Buffer<T> {
         }
     }
 
-    fn may_draw(&self, state: &State<T>) -> bool {
-        self.pace.may_draw(state.store.inserted(), state.sampled)
+    fn may_draw(&self, state: &BufferState<T>) -> bool {
+        self.pace.may_draw(state.items.inserted(), state.sampled)
     }
 
     /// Sets all the masses or, if a key was never given out, none. Returns how many items were still here.
     pub fn update(&self, keys: &[i64], masses: &[f64]) -> Result<usize> {
-        let inserted = self.read(|state| state.store.inserted()) as i64;
+        let inserted = self.read(|state| state.items.inserted()) as i64;
         if let Some(key) = keys.iter().find(|key| !(0..inserted).contains(key)) {
             let cause = format!("key {key} is not from this replay, which has had {inserted} inserts");
             return Err(Error::argument(cause));
         }
         let update_run = |(keys, masses): (&[i64], &[f64])| {
-            let store = &mut self.state.lock().store;
+            let items = &mut self.state.lock().items;
             keys.iter()
                 .zip(masses)
-                .map(|(&key, &mass)| usize::from(store.update(key as u64, mass)))
+                .map(|(&key, &mass)| usize::from(items.update(key as u64, mass)))
                 .sum::<usize>()
         };
         Ok(keys.chunks(RUN).zip(masses.chunks(RUN)).map(update_run).sum())

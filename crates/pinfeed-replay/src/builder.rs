@@ -7,9 +7,9 @@ use std::sync::Arc;
 use pinfeed_core::{Error, ErrorKind, Result};
 
 use crate::buffer::Buffer;
+use crate::items::Items;
 use crate::pace::Pace;
 use crate::priority::{MAX_ALPHA, check_beta};
-use crate::store::Store;
 use crate::{Replay, ReplayWriter};
 
 const MAX_CAPACITY: usize = 1 << 30;
@@ -25,12 +25,15 @@ pub struct ReplayBuilder<T> {
     item: PhantomData<fn() -> T>,
 }
 
-impl<T> ReplayBuilder<T> {
-    pub(crate) fn new(capacity: usize) -> Self {
+impl<T> Replay<T> {
+    /// Starts to build a buffer that keeps the newest `capacity` items.
+    pub fn builder(capacity: usize) -> ReplayBuilder<T> {
         let pace = Pace { min_fill: 1, samples_per_insert: None, lead: 256 };
-        Self { capacity, alpha: None, beta: 0.4, pace, seed: 0, item: PhantomData }
+        ReplayBuilder { capacity, alpha: None, beta: 0.4, pace, seed: 0, item: PhantomData }
     }
+}
 
+impl<T> ReplayBuilder<T> {
     /// Draws each item in proportion to its priority to the power `alpha`, which is from 0 to 4 and
     /// usually 0.6. The default is to draw all items equally often.
     pub fn prioritized(mut self, alpha: f64) -> Self {
@@ -78,13 +81,13 @@ impl<T> ReplayBuilder<T> {
     /// The two ends of an empty buffer: the actors' and the learner's.
     pub fn build(self) -> Result<(ReplayWriter<T>, Replay<T>)> {
         self.check()?;
-        let store = Store::new(self.capacity, self.alpha.is_some()).map_err(|cause| {
+        let items = Items::new(self.capacity, self.alpha.is_some()).map_err(|cause| {
             Error::new(
                 ErrorKind::Device,
                 format!("no memory for a replay of {} items: {cause}", self.capacity),
             )
         })?;
-        let buffer = Arc::new(Buffer::new(store, self.pace, self.alpha.unwrap_or(0.0), self.beta));
+        let buffer = Arc::new(Buffer::new(items, self.pace, self.alpha.unwrap_or(0.0), self.beta));
         Ok((ReplayWriter::new(buffer.clone()), Replay::new(buffer, self.seed)))
     }
 

@@ -7,12 +7,12 @@
 mod buffer;
 mod builder;
 mod compressed;
+mod items;
 mod lz4;
 mod pace;
 mod priority;
 mod replay;
 mod sampled;
-mod store;
 mod tree;
 mod writer;
 

@@ -8,7 +8,7 @@ use pinfeed_core::internal::chunked_stream;
 use pinfeed_core::{Error, Result, Rng, Stream};
 
 use crate::buffer::Buffer;
-use crate::{ReplayBuilder, Sampled, priority};
+use crate::{Sampled, priority};
 
 /// A bounded buffer that actors fill through a [`ReplayWriter`](crate::ReplayWriter) while loaders sample it.
 ///
@@ -47,11 +47,6 @@ impl<T> Drop for Readers<T> {
 }
 
 impl<T> Replay<T> {
-    /// Starts to build a buffer that keeps the newest `capacity` items.
-    pub fn builder(capacity: usize) -> ReplayBuilder<T> {
-        ReplayBuilder::new(capacity)
-    }
-
     pub(crate) fn new(buffer: Arc<Buffer<T>>, seed: u64) -> Self {
         Self(Arc::new(Readers { buffer, seed, streams: AtomicU64::new(0) }))
     }
@@ -91,7 +86,7 @@ impl<T> Replay<T> {
         self.0.buffer.update(keys, &masses)
     }
 
-    /// Changes [`beta`](ReplayBuilder::beta) for the batches that are drawn from now on.
+    /// Changes [`beta`](crate::ReplayBuilder::beta) for the batches that are drawn from now on.
     pub fn set_beta(&self, beta: f64) -> Result<()> {
         priority::check_beta(beta)?;
         self.0.buffer.set_beta(beta);
@@ -106,7 +101,7 @@ impl<T> Replay<T> {
 
     /// How many items the buffer holds.
     pub fn len(&self) -> usize {
-        self.0.buffer.read(|state| state.store.len())
+        self.0.buffer.read(|state| state.items.len())
     }
 
     /// Whether nothing has been inserted yet.
@@ -116,7 +111,7 @@ impl<T> Replay<T> {
 
     /// How many items have been inserted, with those that have been pushed out since.
     pub fn inserted(&self) -> u64 {
-        self.0.buffer.read(|state| state.store.inserted())
+        self.0.buffer.read(|state| state.items.inserted())
     }
 
     /// How many samples all loaders have drawn, with those that they have loaded ahead.

@@ -35,14 +35,14 @@ impl Node {
     }
 }
 
-pub(crate) struct Tree {
+pub(crate) struct SumTree {
     /// From the leaves up to a single node. A level grows as slots are first set.
     levels: Vec<Vec<Node>>,
     total: f64,
     least: f64,
 }
 
-impl Tree {
+impl SumTree {
     pub fn new(slots: usize) -> Result<Self, TryReserveError> {
         let (mut levels, mut nodes) = (Vec::new(), slots);
         while levels.is_empty() || nodes > 1 {
@@ -107,15 +107,15 @@ fn pairwise([a, b, c, d, e, f, g, h]: [f64; FAN_OUT], join: impl Fn(f64, f64) ->
 mod tests {
     use pinfeed_core::Rng;
 
-    use super::Tree;
+    use super::SumTree;
 
-    fn tree_of(masses: &[f64]) -> Tree {
-        let mut tree = Tree::new(masses.len()).unwrap();
+    fn tree_of(masses: &[f64]) -> SumTree {
+        let mut tree = SumTree::new(masses.len()).unwrap();
         masses.iter().enumerate().for_each(|(slot, &mass)| tree.set(slot, mass));
         tree
     }
 
-    fn find(tree: &Tree, point: f64) -> (usize, f64) {
+    fn find(tree: &SumTree, point: f64) -> (usize, f64) {
         let mut found = [(0, 0.0)];
         tree.find(&mut [point], &mut found);
         found[0]
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn millions_of_updates_leave_no_trace() {
-        let (mut tree, mut rng) = (Tree::new(1000).unwrap(), Rng::new(1));
+        let (mut tree, mut rng) = (SumTree::new(1000).unwrap(), Rng::new(1));
         for _ in 0..3_000_000 {
             tree.set(rng.below(1000), rng.uniform(-60.0..60.0).exp());
         }

@@ -41,13 +41,13 @@ impl<T> ReplayWriter<T> {
     /// It gets the highest priority that any item has been given so far, or 1 before any is above 0.
     /// The call waits while the writers are too far ahead of the limit on samples per insert.
     pub fn insert(&self, item: T) -> Result<i64, InsertError> {
-        self.buffer().insert(item, None)
+        self.buffer().insert(item, None).ok_or(InsertError::Closed)
     }
 
     /// Like [`insert`](Self::insert), with a priority that the actor has worked out.
     pub fn insert_with_priority(&self, item: T, priority: f32) -> Result<i64, InsertError> {
         let mass = priority::mass(priority, self.buffer().alpha).ok_or(InsertError::Priority(priority))?;
-        self.buffer().insert(item, Some(mass))
+        self.buffer().insert(item, Some(mass)).ok_or(InsertError::Closed)
     }
 
     fn buffer(&self) -> &Buffer<T> {

@@ -16,7 +16,7 @@ pub struct Renderer {
     store: Arc<Store>,
     decoder: Decoder,
     /// One for each stage of the longest plan so far.
-    passes: Vec<Pass>,
+    work: Vec<StageWork>,
     /// The results between stages, in turn.
     between: [PixelBuffer; 2],
     /// The result of a warp or an effect, before it is cropped, padded or flipped.
@@ -32,7 +32,7 @@ impl Renderer {
             *scratch.get() = Some(Self {
                 store,
                 decoder: Decoder::default(),
-                passes: Vec::new(),
+                work: Vec::new(),
                 between: Default::default(),
                 unwindowed: PixelBuffer::default(),
             });
@@ -65,17 +65,17 @@ impl Renderer {
         if buffered.is_some() {
             draw(current.take(bytes_of(&first, first_stage)));
         }
-        for (number, (pass, stage)) in self.passes[skipped..].iter_mut().zip(stages).enumerate() {
+        for (number, (work, stage)) in self.work[skipped..].iter_mut().zip(stages).enumerate() {
             let input = buffered.map_or(kept, |window| {
                 let bytes = current.take(bytes_of(&window, stage));
                 View::packed(bytes, window.y.len(), window.x.len(), stage.channels)
             });
             let out = match stages.get(number + 1) {
-                Some(later) => next.take(bytes_of(&pass.output, later)),
+                Some(later) => next.take(bytes_of(&work.output, later)),
                 None => &mut *out,
             };
-            pass.run(&stage.step, input, out, &mut self.unwindowed);
-            buffered = Some(pass.output);
+            work.run(&stage.step, input, out, &mut self.unwindowed);
+            buffered = Some(work.output);
             std::mem::swap(&mut current, &mut next);
         }
         Ok(())
@@ -85,13 +85,13 @@ impl Renderer {
     /// all black, or else it looks at the source and no stage is skipped.
     #[inline]
     fn prepare(&mut self, plan: &Plan) -> (usize, Window) {
-        if self.passes.len() < plan.stages.len() {
-            self.passes.resize_with(plan.stages.len(), Pass::default);
+        if self.work.len() < plan.stages.len() {
+            self.work.resize_with(plan.stages.len(), StageWork::default);
         }
         let (mut skipped, mut window) = (plan.stages.len(), plan.window);
         while skipped > 0 && !window.is_black() {
             skipped -= 1;
-            window = self.passes[skipped].prepare(&plan.stages[skipped], window);
+            window = self.work[skipped].prepare(&plan.stages[skipped], window);
         }
         (skipped, window)
     }
@@ -99,7 +99,7 @@ impl Renderer {
 
 /// One stage's share of the work on one image.
 #[derive(Default)]
-struct Pass {
+struct StageWork {
     /// The part of the stage's result that later stages need.
     output: Window,
     /// The part of the stage's input that it is given.
@@ -107,7 +107,7 @@ struct Pass {
     resizer: Resizer,
 }
 
-impl Pass {
+impl StageWork {
     /// Returns the part of the stage's input that `output` needs.
     fn prepare(&mut self, stage: &Stage, output: Window) -> Window {
         let from = (stage.input.y.len(), stage.input.x.len());

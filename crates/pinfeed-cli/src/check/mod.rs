@@ -1,6 +1,6 @@
 //! `pinfeed check`: every bad sample, with its cause.
 
-mod census;
+mod counts;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use pinfeed::{BoxError, Context, Dataset, Host, ImageOptions, Loader, OnHost};
 
-use self::census::{Census, Picture};
+use self::counts::{Picture, PictureCounts};
 use crate::source::{Arrays, Pictures, Source, SourceOptions};
 use crate::terminal::{self, count, printable};
 
@@ -51,13 +51,13 @@ impl Check {
     }
 
     fn check_pictures(&self, pictures: Pictures, classes: Vec<String>, tally: &mut Tally) -> Result<String> {
-        let mut census = Census::new(classes);
+        let mut counts = PictureCounts::new(classes);
         let decode = |(image, label): (pinfeed::Image, i64), ctx: &mut Context| {
             image.to_pixels(ctx)?;
             Ok(Picture { label, format: image.format(), width: image.width(), height: image.height() })
         };
-        self.load_all(pictures, decode, tally, |picture| census.add(picture))?;
-        Ok(census.to_string())
+        self.load_all(pictures, decode, tally, |picture| counts.add(picture))?;
+        Ok(counts.to_string())
     }
 
     /// Checks each array by itself, as they need not be equally long.
@@ -91,7 +91,7 @@ impl Check {
         tally: &mut Tally,
         mut take: impl FnMut(T),
     ) -> Result<()> {
-        let dataset = Arc::new(Attempts(dataset));
+        let dataset = Arc::new(WithFailures(dataset));
         let names = dataset.clone();
         let mut builder =
             Loader::builder(dataset.clone()).batch_size(BATCH_SIZE).index_budget(0).map(move |item, ctx| {
@@ -130,9 +130,9 @@ fn describe(index: usize, name: Option<String>, cause: &BoxError) -> String {
 }
 
 /// A data set whose failures are samples too, so that the loader never stops at one or caps their number.
-struct Attempts<D>(D);
+struct WithFailures<D>(D);
 
-impl<D: Dataset> Dataset for Attempts<D> {
+impl<D: Dataset> Dataset for WithFailures<D> {
     type Item = Result<D::Item, BoxError>;
 
     fn len(&self) -> usize {

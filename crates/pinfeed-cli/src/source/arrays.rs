@@ -36,7 +36,7 @@ impl Arrays {
     }
 
     /// A data set with one row of each array in a sample.
-    pub fn rows(&self) -> Result<Rows> {
+    pub fn rows(&self) -> Result<ArrayRows> {
         const ADVICE: &str = "choose one array with --array";
         let mut arrays = Vec::<AnyArray>::new();
         for (name, array) in self.each() {
@@ -57,17 +57,17 @@ impl Arrays {
         if arrays[0].is_empty() {
             bail!("{}: the data set is empty: {:?} has no rows", self.path.display(), self.names[0]);
         }
-        Ok(Rows { path: self.path.clone(), arrays })
+        Ok(ArrayRows { path: self.path.clone(), arrays })
     }
 }
 
 /// At least one array, all of the same length.
-pub struct Rows {
+pub struct ArrayRows {
     path: PathBuf,
     arrays: Vec<AnyArray>,
 }
 
-impl Dataset for Rows {
+impl Dataset for ArrayRows {
     type Item = Vec<AnyRow>;
 
     fn len(&self) -> usize {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use pinfeed::{Dataset, Image, ImageFiles, ImageFolder, ImageManifest, ImageShards, IntoImages, Storage};
 
-pub use self::arrays::{Arrays, Rows};
+pub use self::arrays::{ArrayRows, Arrays};
 use self::kind::Kind;
 use crate::{Usage, terminal};
 

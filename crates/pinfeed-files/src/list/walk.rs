@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use pinfeed_core::{Error, Result};
 
-use super::{has_extension, is_hidden, path_from_bytes};
+use super::names::{has_extension, is_hidden, path_from_bytes};
 use crate::arena::{Arena, Block};
 use crate::parallel::try_map;
 

@@ -10,7 +10,7 @@ use super::{
     code::Symbol,
     position::{self, POSITIONS},
     stream::Bits,
-    tables::{Plan, Tables},
+    tables::{TableChoices, Tables},
 };
 
 pub const LANES: usize = 4;
@@ -32,8 +32,8 @@ pub struct Step {
 }
 
 /// What a pass over the stream takes from it.
-pub trait Pass {
-    fn plan(tables: &Tables) -> &Plan;
+pub trait StepSink {
+    fn plan(tables: &Tables) -> &TableChoices;
 
     /// # Safety
     ///
@@ -43,12 +43,12 @@ pub trait Pass {
 
 /// Steps from 1 to [`LANES`] cursors until one meets a rare event, and returns that one's number.
 #[inline(always)]
-pub fn run(scan: Scan, cursors: &mut [Cursor], pass: impl Pass) -> usize {
+pub fn run(scan: Scan, cursors: &mut [Cursor], sink: impl StepSink) -> usize {
     match cursors.len() {
-        1 => run_exactly::<1, _>(scan, cursors, pass),
-        2 => run_exactly::<2, _>(scan, cursors, pass),
-        3 => run_exactly::<3, _>(scan, cursors, pass),
-        _ => run_exactly::<LANES, _>(scan, cursors, pass),
+        1 => run_exactly::<1, _>(scan, cursors, sink),
+        2 => run_exactly::<2, _>(scan, cursors, sink),
+        3 => run_exactly::<3, _>(scan, cursors, sink),
+        _ => run_exactly::<LANES, _>(scan, cursors, sink),
     }
 }
 
@@ -68,7 +68,7 @@ pub fn step_slowly(scan: Scan, cursor: &mut Cursor) -> Result<Symbol, &'static s
 }
 
 #[inline(always)]
-fn run_exactly<const N: usize, P: Pass>(scan: Scan, cursors: &mut [Cursor], mut pass: P) -> usize {
+fn run_exactly<const N: usize, P: StepSink>(scan: Scan, cursors: &mut [Cursor], mut sink: P) -> usize {
     let cursors: &mut [Cursor; N] = cursors.try_into().expect("from 1 to LANES cursors");
     let (bits, tables) = (scan.stream.bits(), scan.tables);
     scan.set.run(
@@ -90,7 +90,7 @@ fn run_exactly<const N: usize, P: Pass>(scan: Scan, cursors: &mut [Cursor], mut 
                 macro_rules! step {
                     ($($n:literal)*) => {$(
                         // SAFETY: the positions were checked above, and steps keep them in range.
-                        if $n < N && !unsafe { lanes[$n].step($n, tables, &cursors[$n], &mut pass) } {
+                        if $n < N && !unsafe { lanes[$n].step($n, tables, &cursors[$n], &mut sink) } {
                             rarely();
                             break 'steps $n;
                         }
@@ -138,12 +138,12 @@ impl Lane {
     ///
     /// The position must be below [`POSITIONS`]. It stays so.
     #[inline(always)]
-    unsafe fn step<P: Pass>(
+    unsafe fn step<P: StepSink>(
         &mut self,
         lane: usize,
         tables: &Tables,
         refilled: &Cursor,
-        pass: &mut P,
+        sink: &mut P,
     ) -> bool {
         // SAFETY: the caller vouches for the position.
         let lookup = tables.look_up(unsafe { *P::plan(tables).get_unchecked(self.position) }, self.window);
@@ -154,8 +154,8 @@ impl Lane {
         self.window = settled(self.window << lookup.bits());
         self.position = position::advanced(self.position, lookup.advance);
         let cursor = Cursor { bit: refilled.bit + self.taken(), position: self.position };
-        // SAFETY: a step that finds an entry ends below `POSITIONS`, as every `Plan` promises.
-        unsafe { pass.note(Step { lane, value, cursor }) };
+        // SAFETY: a step that finds an entry ends below `POSITIONS`, as every `TableChoices` promises.
+        unsafe { sink.note(Step { lane, value, cursor }) };
         true
     }
 }

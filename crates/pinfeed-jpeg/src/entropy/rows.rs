@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{
     Entry, Scan,
-    lanes::{self, Cursor, LANES, Pass, Step},
+    lanes::{self, Cursor, LANES, Step, StepSink},
     position::{CHUNK, CHUNK_END, POSITIONS, after_coefficient, before_block},
-    tables::{Plan, Tables},
+    tables::{TableChoices, Tables},
 };
 use crate::{
     Error,
@@ -55,9 +55,9 @@ impl Coefficients {
     }
 }
 
-impl Pass for &mut Coefficients {
+impl StepSink for &mut Coefficients {
     #[inline(always)]
-    fn plan(tables: &Tables) -> &Plan {
+    fn plan(tables: &Tables) -> &TableChoices {
         tables.value_plan()
     }
 

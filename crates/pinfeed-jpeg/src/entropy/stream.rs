@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use super::{position::CHUNK, tables::MAX_BITS};
+use super::position::CHUNK;
 use crate::header::Frame;
 
+/// The most bits that one look-up takes, so that a window serves four.
+pub const MAX_BITS: usize = Bits::WINDOW / 4;
 /// Zeros after the last byte: room for a chunk of look-ups from just past the end, and for one more window.
 const PADDING: usize = 1 + CHUNK * 64 * MAX_BITS / 8 + 8;
 const FIRST_RESTART: u8 = 0xD0;
 
 /// A copy of the scan in which a bit's place is a plain number.
 #[derive(Default)]
-pub struct Stream {
+pub struct BitStream {
     bytes: Vec<u8>,
     /// The bit at which each restart interval starts, and then the bit at which the last one ends.
     bounds: Vec<u32>,
@@ -19,7 +21,7 @@ pub struct Stream {
     lost_restart: bool,
 }
 
-impl Stream {
+impl BitStream {
     /// Copies the scan up to the marker that ends it, or until at least `wanted` bits are in.
     pub fn load(&mut self, frame: &Frame, wanted: usize) {
         self.bytes.clear();

@@ -9,9 +9,9 @@ use std::ops::Range;
 use super::{
     Entry, RowStart, Scan,
     lanes::LANES,
-    walk::{Trail, Walker},
+    walk::{GuessedWalk, Walker},
 };
-use crate::{Error, region::Crop};
+use crate::{Error, crop::Crop};
 
 /// Below this many bits, guessing costs more than it saves.
 const MIN_GUESSED_BITS: usize = 8 << 10;
@@ -24,7 +24,7 @@ const MAX_STRAY_BYTES: usize = 16;
 #[derive(Default)]
 pub struct Survey {
     entries: Vec<Entry>,
-    trails: [Trail; LANES],
+    trails: [GuessedWalk; LANES],
     walker: Walker,
 }
 
@@ -130,9 +130,9 @@ impl Survey {
 
     fn walk_surely(&mut self, scan: Scan, last_bit: usize, end: usize) -> Result<(), Stop> {
         let mcus = (end + 1).saturating_sub(self.entries.len());
-        self.walker.walk_surely(scan, &mut self.entries, mcus).map_err(|fault| {
+        self.walker.walk_surely(scan, &mut self.entries, mcus).map_err(|bad| {
             // A code may take 16 bits, so a fault this near the end comes from the bits that are missing.
-            if fault.bit + 16 > last_bit { Stop::OutOfBits } else { Stop::Damage(fault.cause) }
+            if bad.bit + 16 > last_bit { Stop::OutOfBits } else { Stop::Damage(bad.cause) }
         })
     }
 

@@ -3,7 +3,7 @@
 use super::{
     code::{Code, Codes, Symbol},
     position::{POSITIONS, TO_BLOCK_END, after_coefficient, before_block},
-    stream::Bits,
+    stream::MAX_BITS,
 };
 
 /// The bits that index each kind of table. Wider ones miss less often, but crowd the first-level cache.
@@ -11,8 +11,6 @@ const DC_WIDTH: usize = 9;
 const AC_WIDTH: usize = 10;
 const SKIP_WIDTH: usize = 11;
 
-/// The most bits that one look-up takes, so that a window serves four.
-pub const MAX_BITS: usize = Bits::WINDOW / 4;
 /// The most coefficients that one skip of several symbols passes. A block that is full has no end
 /// symbol, so nearer to its end than this, symbols are taken singly.
 const MAX_SKIPPED: usize = 7;
@@ -86,13 +84,13 @@ impl TableId {
 
 /// The table for each position. In the gaps, and from the chunk's end on, it is always the empty one;
 /// so a step that finds an entry ends below [`POSITIONS`], and has passed at least one coefficient.
-pub type Plan = [TableId; POSITIONS];
+pub type TableChoices = [TableId; POSITIONS];
 
 /// The tables of the file in hand.
 pub struct Tables {
     lookups: [Lookup; TABLE_COUNT * TABLE_STRIDE],
-    value_plan: Plan,
-    skip_plan: Plan,
+    value_plan: TableChoices,
+    skip_plan: TableChoices,
     /// The table of skips for each width `w` below the full one, at `1 << w`.
     narrower_skips: [Lookup; 1 << SKIP_WIDTH],
     /// The editions of the codes that each plan's tables were built from.
@@ -114,13 +112,13 @@ impl Tables {
 
     /// The plan that takes one symbol at a time, with its value.
     #[inline(always)]
-    pub fn value_plan(&self) -> &Plan {
+    pub fn value_plan(&self) -> &TableChoices {
         &self.value_plan
     }
 
     /// The plan that only gets past symbols.
     #[inline(always)]
-    pub fn skip_plan(&self) -> &Plan {
+    pub fn skip_plan(&self) -> &TableChoices {
         &self.skip_plan
     }
 
@@ -172,7 +170,7 @@ impl Tables {
 
 /// Plans each block: the DC table, the table of skips after its first `skipping` coefficients, then the AC table.
 #[inline(always)]
-fn lay_out(plan: &mut Plan, codes: &Codes, skipping: usize) {
+fn lay_out(plan: &mut TableChoices, codes: &Codes, skipping: usize) {
     for (block, &pair) in codes.block_pairs().iter().enumerate() {
         let [dc, ac, skips] = TableId::of_pair(pair);
         plan[before_block(block)] = dc;

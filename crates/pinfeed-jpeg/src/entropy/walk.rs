@@ -2,21 +2,21 @@
 
 use super::{
     Entry, Scan,
-    lanes::{self, Cursor, LANES, Pass, Step},
+    lanes::{self, Cursor, LANES, Step, StepSink},
     position::{CHUNK, CHUNK_END, POSITIONS, before_block, block_at},
-    tables::{Plan, Tables},
+    tables::{TableChoices, Tables},
 };
 
 /// The MCUs met on a walk from a bit that may or may not start one.
 #[derive(Default)]
-pub struct Trail {
+pub struct GuessedWalk {
     /// Consecutive MCUs, never none. The last is where the walk stopped, and has not been read.
     pub entries: Vec<Entry>,
     /// The walk stops at the end of the first chunk that reaches this bit.
     end: usize,
 }
 
-impl Trail {
+impl GuessedWalk {
     pub fn reset(&mut self, start: usize, end: usize) {
         self.entries.clear();
         self.entries.push(Entry { bit: start as u32, dc: [0; 3] });
@@ -29,7 +29,7 @@ impl Trail {
 }
 
 /// Something that no encoder writes.
-pub struct Fault {
+pub struct BadCode {
     pub bit: usize,
     pub cause: &'static str,
 }
@@ -37,9 +37,9 @@ pub struct Fault {
 /// For each lane, the bit at which each block of its chunk starts, and the bit at which the last ends.
 type Starts = [[u32; POSITIONS.div_ceil(128)]; LANES];
 
-impl Pass for &mut Starts {
+impl StepSink for &mut Starts {
     #[inline(always)]
-    fn plan(tables: &Tables) -> &Plan {
+    fn plan(tables: &Tables) -> &TableChoices {
         tables.skip_plan()
     }
 
@@ -60,7 +60,7 @@ pub struct Walker {
 
 impl Walker {
     /// Extends `entries`, whose last truly starts an MCU, by a chunk of at most `mcus` more.
-    pub fn walk_surely(&mut self, scan: Scan, entries: &mut Vec<Entry>, mcus: usize) -> Result<(), Fault> {
+    pub fn walk_surely(&mut self, scan: Scan, entries: &mut Vec<Entry>, mcus: usize) -> Result<(), BadCode> {
         let blocks = scan.frame.blocks().len();
         let first = CHUNK - blocks * mcus.min(CHUNK / blocks);
         self.start_chunk(0, first, entries.last().map_or(0, |entry| entry.bit as usize));
@@ -71,7 +71,7 @@ impl Walker {
 
     /// Walks every trail to its end. A fault shows that a trail was on a wrong track, or that the file is
     /// damaged: either way the trail forgets what it met, and starts anew.
-    pub fn walk_guessing(&mut self, scan: Scan, trails: &mut [Trail; LANES]) {
+    pub fn walk_guessing(&mut self, scan: Scan, trails: &mut [GuessedWalk; LANES]) {
         scan.set.run(
             #[inline(always)]
             || {
@@ -110,7 +110,7 @@ impl Walker {
 
     /// Runs the first `active` lanes until one ends its chunk or meets a fault, and returns that one.
     #[inline(always)]
-    fn run_to_a_stop(&mut self, scan: Scan, active: usize) -> (usize, Result<(), Fault>) {
+    fn run_to_a_stop(&mut self, scan: Scan, active: usize) -> (usize, Result<(), BadCode>) {
         loop {
             let lane = lanes::run(scan, &mut self.cursors[..active], &mut self.starts);
             let cursor = &mut self.cursors[lane];
@@ -118,7 +118,7 @@ impl Walker {
                 return (lane, Ok(()));
             }
             if let Err(cause) = lanes::step_slowly(scan, cursor) {
-                return (lane, Err(Fault { bit: cursor.bit, cause }));
+                return (lane, Err(BadCode { bit: cursor.bit, cause }));
             }
             self.starts[lane][cursor.position / 128] = cursor.bit as u32;
         }

@@ -1,19 +1,10 @@
 //! The geometry and tables of a JPEG that this decoder reads.
 
-use super::segments::{BASELINE, EXTENDED, PROGRESSIVE, Segments};
+use super::segments::{BASELINE, CodeSpec, EXTENDED, PROGRESSIVE, Segments};
 use crate::Error;
 
 /// Places in a scan are counted in bits, and kept in 32 of them.
 const MAX_SCAN_BYTES: usize = 500 << 20;
-
-/// A Huffman code as the file gives it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct CodeSpec<'a> {
-    /// How many codes have each length, from 1 bit to 16.
-    pub counts: &'a [u8; 16],
-    /// The symbols, in the order of their codes.
-    pub symbols: &'a [u8],
-}
 
 impl CodeSpec<'_> {
     fn is_prefix_code(&self) -> bool {

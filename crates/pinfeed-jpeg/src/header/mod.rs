@@ -4,10 +4,11 @@ mod frame;
 mod scans;
 mod segments;
 
-pub(crate) use frame::{CodeSpec, Frame};
+pub(crate) use frame::Frame;
 pub use scans::check_and_tidy;
+pub(crate) use segments::CodeSpec;
 
-use crate::{Error, Region, index};
+use crate::{Error, Region};
 use segments::Segments;
 
 /// A JPEG file whose header has been read.
@@ -72,13 +73,6 @@ impl<'a> Jpeg<'a> {
     /// The MCUs in a row, or 0 if the file is not supported.
     pub fn mcu_columns(&self) -> usize {
         self.frame.as_ref().map_or(0, |frame| frame.columns)
-    }
-
-    /// An allowance in bytes that holds an index of row starts, or 0 if the file is not supported.
-    ///
-    /// It is a bound, for any file made from 8-bit samples: the index is usually a quarter smaller.
-    pub fn row_index_len(&self) -> usize {
-        self.frame.as_ref().map_or(0, index::row_starts_bound)
     }
 
     pub(crate) fn frame(&self) -> Result<&Frame<'a>, Error> {

@@ -1,6 +1,5 @@
 //! Walks the marker segments up to the first scan, and notes where each table lies.
 
-use super::CodeSpec;
 use crate::Error;
 
 pub const BASELINE: u8 = 0xC0;
@@ -15,6 +14,15 @@ const RESTART_INTERVAL: u8 = 0xDD;
 const JFIF: u8 = 0xE0;
 const EXIF: u8 = 0xE1;
 const ADOBE: u8 = 0xEE;
+
+/// A Huffman code as the file gives it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CodeSpec<'a> {
+    /// How many codes have each length, from 1 bit to 16.
+    pub counts: &'a [u8; 16],
+    /// The symbols, in the order of their codes.
+    pub symbols: &'a [u8],
+}
 
 /// What the header says, before any judgement of whether we can decode it.
 #[derive(Default)]

@@ -4,10 +4,11 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::{
+use super::constants::{
     BASIS, BLUE_FROM_CB, Block, COLUMN_BIAS, COLUMN_SHIFT, GREEN_FROM_CB, GREEN_FROM_CR, PAIRED, RED_FROM_CR,
-    ROW_BIAS, ROW_SHIFT, portable,
+    ROW_BIAS, ROW_SHIFT,
 };
+use super::portable;
 
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2")

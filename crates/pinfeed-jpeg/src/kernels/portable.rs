@@ -1,6 +1,6 @@
 //! The kernels in plain Rust. They also define what happens on overflow, which only damage causes.
 
-use super::{
+use super::constants::{
     BASIS, BLUE_FROM_CB, Block, COLUMN_BIAS, COLUMN_SHIFT, GREEN_FROM_CB, GREEN_FROM_CR, RED_FROM_CR,
     ROW_BIAS, ROW_SHIFT, slot,
 };

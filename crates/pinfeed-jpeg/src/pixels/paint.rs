@@ -1,7 +1,7 @@
 //! Makes one line of RGB from the planes.
 
 use super::{Planes, upsample::Upsampler};
-use crate::{header::Frame, kernels::InstructionSet, region::Crop};
+use crate::{crop::Crop, header::Frame, kernels::InstructionSet};
 
 /// Scratch space for one line.
 #[derive(Default)]

@@ -1,12 +1,13 @@
 //! The samples of Y, Cb and Cr for a band of rows.
 
-use super::GROUP;
 use crate::{
+    crop::Crop,
     header::Frame,
     kernels::{Block, InstructionSet, SLOTS},
-    region::Crop,
 };
 
+/// Lines are read and upsampled in whole multiples of this many samples, so that no loop has a slow tail.
+pub const GROUP: usize = 32;
 /// The size that a band aims at: it should stay in a core's second-level cache.
 const BAND_BYTES: usize = 256 << 10;
 /// Lanes idle at the end of each band, so even a very wide one has this many rows.
@@ -23,7 +24,7 @@ struct Plane {
 
 /// Where one block of an MCU goes.
 #[derive(Clone, Copy)]
-struct Target {
+struct BlockPlace {
     quantisation: Block,
     /// Its place in the first MCU of a row, and what each further MCU adds.
     offset: usize,
@@ -36,7 +37,7 @@ struct Target {
 pub struct Planes {
     samples: Vec<u8>,
     planes: [Plane; 3],
-    targets: Vec<Target>,
+    places: Vec<BlockPlace>,
     row_bytes: usize,
     ring_rows: usize,
 }
@@ -44,7 +45,7 @@ pub struct Planes {
 impl Planes {
     /// Makes room for `crop`, and returns the rows in a band.
     pub fn prepare(&mut self, frame: &Frame, crop: &Crop) -> usize {
-        self.targets.clear();
+        self.places.clear();
         self.row_bytes = 0;
         for (number, component) in frame.components().iter().enumerate() {
             let (across, down) = if number == 0 { (frame.across, frame.down) } else { (1, 1) };
@@ -54,9 +55,9 @@ impl Planes {
             for (k, slot) in SLOTS.into_iter().enumerate() {
                 quantisation.0[slot] = component.step(k) as i16;
             }
-            self.targets.extend((0..across * down).map(|block| {
+            self.places.extend((0..across * down).map(|block| {
                 let offset = start + block / across * 8 * stride + block % across * 8;
-                Target { quantisation, offset, advance, stride }
+                BlockPlace { quantisation, offset, advance, stride }
             }));
             self.planes[number] = Plane { offset: start, stride, lines_log2: (8 * down).ilog2() };
             self.row_bytes += 8 * down * stride;
@@ -76,10 +77,10 @@ impl Planes {
     #[inline(always)]
     pub fn take_blocks(&mut self, set: InstructionSet, row: usize, column: usize, blocks: &mut [Block]) {
         let samples = &mut self.samples[row % self.ring_rows * self.row_bytes..];
-        for (column, mcu) in (column..).zip(blocks.chunks_exact_mut(self.targets.len())) {
-            for (block, target) in mcu.iter_mut().zip(&self.targets) {
-                let samples = &mut samples[target.offset + column * target.advance..];
-                set.inverse_dct(block, &target.quantisation, samples, target.stride);
+        for (column, mcu) in (column..).zip(blocks.chunks_exact_mut(self.places.len())) {
+            for (block, place) in mcu.iter_mut().zip(&self.places) {
+                let samples = &mut samples[place.offset + column * place.advance..];
+                set.inverse_dct(block, &place.quantisation, samples, place.stride);
                 *block = Block::ZERO;
             }
         }

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::{GROUP, Planes};
-use crate::{header::Frame, region::Crop};
+use super::planes::{GROUP, Planes};
+use crate::{crop::Crop, header::Frame};
 
 /// Scratch space for one component's line.
 #[derive(Default)]

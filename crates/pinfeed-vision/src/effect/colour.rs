@@ -1,6 +1,6 @@
 //! Brightness, contrast, saturation, hue and grey.
 
-use super::{least, most, round_down};
+use super::level::{least, most, round_down};
 use crate::pixels::View;
 
 #[inline(always)]

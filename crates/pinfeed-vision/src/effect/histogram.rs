@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::round_down;
+use super::level::round_down;
 
 /// A run of levels that holds whole pixels of either kind, and fills whole vectors.
 const BLOCK: usize = 96;

@@ -1,6 +1,6 @@
 //! Covering pixels with a colour, or with another picture's.
 
-use super::round;
+use super::level::round;
 use crate::geometry::Rect;
 use crate::pixels::View;
 

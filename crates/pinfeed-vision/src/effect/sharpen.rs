@@ -1,6 +1,6 @@
 //! Sharpening and softening.
 
-use super::round_down;
+use super::level::round_down;
 use crate::pixels::View;
 
 /// Multiplies each level's distance from a smoothed picture by `factor`. `out` holds a copy of

@@ -5,9 +5,9 @@
 
 use pinfeed_core::{Context, LoaderBuilder};
 
+use super::SoftLabel;
 use super::arguments::Allowed;
-use super::mixture::{Computed, Mixture, draw_rect, mix_batch, symmetric_beta};
-use super::{Image, ImageTensor, SoftLabel};
+use super::mixture::{Computed, Mixture, Picture, draw_rect, mix_batch, symmetric_beta};
 
 /// The methods of a [`LoaderBuilder`] that mix each `(image, class)` with the one before it in its batch.
 ///
@@ -77,7 +77,7 @@ impl<T, K> Mix<T, K> for LoaderBuilder<T, K> {
     }
 }
 
-/// A sample that can be [mixed](Mix): an [`Image`] or an [`ImageTensor`], and its `i64` class.
+/// A sample that can be [mixed](Mix): an [`Image`](super::Image) or an [`ImageTensor`](super::ImageTensor), and its `i64` class.
 #[diagnostic::on_unimplemented(
     message = "samples of `{Self}` cannot be mixed",
     note = "end the last `map` with `(image, class)`, where the class is an `i64`"
@@ -99,23 +99,6 @@ pub trait Sealed {}
 
 impl<T, K> Sealed for LoaderBuilder<T, K> {}
 impl<P: Picture> Sealed for (P, i64) {}
-
-/// An [`Image`] or an [`ImageTensor`].
-pub trait Picture: Send + 'static {
-    fn image(&mut self) -> &mut Image;
-}
-
-impl Picture for Image {
-    fn image(&mut self) -> &mut Image {
-        self
-    }
-}
-
-impl<E: Send + 'static> Picture for ImageTensor<E> {
-    fn image(&mut self) -> &mut Image {
-        &mut self.image
-    }
-}
 
 #[derive(Clone, Copy)]
 pub enum Way {

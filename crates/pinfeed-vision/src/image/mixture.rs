@@ -5,11 +5,27 @@ use std::f64::consts::TAU;
 use pinfeed_core::{BoxError, Context, Rng};
 use pinfeed_files::Bytes;
 
-use super::mix::Picture;
-use super::{Image, PixelLayout, SoftLabel};
+use super::{Image, ImageTensor, PixelLayout, SoftLabel};
 use crate::effect::Effect;
 use crate::geometry::Rect;
 use crate::plan::Step;
+
+/// An [`Image`] or an [`ImageTensor`].
+pub trait Picture: Send + 'static {
+    fn image(&mut self) -> &mut Image;
+}
+
+impl Picture for Image {
+    fn image(&mut self) -> &mut Image {
+        self
+    }
+}
+
+impl<E: Send + 'static> Picture for ImageTensor<E> {
+    fn image(&mut self) -> &mut Image {
+        &mut self.image
+    }
+}
 
 /// What a sample lends to the next.
 #[derive(Clone)]

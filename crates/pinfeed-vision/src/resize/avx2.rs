@@ -5,7 +5,6 @@ use std::array;
 
 use bytemuck::{cast, pod_read_unaligned};
 
-use super::Resizer;
 use super::taps::{PRECISION, Taps};
 use crate::pixels::{self, Canvas, View};
 
@@ -18,8 +17,7 @@ pub fn takes(input: View<'_>, x: &Taps) -> bool {
 }
 
 #[target_feature(enable = "avx2")]
-pub fn resize(resizer: &mut Resizer, input: View<'_>, out: Canvas<'_>) {
-    let Resizer { x, y, blended } = resizer;
+pub fn resize(x: &Taps, y: &Taps, blended: &mut Vec<u8>, input: View<'_>, out: Canvas<'_>) {
     let row_bytes = input.width * 3;
     let columns = Columns::new(x, input.width);
     blended.resize(2 * columns.padded_bytes + 3 * x.runs().len(), 0);

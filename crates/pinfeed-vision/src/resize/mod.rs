@@ -49,7 +49,7 @@ impl Resizer {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && avx2::takes(input, &self.x) {
             // SAFETY: the processor has AVX2, as was just checked.
-            return unsafe { avx2::resize(self, input, out) };
+            return unsafe { avx2::resize(&self.x, &self.y, &mut self.blended, input, out) };
         }
         self.run_portable(input, out);
     }

@@ -8,9 +8,9 @@ use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
 use pinfeed_files::{Labelling, ListedFiles, Storage};
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Image, ImageRows};
+use super::rows::{ImageRows, mix, picture};
+use crate::Image;
 
 /// Pictures and their labels, from the columns `path` and `label` of a CSV, TSV or JSON Lines file.
 ///
@@ -86,12 +86,16 @@ impl fmt::Debug for ImageManifest {
     }
 }
 
-pub(super) fn picture(listed: &ListedFiles, index: usize) -> Result<Image> {
-    Image::from_file(listed.read(index)?, &listed.files().path(index))
-}
+impl<Row: DeserializeOwned> ImageRows<Row> {
+    /// Reads and checks a manifest. No picture is looked at until it is asked for.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, Storage::default())
+    }
 
-pub(super) fn mix(hash: u64, value: u64) -> u64 {
-    xxh3_64_with_seed(&value.to_le_bytes(), hash)
+    /// Like [`open`](Self::open), with a choice of storage for the pictures.
+    pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        ImageManifest::options().storage(storage).open_rows(path)
+    }
 }
 
 /// How to open a manifest of pictures. It comes from [`ImageManifest::options`].

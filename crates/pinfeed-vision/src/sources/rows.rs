@@ -1,16 +1,15 @@
 //! Pictures that a manifest lists, each with a whole row.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
 use pinfeed_core::internal::forward;
 use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{ListedFiles, Manifest, Storage};
+use pinfeed_files::{ListedFiles, Manifest};
 use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::manifest::{mix, picture};
-use crate::{Image, ImageManifest};
+use crate::Image;
 
 /// Pictures, each with its row of a manifest: for a model with several heads, or lists of labels.
 ///
@@ -32,18 +31,6 @@ use crate::{Image, ImageManifest};
 pub struct ImageRows<Row> {
     pub(super) listed: Arc<ListedFiles>,
     pub(super) rows: Manifest<Row>,
-}
-
-impl<Row: DeserializeOwned> ImageRows<Row> {
-    /// Reads and checks a manifest. No picture is looked at until it is asked for.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(path, Storage::default())
-    }
-
-    /// Like [`open`](Self::open), with a choice of storage for the pictures.
-    pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        ImageManifest::options().storage(storage).open_rows(path)
-    }
 }
 
 impl<Row> ImageRows<Row> {
@@ -78,4 +65,12 @@ impl<Row> fmt::Debug for ImageRows<Row> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ImageRows").field(&self.listed).finish()
     }
+}
+
+pub(super) fn picture(listed: &ListedFiles, index: usize) -> Result<Image> {
+    Image::from_file(listed.read(index)?, &listed.files().path(index))
+}
+
+pub(super) fn mix(hash: u64, value: u64) -> u64 {
+    xxh3_64_with_seed(&value.to_le_bytes(), hash)
 }

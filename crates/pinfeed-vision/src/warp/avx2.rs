@@ -2,15 +2,15 @@
 
 use std::arch::x86_64::*;
 
-use super::Warp;
-use super::picture::{Picture, WEIGHT_BITS, split};
+use super::picture::{Picture, WEIGHT_BITS, sample, split};
+use crate::geometry::Matrix;
 
 #[target_feature(enable = "avx2")]
-pub fn bilinear(warp: &Warp, picture: Picture<'_, 3>, out: &mut [u8]) {
+pub fn bilinear(matrix: Matrix, picture: Picture<'_, 3>, out: &mut [u8]) {
     // Makes the words r0 r1 g0 g1 b0 b1 0 0 of two pixels.
     let spread = _mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1);
     let half = _mm_set1_epi32(1 << (2 * WEIGHT_BITS - 1));
-    warp.sample(out.as_chunks_mut().0.chunks_exact_mut(picture.input.width), |x, y| {
+    sample(matrix, out.as_chunks_mut().0.chunks_exact_mut(picture.input.width), |x, y| {
         let ((left, across), (top, down)) = (split(x), split(y));
         // Eight bytes reach into a third pixel.
         if !picture.holds((left, top), 3, 2) {

@@ -4,14 +4,11 @@
 mod avx2;
 mod picture;
 
-use picture::Picture;
+use picture::{POINT, Picture, sample};
 
 use crate::geometry::Matrix;
 use crate::pixels::View;
 use crate::resize::Interpolation;
-
-/// Places are fixed-point numbers with this many bits after the point.
-const POINT: u32 = 32;
 
 /// No pixel is fetched from further away than this, so places and their steps fit in an `i64`.
 const REACH: f64 = (1 << 29) as f64;
@@ -38,7 +35,7 @@ impl Warp {
             && is_x86_feature_detected!("avx2")
         {
             // SAFETY: the processor has AVX2, as was just checked.
-            return unsafe { avx2::bilinear(self, Picture { input, fill: self.fill }, out) };
+            return unsafe { avx2::bilinear(self.matrix, Picture { input, fill: self.fill }, out) };
         }
         match input.channels {
             1 => self.apply_to(Picture { input, fill: [self.fill[0]] }, out),
@@ -49,24 +46,9 @@ impl Warp {
     fn apply_to<const C: usize>(&self, picture: Picture<'_, C>, out: &mut [u8]) {
         let rows = out.as_chunks_mut().0.chunks_exact_mut(picture.input.width);
         match self.interpolation {
-            Interpolation::Bilinear => self.sample(rows, |x, y| picture.bilinear(x, y)),
-            Interpolation::Bicubic => self.sample(rows, |x, y| picture.bicubic(x, y)),
-            _ => self.sample(rows, |x, y| picture.pixel(x >> POINT, y >> POINT)),
-        }
-    }
-
-    /// Sets each pixel to `value` at the place in the input that its centre comes from.
-    #[inline(always)]
-    fn sample<'a, P: 'a>(&self, rows: impl Iterator<Item = &'a mut [P]>, value: impl Fn(i64, i64) -> P) {
-        let fixed = |place: f64| libm::rint(place * (1u64 << POINT) as f64) as i64;
-        let inverse = self.matrix.inverse();
-        let [step_x, step_y] = inverse.0.map(|row| fixed(row[0]));
-        for (number, row) in rows.enumerate() {
-            let [mut x, mut y] = inverse.apply([0.5, number as f64 + 0.5]).map(fixed);
-            for pixel in row {
-                *pixel = value(x, y);
-                (x, y) = (x + step_x, y + step_y);
-            }
+            Interpolation::Bilinear => sample(self.matrix, rows, |x, y| picture.bilinear(x, y)),
+            Interpolation::Bicubic => sample(self.matrix, rows, |x, y| picture.bicubic(x, y)),
+            _ => sample(self.matrix, rows, |x, y| picture.pixel(x >> POINT, y >> POINT)),
         }
     }
 }

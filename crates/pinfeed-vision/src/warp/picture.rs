@@ -2,8 +2,11 @@
 
 use std::array;
 
-use super::POINT;
+use crate::geometry::Matrix;
 use crate::pixels::View;
+
+/// Places are fixed-point numbers with this many bits after the point.
+pub const POINT: u32 = 32;
 
 const HALF: i64 = 1 << (POINT - 1);
 
@@ -16,6 +19,25 @@ pub fn split(place: i64) -> (i64, i32) {
     let dropped = POINT - WEIGHT_BITS as u32;
     let from_centre = place - HALF + (1 << (dropped - 1));
     (from_centre >> POINT, (from_centre as u32 >> dropped) as i32)
+}
+
+/// Sets each pixel to `value` at the place in the input that `matrix` takes to its centre.
+#[inline(always)]
+pub fn sample<'a, P: 'a>(
+    matrix: Matrix,
+    rows: impl Iterator<Item = &'a mut [P]>,
+    value: impl Fn(i64, i64) -> P,
+) {
+    let fixed = |place: f64| libm::rint(place * (1u64 << POINT) as f64) as i64;
+    let inverse = matrix.inverse();
+    let [step_x, step_y] = inverse.0.map(|row| fixed(row[0]));
+    for (number, row) in rows.enumerate() {
+        let [mut x, mut y] = inverse.apply([0.5, number as f64 + 0.5]).map(fixed);
+        for pixel in row {
+            *pixel = value(x, y);
+            (x, y) = (x + step_x, y + step_y);
+        }
+    }
 }
 
 /// Pixels of `C` channels, with `fill` all around them.

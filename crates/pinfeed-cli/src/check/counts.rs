@@ -17,7 +17,7 @@ pub struct Picture {
     pub height: usize,
 }
 
-pub struct Census {
+pub struct PictureCounts {
     /// By label. Empty where the labels are plain numbers.
     class_names: Vec<String>,
     classes: BTreeMap<i64, usize>,
@@ -25,7 +25,7 @@ pub struct Census {
     sizes: BTreeMap<(usize, usize), usize>,
 }
 
-impl Census {
+impl PictureCounts {
     pub fn new(class_names: Vec<String>) -> Self {
         // A class with no good picture is worth seeing.
         let classes = (0..class_names.len() as i64).map(|label| (label, 0)).collect();
@@ -60,7 +60,7 @@ impl Census {
     }
 }
 
-impl fmt::Display for Census {
+impl fmt::Display for PictureCounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let classes = self.classes.iter().map(|(&label, &pictures)| (self.class_name(label), pictures));
         let formats = self.formats.iter().map(|(format, &pictures)| (format.to_string(), pictures));

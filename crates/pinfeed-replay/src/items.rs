@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use pinfeed_core::Rng;
 
-use crate::tree::Tree;
+use crate::tree::SumTree;
 
 /// The most draws or updates under one hold of the lock, so that no writer waits for a whole batch.
 pub(crate) const RUN: usize = 64;
 
-/// An item as it leaves the store.
+/// An item as it is drawn.
 pub(crate) struct Drawn<T> {
     pub item: Arc<T>,
     pub key: u64,
@@ -21,22 +21,22 @@ pub(crate) struct Drawn<T> {
 }
 
 /// An item's key is the number of inserts before it, and its slot is its key modulo the capacity.
-pub(crate) struct Store<T> {
+pub(crate) struct Items<T> {
     slots: Vec<Arc<T>>,
     capacity: usize,
     inserted: u64,
     /// `None` where sampling is uniform.
-    tree: Option<Tree>,
+    tree: Option<SumTree>,
     /// The greatest mass that has been given so far.
     greatest_mass: Option<f64>,
 }
 
-impl<T> Store<T> {
+impl<T> Items<T> {
     /// Reserves all its memory, so that no insert has to move it while others wait.
     pub fn new(capacity: usize, prioritized: bool) -> Result<Self, TryReserveError> {
         let mut slots = Vec::new();
         slots.try_reserve_exact(capacity)?;
-        let tree = prioritized.then(|| Tree::new(capacity)).transpose()?;
+        let tree = prioritized.then(|| SumTree::new(capacity)).transpose()?;
         Ok(Self { slots, capacity, inserted: 0, tree, greatest_mass: None })
     }
 
@@ -79,7 +79,7 @@ impl<T> Store<T> {
         is_here
     }
 
-    /// Adds `count` draws, a [`RUN`] at most, to `drawn`. The store must not be empty. Where no item
+    /// Adds `count` draws, a [`RUN`] at most, to `drawn`. There must be an item. Where no item
     /// has any mass, all are equally likely.
     pub fn draw(&self, count: usize, rng: &mut Rng, drawn: &mut Vec<Drawn<T>>) {
         let found = &mut [(0, 0.0); RUN][..count];

@@ -1,0 +1,125 @@
+//! A list of paths, and reading its files.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use pinfeed_core::{Error, Result};
+use rayon::prelude::*;
+
+use super::names::path_from_bytes;
+use super::walk::Walk;
+use crate::arena::Arena;
+use crate::parallel::in_pool;
+use crate::storage::{Blob, Bytes, ReadAhead, Storage, fetch_file, preload_file, read_loose};
+
+/// Paths under one root, and the way to their bytes. Methods that take an index panic past the end.
+pub struct FileList {
+    /// As the user gave it, for names and messages.
+    root: PathBuf,
+    /// For reading, whatever the working directory has become.
+    absolute_root: PathBuf,
+    paths: Arena,
+    storage: Storage,
+    /// Empty unless preloaded. A file on a ramdisk is `None`, and so is one that could not be read, whose
+    /// error then comes with its sample.
+    preloaded: Vec<Option<Bytes>>,
+    read_ahead: ReadAhead,
+}
+
+impl FileList {
+    pub(crate) fn new(root: &Path, mut paths: Arena, storage: Storage) -> Result<Self> {
+        paths.shrink_to_fit();
+        let absolute_root =
+            std::path::absolute(Path::new(".").join(root)).map_err(|cause| Error::file(root, cause))?;
+        let (preloaded, read_ahead) = Default::default();
+        let mut list = Self { root: root.into(), absolute_root, paths, storage, preloaded, read_ahead };
+        if storage == Storage::Preloaded {
+            let preload = |index| preload_file(&list.absolute_path(index)).ok().flatten();
+            list.preloaded = in_pool(|| Ok((0..list.len()).into_par_iter().map(preload).collect()))?;
+        }
+        Ok(list)
+    }
+
+    /// The files in `root` and its subfolders that have one of `extensions`, by folder and then by name.
+    pub fn walk(root: &Path, extensions: &[&str], storage: Storage) -> Result<Self> {
+        let paths = in_pool(|| Walk::new(root, extensions)?.all_files())?;
+        Self::new(root, paths, storage)
+    }
+
+    /// The given files, in their order.
+    pub fn from_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>, storage: Storage) -> Result<Self> {
+        let mut arena = Arena::default();
+        paths.into_iter().for_each(|path| arena.push(path.as_ref().as_os_str().as_encoded_bytes()));
+        Self::new(Path::new(""), arena, storage)
+    }
+
+    /// The number of files.
+    pub fn len(&self) -> usize {
+        self.paths.len()
+    }
+
+    /// Whether there are no files.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The file's path, starting with the root as it was given.
+    pub fn path(&self, index: usize) -> PathBuf {
+        self.root.join(self.relative_path(index))
+    }
+
+    /// The path as text, for [`Dataset::name`](pinfeed_core::Dataset::name). `None` past the end.
+    pub fn name(&self, index: usize) -> Option<String> {
+        (index < self.len()).then(|| self.path(index).to_string_lossy().into_owned())
+    }
+
+    fn absolute_path(&self, index: usize) -> PathBuf {
+        self.absolute_root.join(self.relative_path(index))
+    }
+
+    fn relative_path(&self, index: usize) -> &Path {
+        path_from_bytes(self.paths.get(index))
+    }
+
+    /// The file's bytes.
+    pub fn read(&self, index: usize) -> Result<Bytes> {
+        if let Some(Some(bytes)) = self.preloaded.get(index) {
+            return Ok(bytes.clone());
+        }
+        read_loose(&self.absolute_path(index), self.storage)
+            .map_err(|cause| Error::file(self.path(index), cause))
+    }
+
+    /// The file, for values that need no decoding: mapped if that is faster than the copy that it saves.
+    pub(crate) fn map_or_read(&self, index: usize) -> Result<Blob> {
+        const MIN_MAPPED_BYTES: u64 = 256 << 10;
+        let path = self.absolute_path(index);
+        if self.storage == Storage::Mapped && path.metadata().is_ok_and(|file| file.len() >= MIN_MAPPED_BYTES)
+        {
+            // If this fails, so does the read, whose error names the file as the user gave it.
+            if let Ok(blob) = Blob::open(path, self.storage) {
+                return Ok(blob);
+            }
+        }
+        self.read(index).map(Blob::from)
+    }
+
+    /// Starts reading the files that are not cached.
+    pub fn will_need(&self, indices: &[usize]) {
+        if self.storage == Storage::Mapped {
+            self.read_ahead
+                .run(indices, |&index| index >= self.len() || fetch_file(&self.absolute_path(index)));
+        }
+    }
+
+    /// A hash of the paths below the root.
+    pub fn fingerprint(&self) -> u64 {
+        self.paths.fingerprint()
+    }
+}
+
+impl fmt::Debug for FileList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} files in {:?}", self.len(), self.root)
+    }
+}
