@@ -1,4 +1,4 @@
-//! Reading this process's rank from torchrun, Open MPI or Slurm.
+//! Reading this process's rank from torchrun, an MPI launcher or Slurm.
 
 use std::num::NonZero;
 use std::{env, iter, thread};
@@ -10,7 +10,7 @@ use crate::{Error, Result, os};
 /// ```
 /// # use pinfeed_core::{Host, Launch, Loader};
 /// let launch = Launch::from_env()?;
-/// // With tch, build for `Tch::new(Device::Cuda(launch.local_rank()))`.
+/// // With tch, build for `Tch::new(pinfeed::device_for(&launch))`.
 /// let loader = Loader::builder(vec![0.5_f32; 100]).shard_for(&launch).build(Host)?;
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
@@ -26,15 +26,17 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Reads the variables of torchrun, Open MPI's `mpirun` or Slurm's `srun`, in that order, as the
-    /// first two often run inside a Slurm job. With no launcher, this is rank 0 of 1.
+    /// Reads the variables of torchrun, Open MPI's `mpirun`, MPICH's or Intel MPI's `mpiexec`, or Slurm's
+    /// `srun`, in that order, as the first three often run inside a Slurm job. With no launcher, this is
+    /// rank 0 of 1.
     pub fn from_env() -> Result<Self> {
         Self::read(&Variables(|name: &str| {
             env::var_os(name).map(|value| value.to_string_lossy().into_owned())
         }))
     }
 
-    /// `"torchrun"`, `"mpirun"` or `"srun"`, if one of them started this process.
+    /// `"torchrun"`, `"mpirun"` (Open MPI), `"mpiexec"` (MPICH, Intel MPI) or `"srun"`, if one of them
+    /// started this process.
     pub fn launcher(&self) -> Option<&str> {
         self.launcher
     }
@@ -50,7 +52,7 @@ impl Launch {
         self.world
     }
 
-    /// This process's number on its machine, which is usually the number of its GPU.
+    /// This process's number on its machine. For the number of its GPU, see [`gpu`](Self::gpu).
     pub fn local_rank(&self) -> usize {
         self.local_rank
     }
@@ -58,6 +60,14 @@ impl Launch {
     /// The number of processes on this machine.
     pub fn local_world(&self) -> usize {
         self.local_world
+    }
+
+    /// The number of this process's GPU among the `visible` ones that it sees, or `None` if it sees none.
+    ///
+    /// It is right whether the launcher shows each process all GPUs or, like `srun --gpus-per-task=1`, only its
+    /// own. More ranks than GPUs share them evenly.
+    pub fn gpu(&self, visible: usize) -> Option<usize> {
+        self.local_rank.checked_rem(visible)
     }
 
     /// The default number of workers.
@@ -89,13 +99,25 @@ impl Launch {
                     (vars.number(local_rank)?.unwrap_or(0), local_world.unwrap_or(1).max(1));
                 Ok(Self { launcher: Some(launcher), rank, world, local_rank, local_world, shared_cores })
             };
+        // A batch script has SLURM_PROCID and SLURM_NTASKS too, but is one process. Only `srun` sets this.
+        let in_slurm_step = vars.has("SLURM_STEP_NUM_TASKS");
+        // `srun --mpi=pmi2` sets PMI_RANK too, and `mpiexec` starts its proxies as a Slurm step. Only `mpiexec` sets this.
+        let under_mpiexec = vars.has("MPI_LOCALRANKID");
+        let machine_cores = || vars.number("SLURM_CPUS_ON_NODE").map(|cores| cores.or_else(os::online_cores));
         if vars.has("RANK") {
             read("torchrun", ["RANK", "WORLD_SIZE", "LOCAL_RANK"], vars.number("LOCAL_WORLD_SIZE")?, None)
         } else if vars.has("OMPI_COMM_WORLD_RANK") {
             let names = ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"];
-            read("mpirun", names, vars.number("OMPI_COMM_WORLD_LOCAL_SIZE")?, os::online_cores())
-        } else if vars.has("SLURM_STEP_NUM_TASKS") {
-            // A batch script has SLURM_PROCID and SLURM_NTASKS too, but is one process. Only `srun` sets this.
+            read("mpirun", names, vars.number("OMPI_COMM_WORLD_LOCAL_SIZE")?, machine_cores()?)
+        } else if vars.has("PMI_RANK") && (under_mpiexec || !in_slurm_step) {
+            let names = ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"];
+            read("mpiexec", names, vars.number("MPI_LOCALNRANKS")?, machine_cores()?)
+        } else if vars.has("PMI_ID") && under_mpiexec {
+            Err(Error::argument(
+                "PMI_ID is set in place of PMI_RANK and PMI_SIZE, so the number of processes is unknown; \
+                 start mpiexec without -pmi-port, or give the loader its place with `shard(rank, world)`",
+            ))
+        } else if in_slurm_step {
             let names = ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"];
             let node = vars.number("SLURM_NODEID")?.unwrap_or(0);
             let local_world = vars.0("SLURM_STEP_TASKS_PER_NODE").and_then(|list| tasks_on_node(&list, node));
@@ -152,6 +174,7 @@ mod tests {
     const SRUN: &str = "SLURM_PROCID=8 SLURM_STEP_NUM_TASKS=11 SLURM_LOCALID=0 SLURM_NODEID=2 \
                         SLURM_STEP_TASKS_PER_NODE=4(x2),3 SLURM_CPUS_ON_NODE=24";
     const TORCHRUN: &str = "RANK=5 WORLD_SIZE=16 LOCAL_RANK=1 LOCAL_WORLD_SIZE=4";
+    const MPIEXEC: &str = "PMI_RANK=7 PMI_SIZE=12 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=6";
 
     #[test]
     fn each_launcher_is_read() {
@@ -159,6 +182,31 @@ mod tests {
         assert_eq!(place(SRUN), (Some("srun"), [8, 11, 0, 3]));
         let mpirun = "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=2";
         assert_eq!(place(mpirun), (Some("mpirun"), [2, 3, 1, 2]));
+        assert_eq!(place(MPIEXEC), (Some("mpiexec"), [7, 12, 1, 6]));
+        assert_eq!(place("PMI_RANK=7 PMI_SIZE=12"), (Some("mpiexec"), [7, 12, 0, 1]));
+    }
+
+    #[test]
+    fn mpiexec_inside_a_slurm_job_wins_and_divides_the_cores_of_the_job() {
+        let both = format!("{SRUN} {MPIEXEC}");
+        assert_eq!(place(&both), place(MPIEXEC));
+        assert_eq!(launch(&both).unwrap().share_of(24), 4);
+        assert_eq!(place(&format!("{MPIEXEC} {TORCHRUN}")), place(TORCHRUN));
+    }
+
+    #[test]
+    fn srun_is_still_srun_when_it_speaks_pmi() {
+        let pmi2 = format!("{SRUN} PMI_RANK=8 PMI_SIZE=11 PMI_FD=9");
+        assert_eq!(launch(&pmi2).unwrap(), launch(SRUN).unwrap());
+    }
+
+    #[test]
+    fn the_gpu_is_one_that_the_process_sees() {
+        let fourth = launch("RANK=7 WORLD_SIZE=8 LOCAL_RANK=3 LOCAL_WORLD_SIZE=4").unwrap();
+        assert_eq!(
+            [0, 1, 2, 4, 8].map(|visible| fourth.gpu(visible)),
+            [None, Some(0), Some(1), Some(3), Some(3)]
+        );
     }
 
     #[test]
@@ -187,6 +235,8 @@ mod tests {
             ("RANK=1", "only one of RANK and WORLD_SIZE"),
             ("RANK=one WORLD_SIZE=2", "RANK is \"one\""),
             ("RANK=2 WORLD_SIZE=2", "RANK is 2 and WORLD_SIZE is 2"),
+            ("PMI_RANK=1", "only one of PMI_RANK and PMI_SIZE"),
+            ("PMI_ID=1 PMI_PORT=node:44309 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2", "without -pmi-port"),
         ] {
             let message = launch(variables).unwrap_err().to_string();
             assert!(message.contains(expected), "{message}");
