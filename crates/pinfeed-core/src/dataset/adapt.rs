@@ -27,7 +27,13 @@ impl<D: Dataset, T: Send + 'static> Dataset for Adapted<D, T> {
         Ok((self.adapt)(&self.inner, index, self.inner.get(index)?))
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.inner);
+    fn get_many(&self, indices: &[usize]) -> Option<Vec<Result<T, BoxError>>> {
+        let items = self.inner.get_many(indices).filter(|items| items.len() == indices.len())?;
+        let adapt = |(item, &index): (Result<_, BoxError>, _)| Ok((self.adapt)(&self.inner, index, item?));
+        Some(items.into_iter().zip(indices).map(adapt).collect())
+    }
+
+    forward!(len, name, will_need, blocks, fingerprint => |this| this.inner);
 }
 
 impl<D: Dataset + Clone, T> Clone for Adapted<D, T> {

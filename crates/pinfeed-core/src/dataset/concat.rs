@@ -1,8 +1,10 @@
 //! Data sets end to end.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dataset, IntoDataset, check_index, fingerprint_of};
+use super::{Dataset, IntoDataset, check_index, fingerprint_of, or_each};
 use crate::BoxError;
 
 /// Data sets end to end: what [`Dataset::concat`] returns, and what many can be collected into.
@@ -27,6 +29,15 @@ impl<T: Send + 'static> Concat<T> {
         let part = self.bounds.partition_point(|&start| start <= index) - 1;
         Ok((part, index - self.bounds[part]))
     }
+
+    /// The parts that hold any of `indices`, each with those of its own indices, in the order given.
+    fn by_part(&self, indices: &[usize]) -> BTreeMap<usize, Vec<usize>> {
+        let mut parts = BTreeMap::<_, Vec<_>>::new();
+        for (part, index) in indices.iter().filter_map(|&index| self.locate(index).ok()) {
+            parts.entry(part).or_default().push(index);
+        }
+        parts
+    }
 }
 
 impl<D: IntoDataset> FromIterator<D> for Concat<D::Item> {
@@ -47,18 +58,36 @@ impl<T: Send + 'static> Dataset for Concat<T> {
         self.parts[part].get(index)
     }
 
+    fn get_many(&self, indices: &[usize]) -> Option<Vec<Result<T, BoxError>>> {
+        let wanted = self.by_part(indices);
+        let given: Vec<_> =
+            wanted.iter().map(|(&part, indices)| self.parts[part].get_many(indices)).collect();
+        if given.iter().all(Option::is_none) {
+            return None;
+        }
+        let mut items = BTreeMap::new();
+        for ((part, indices), many) in wanted.into_iter().zip(given) {
+            items.insert(part, or_each(many, &*self.parts[part], &indices).into_iter());
+        }
+        let in_order: Option<_> =
+            indices.iter().map(|&index| items.get_mut(&self.locate(index).ok()?.0)?.next()).collect();
+        in_order.filter(|_| items.values().all(|left| left.len() == 0))
+    }
+
     fn name(&self, index: usize) -> Option<String> {
         let (part, index) = self.locate(index).ok()?;
         self.parts[part].name(index)
     }
 
     fn will_need(&self, indices: &[usize]) {
-        let mut places: Vec<_> = indices.iter().filter_map(|&index| self.locate(index).ok()).collect();
-        places.sort_by_key(|&(part, _)| part);
-        for of_one_part in places.chunk_by(|a, b| a.0 == b.0) {
-            let indices: Vec<_> = of_one_part.iter().map(|&(_, index)| index).collect();
-            self.parts[of_one_part[0].0].will_need(&indices);
-        }
+        self.by_part(indices).into_iter().for_each(|(part, indices)| self.parts[part].will_need(&indices));
+    }
+
+    fn blocks(&self) -> Vec<Range<usize>> {
+        let shifted = |(part, &start): (&Arc<dyn Dataset<Item = T>>, &usize)| {
+            part.blocks().into_iter().map(move |block| start + block.start..start + block.end)
+        };
+        self.parts.iter().zip(&self.bounds).flat_map(shifted).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

@@ -32,6 +32,12 @@ macro_rules! forward_dataset_methods {
             $part.will_need(indices);
         }
     };
+    (@blocks $this:ident $part:expr) => {
+        fn blocks(&self) -> Vec<::std::ops::Range<usize>> {
+            let $this = self;
+            $part.blocks()
+        }
+    };
     (@fingerprint $this:ident $part:expr) => {
         fn fingerprint(&self) -> Option<u64> {
             let $this = self;
@@ -49,7 +55,11 @@ macro_rules! pointer_datasets {
                 D::get(self, index)
             }
 
-            forward_dataset_methods!(len, name, will_need, fingerprint => |this| **this);
+            fn get_many(&self, indices: &[usize]) -> Option<Vec<Result<D::Item, BoxError>>> {
+                D::get_many(self, indices)
+            }
+
+            forward_dataset_methods!(len, name, will_need, blocks, fingerprint => |this| **this);
         }
     )*};
 }

@@ -9,6 +9,7 @@ mod subset;
 mod zip;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use adapt::Adapted;
@@ -22,8 +23,9 @@ use crate::{BoxError, Error, ErrorKind, Result};
 
 /// Samples with random access. All workers share one value, so there is one copy of the data.
 ///
-/// Implement [`len`](Self::len) and [`get`](Self::get). [`name`](Self::name), [`will_need`](Self::will_need)
-/// and [`fingerprint`](Self::fingerprint) are optional, and the rest is for you to call. The built-in data
+/// Implement [`len`](Self::len) and [`get`](Self::get). [`get_many`](Self::get_many), [`name`](Self::name),
+/// [`will_need`](Self::will_need), [`blocks`](Self::blocks) and [`fingerprint`](Self::fingerprint) are
+/// optional, and the rest is for you to call. The built-in data
 /// sets are `Clone`, and clones share the data; put your own in an `Arc` to give it to two loaders.
 ///
 /// ```
@@ -60,6 +62,17 @@ pub trait Dataset: Send + Sync + 'static {
     #[doc(alias = "__getitem__")]
     fn get(&self, index: usize) -> Result<Self::Item, BoxError>;
 
+    /// What [`get`](Self::get) gives for each of `indices`, in their order, where one call is cheaper
+    /// than many: one lock for them all, say. With `None`, the default, a loader calls `get` for each.
+    ///
+    /// A worker asks for a run at a time: one slow sample, or as many quick ones as take about 100 µs.
+    /// The fault policy applies to each result, and retries and replacements go through `get`.
+    #[doc(alias = "__getitems__")]
+    fn get_many(&self, indices: &[usize]) -> Option<Vec<Result<Self::Item, BoxError>>> {
+        let _ = indices;
+        None
+    }
+
     /// Whether there are no samples.
     fn is_empty(&self) -> bool {
         self.len() == 0
@@ -76,6 +89,14 @@ pub trait Dataset: Send + Sync + 'static {
     /// It is called on a thread of its own, so it may block. A source on slow storage starts reading.
     fn will_need(&self, indices: &[usize]) {
         let _ = indices;
+    }
+
+    /// The ranges of samples that are cheap to read together, such as shards or row groups.
+    ///
+    /// They rise, do not overlap, and none is empty. A sample that is in none gains nothing from being
+    /// read with its neighbours, and by default that goes for all.
+    fn blocks(&self) -> Vec<Range<usize>> {
+        Vec::new()
     }
 
     /// A hash that tells this data from other data of the same length, checked on resuming.
@@ -254,6 +275,21 @@ debug_as_length!(Adapted<D: Dataset, T: Send>, Concat<T: Send>, FromFn<T: Send>,
 #[inline]
 pub fn check_index(index: usize, len: usize) -> Result<(), BoxError> {
     if index < len { Ok(()) } else { Err(format!("index {index} is past the end of {len} samples").into()) }
+}
+
+/// What `dataset.get_many` gave, or else what `get` gives for each of `indices`.
+fn or_each<T: Send + 'static>(
+    many: Option<Vec<Result<T, BoxError>>>,
+    dataset: &dyn Dataset<Item = T>,
+    indices: &[usize],
+) -> Vec<Result<T, BoxError>> {
+    many.unwrap_or_else(|| indices.iter().map(|&index| dataset.get(index)).collect())
+}
+
+/// The place among `blocks` of the one that holds `index`.
+fn block_of(blocks: &[Range<usize>], index: usize) -> Option<usize> {
+    let place = blocks.partition_point(|block| block.end <= index);
+    blocks.get(place)?.contains(&index).then_some(place)
 }
 
 /// The fingerprint of a data set that takes samples from `parts`, in the way that `places` stands for.

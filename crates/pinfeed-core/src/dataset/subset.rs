@@ -1,8 +1,9 @@
 //! Some samples of a data set.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dataset, check_index, fingerprint_of};
+use super::{Dataset, block_of, check_index, fingerprint_of};
 use crate::{BoxError, Error, Result};
 
 /// Some samples of a data set: what [`Dataset::subset`] and the splits return.
@@ -40,6 +41,12 @@ impl<T: Send + 'static> Dataset for Subset<T> {
         self.whole.get(self.indices[index])
     }
 
+    fn get_many(&self, indices: &[usize]) -> Option<Vec<Result<T, BoxError>>> {
+        let in_whole: Option<Vec<_>> =
+            indices.iter().map(|&index| self.indices.get(index).copied()).collect();
+        self.whole.get_many(&in_whole?)
+    }
+
     fn name(&self, index: usize) -> Option<String> {
         self.whole.name(*self.indices.get(index)?)
     }
@@ -47,6 +54,18 @@ impl<T: Send + 'static> Dataset for Subset<T> {
     fn will_need(&self, indices: &[usize]) {
         let in_whole: Vec<_> = indices.iter().filter_map(|&index| self.indices.get(index).copied()).collect();
         self.whole.will_need(&in_whole);
+    }
+
+    /// Neighbours here that share a block of the whole.
+    fn blocks(&self) -> Vec<Range<usize>> {
+        let (of_whole, mut blocks, mut start) = (self.whole.blocks(), Vec::new(), 0);
+        for together in self.indices.chunk_by(|&a, &b| block_of(&of_whole, a) == block_of(&of_whole, b)) {
+            if block_of(&of_whole, together[0]).is_some() {
+                blocks.push(start..start + together.len());
+            }
+            start += together.len();
+        }
+        blocks
     }
 
     fn fingerprint(&self) -> Option<u64> {

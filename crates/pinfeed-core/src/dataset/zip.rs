@@ -1,8 +1,9 @@
 //! Two data sets side by side.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dataset, fingerprint_of};
+use super::{Dataset, block_of, fingerprint_of, or_each};
 use crate::{BoxError, Error, Result};
 
 /// What [`Dataset::zip`] returns: a data set of pairs.
@@ -41,6 +42,17 @@ impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {
         Ok((self.first.get(index)?, self.second.get(index)?))
     }
 
+    fn get_many(&self, indices: &[usize]) -> Option<Vec<Result<(A, B), BoxError>>> {
+        let (first, second) = (self.first.get_many(indices), self.second.get_many(indices));
+        if first.is_none() && second.is_none() {
+            return None;
+        }
+        let (first, second) =
+            (or_each(first, &*self.first, indices), or_each(second, &*self.second, indices));
+        (first.len() == second.len())
+            .then(|| first.into_iter().zip(second).map(|(a, b)| Ok((a?, b?))).collect())
+    }
+
     fn name(&self, index: usize) -> Option<String> {
         self.first.name(index).or_else(|| self.second.name(index))
     }
@@ -48,6 +60,16 @@ impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {
     fn will_need(&self, indices: &[usize]) {
         self.first.will_need(indices);
         self.second.will_need(indices);
+    }
+
+    /// The blocks of either side, cut wherever one of the other's starts or ends.
+    fn blocks(&self) -> Vec<Range<usize>> {
+        let sides = [self.first.blocks(), self.second.blocks()];
+        let mut bounds: Vec<_> = sides.iter().flatten().flat_map(|block| [block.start, block.end]).collect();
+        bounds.sort_unstable();
+        bounds.dedup();
+        let pieces = bounds.windows(2).map(|pair| pair[0]..pair[1]);
+        pieces.filter(|piece| sides.iter().any(|side| block_of(side, piece.start).is_some())).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

@@ -1,0 +1,3 @@
+//! The engine's seams and limits, through the public API.
+
+mod blocks;
