@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 use pinfeed::{Context, Image, Launch, Loader, LoaderBuilder, OnHost};
 
+use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
 use crate::run::{Fields, Run, Sink};
 use crate::source::{ArrayRows, Pictures};
-use crate::store::StoreOptions;
 use crate::{Usage, state_file};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -80,7 +80,7 @@ pub struct BatchOptions {
     #[arg(long, value_name = "FILE", help_heading = "Ranks and resuming")]
     pub resume: Option<PathBuf>,
     #[command(flatten)]
-    store: StoreOptions,
+    cache: CacheOptions,
 }
 
 impl BatchOptions {
@@ -96,7 +96,7 @@ impl BatchOptions {
         let builder = Loader::builder(pictures).map(move |(image, label), ctx| {
             (transform.apply(if upright { image.upright() } else { image }, ctx), label)
         });
-        self.load(self.store.apply(builder), sink)
+        self.load(self.cache.apply(builder), sink)
     }
 
     /// Gives `sink` a field for each array.

@@ -8,8 +8,9 @@ use bytesize::ByteSize;
 use clap::Args;
 use pinfeed::{Dataset, IndexBuilder};
 
+use crate::cache::parse_bytes;
+use crate::output::Output;
 use crate::source::SourceOptions;
-use crate::store::parse_bytes;
 use crate::terminal::{self, count, printable};
 
 #[derive(Args)]
@@ -31,8 +32,8 @@ pub struct Index {
 
 impl Index {
     pub fn run(self) -> Result<()> {
+        Output::INDEX.check_replaceable(&self.out)?;
         let pictures = self.source.open_picture_files(&self.path)?;
-        crate::source::refuse_overwriting(&self.path, &self.out)?;
         let bar = terminal::progress("indexing", pictures.len());
         let mut builder = IndexBuilder::new().on_progress(|done| bar.set_position(done as u64));
         if let Some(bytes) = self.index_budget {

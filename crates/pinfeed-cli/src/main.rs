@@ -2,15 +2,16 @@
 
 mod batches;
 mod bench;
+mod cache;
 mod check;
 mod device;
 mod export;
 mod index;
+mod output;
 mod preview;
 mod run;
 mod source;
 mod state_file;
-mod store;
 mod terminal;
 mod usage;
 

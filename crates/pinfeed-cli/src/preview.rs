@@ -1,24 +1,27 @@
 //! `pinfeed preview`: a batch as a contact sheet.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use image::{Rgb, RgbImage, imageops};
+use pinfeed::Bytes;
 
 use crate::Usage;
 use crate::batches::{BatchOptions, Transform};
 use crate::device::Values;
+use crate::output::{Output, refuse_overwriting};
 use crate::run::Sink;
-use crate::source::{self, SourceOptions};
+use crate::source::SourceOptions;
 use crate::terminal::{self, count};
 
-const GAP: u32 = 4;
-const PAPER: Rgb<u8> = Rgb([255; 3]);
+const GAP: usize = 4;
+const PAPER: [u8; 3] = [255; 3];
 
 /// 16,384 pixels square, which holds some 5,000 crops of 224.
-const MAX_SHEET_PIXELS: u64 = 1 << 28;
+const MAX_SHEET_PIXELS: usize = 1 << 28;
 
 #[derive(Args)]
 pub struct Preview {
@@ -38,7 +41,8 @@ impl Preview {
         if !self.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
             bail!(Usage(format!("{}: the sheet is a PNG, so --out must end in .png", self.out.display())));
         }
-        source::refuse_overwriting(&self.path, &self.out)?;
+        refuse_overwriting(&self.path, &self.out)?;
+        Output::SHEET.check_replaceable(&self.out)?;
         self.batches.transform.get_or_insert(Transform::Train);
         self.batches.batch_size = self.batches.batch_size.or(NonZero::new(32));
         self.batches.batches.get_or_insert(1);
@@ -46,7 +50,9 @@ impl Preview {
         let mut sheet = Sheet::default();
         self.batches.load_pictures(self.source.open(&self.path)?.into_pictures()?, &mut sheet)?;
         ensure!(!sheet.tiles.is_empty(), "{}: these options leave no batch to draw", self.path.display());
-        sheet.draw().save(&self.out).with_context(|| self.out.display().to_string())?;
+        // Again, as the state may have been given the same name.
+        Output::SHEET.check_replaceable(&self.out)?;
+        sheet.draw(&self.out).with_context(|| self.out.display().to_string())?;
         let pictures = count(sheet.tiles.len(), "picture", "pictures");
         terminal::print(terminal::printable(format_args!("drew {pictures} in {}", self.out.display())))
     }
@@ -55,46 +61,70 @@ impl Preview {
 /// Pictures in a grid, from left to right and then down.
 #[derive(Default)]
 struct Sheet {
-    tiles: Vec<RgbImage>,
+    tiles: Vec<Tile>,
     /// The width and height that hold any tile and its gap.
-    cell: (u32, u32),
+    cell: (usize, usize),
+}
+
+struct Tile {
+    planes: Bytes,
+    height: usize,
+    width: usize,
 }
 
 impl Sink for Sheet {
-    fn take(&mut self, _: &[usize], fields: Vec<Values>) -> Result<()> {
-        let Values { shape, bytes, .. } = &fields[0];
+    fn take(&mut self, _: &[usize], mut fields: Vec<Values>) -> Result<()> {
+        let Values { shape, bytes, .. } = fields.swap_remove(0);
         let &[rows, channels, height, width] = shape.as_slice() else { bail!("{shape:?} is not NCHW") };
-        self.cell = (self.cell.0.max(width as u32 + GAP), self.cell.1.max(height as u32 + GAP));
-        let pixels = (self.tiles.len() + rows) as u64 * u64::from(self.cell.0) * u64::from(self.cell.1);
+        self.cell = (self.cell.0.max(width + GAP), self.cell.1.max(height + GAP));
+        let pixels = (self.tiles.len() + rows).saturating_mul(self.cell.0 * self.cell.1);
         ensure!(
             pixels <= MAX_SHEET_PIXELS,
             "the sheet would pass {MAX_SHEET_PIXELS} pixels; draw fewer pictures"
         );
-
-        let plane = height * width;
-        self.tiles.extend(bytes.chunks(channels * plane).map(|planes| {
-            RgbImage::from_fn(width as u32, height as u32, |x, y| {
-                // A grey picture's one plane serves for all three.
-                Rgb([0, 1, 2]
-                    .map(|channel| planes[channel % channels * plane + y as usize * width + x as usize]))
-            })
-        }));
+        let (bytes, len) = (Bytes::from(bytes), channels * height * width);
+        let tile = |row| Tile { planes: bytes.slice(row * len..(row + 1) * len), height, width };
+        self.tiles.extend((0..rows).map(tile));
         Ok(())
     }
 }
 
 impl Sheet {
-    fn draw(&self) -> RgbImage {
+    /// Writes a line at a time, so that the pictures are never held twice.
+    fn draw(&self, path: &Path) -> Result<()> {
         // About twice as wide as high, in whole rows for the usual batch sizes.
-        let tiles = self.tiles.len() as u32;
-        let columns = (2 * tiles).isqrt().next_power_of_two().min(tiles);
-        let (width, height) = self.cell;
-        let mut sheet =
-            RgbImage::from_pixel(columns * width + GAP, tiles.div_ceil(columns) * height + GAP, PAPER);
-        for (place, tile) in (0..).zip(&self.tiles) {
-            let (left, top) = (place % columns * width + GAP, place / columns * height + GAP);
-            imageops::replace(&mut sheet, tile, left.into(), top.into());
+        let columns = (2 * self.tiles.len()).isqrt().next_power_of_two().min(self.tiles.len());
+        let (width, height) =
+            (columns * self.cell.0 + GAP, self.tiles.len().div_ceil(columns) * self.cell.1 + GAP);
+        let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width as u32, height as u32);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        encoder.add_text_chunk("Software".into(), Output::SHEET.mark.into())?;
+        let mut file = encoder.write_header()?;
+        let (mut lines, mut line) = (file.stream_writer()?, vec![PAPER; width]);
+        (0..GAP).try_for_each(|_| lines.write_all(line.as_flattened()))?;
+        for tiles in self.tiles.chunks(columns) {
+            for y in 0..self.cell.1 {
+                line.fill(PAPER);
+                tiles
+                    .iter()
+                    .zip(line[GAP..].chunks_mut(self.cell.0))
+                    .for_each(|(tile, cell)| tile.draw(y, cell));
+                lines.write_all(line.as_flattened())?;
+            }
         }
-        sheet
+        lines.finish()?;
+        Ok(file.finish()?)
+    }
+}
+
+impl Tile {
+    /// Draws its line `y`, if it has one.
+    fn draw(&self, y: usize, line: &mut [[u8; 3]]) {
+        let Self { planes, height, width } = self;
+        for (x, pixel) in line.iter_mut().enumerate().take(if y < *height { *width } else { 0 }) {
+            // A grey picture's one plane serves for all three.
+            *pixel = [0, 1, 2].map(|channel| planes[((channel * height + y) * width + x) % planes.len()]);
+        }
     }
 }

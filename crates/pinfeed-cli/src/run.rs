@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use pinfeed::{AnyRow, Image, Loader, OnHost, Sample};
 
 use crate::device::{Consumer, Destination, Values};
+use crate::output::Output;
 use crate::{state_file, terminal};
 
 /// What becomes of the last epoch's batches.
@@ -49,12 +50,8 @@ impl<S: Fields> Consumer<(OnHost<usize>, S)> for Run<'_> {
 
     fn consume<B: Destination>(self, loader: Loader<(OnHost<usize>, S), B>) -> Result<()> {
         let Self { last_epoch: last, batches, save_state, sink } = self;
-        let save = || match save_state {
-            Some(path) => {
-                state_file::write(&loader.state(), path).with_context(|| path.display().to_string())
-            }
-            None => Ok(()),
-        };
+        save_state.into_iter().try_for_each(|path| Output::STATE.check_replaceable(path))?;
+        let save = || save_state.into_iter().try_for_each(|path| state_file::write(&loader.state(), path));
         let first = loader.state().epoch();
         if first > last {
             let text =

@@ -18,9 +18,10 @@ use serde::Serialize;
 
 use self::measure::{Figures, Stopwatch};
 use self::workload::Workload;
+use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
-use crate::source::{SourceOptions, refuse_overwriting};
-use crate::store::StoreOptions;
+use crate::output::{Output, refuse_overwriting};
+use crate::source::SourceOptions;
 use crate::{Usage, terminal};
 
 #[derive(Args)]
@@ -58,7 +59,7 @@ pub struct Bench {
     #[command(flatten)]
     device: DeviceOption,
     #[command(flatten)]
-    store: StoreOptions,
+    cache: CacheOptions,
     #[command(flatten)]
     source: SourceOptions,
 }
@@ -125,6 +126,7 @@ impl Bench {
         {
             bail!(Usage(format!("{}: the timeline is an SVG, so its name must end in .svg", out.display())));
         }
+        self.timeline.iter().try_for_each(|out| Output::TIMELINE.check_replaceable(out))?;
         self.trace.iter().try_for_each(|trace| refuse_overwriting(&self.data, trace))
     }
 
@@ -143,7 +145,7 @@ impl Bench {
             terminal::count(epoch_size, "sample", "samples"),
         );
         let mut builder =
-            self.store.apply(builder).batch_size(batch_size).drop_last(true).num_workers(trial.workers);
+            self.cache.apply(builder).batch_size(batch_size).drop_last(true).num_workers(trial.workers);
         if let Some(path) = trial.trace {
             builder = builder.trace(path);
         }

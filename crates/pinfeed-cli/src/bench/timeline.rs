@@ -11,6 +11,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::output::Output;
+
 /// The steps in each of the two panels. With many more, single samples would be too narrow to see.
 const STEPS: usize = 6;
 
@@ -63,6 +65,8 @@ pub fn draw(trace: &Path, out: &Path) -> Result<()> {
         picture.panel("The last steps in the trace", &bounds[last - STEPS..]);
     }
     picture.legend();
+    // Again, as the trace may have been given the same name.
+    Output::TIMELINE.check_replaceable(out)?;
     Ok(fs::write(out, picture.finish())?)
 }
 
@@ -135,9 +139,9 @@ impl Picture<'_> {
     }
 
     fn finish(self) -> String {
-        let (height, body) = ((self.top + MARGIN).ceil(), self.body);
+        let (height, body, mark) = ((self.top + MARGIN).ceil(), self.body, Output::TIMELINE.mark);
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height}\" \
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"{mark}\" width=\"{WIDTH}\" height=\"{height}\" \
              viewBox=\"0 0 {WIDTH} {height}\" font-family=\"sans-serif\" font-size=\"13\" fill=\"#212529\">\n\
              <rect width=\"{WIDTH}\" height=\"{height}\" fill=\"white\"/>\n{body}</svg>\n"
         )

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::npy;
 use crate::device::Values;
+use crate::output::{Output, refuse_overwriting};
 use crate::run::Sink;
 use crate::terminal::{self, count};
 
@@ -28,6 +29,8 @@ struct Line {
 
 pub struct Folder {
     path: PathBuf,
+    /// What is exported, which may itself be a file of an earlier export.
+    input: PathBuf,
     /// As they stand in file names.
     fields: Vec<String>,
     is_resumed: bool,
@@ -39,12 +42,21 @@ pub struct Folder {
 impl Folder {
     pub fn new(
         path: PathBuf,
+        input: &Path,
         fields: &[impl AsRef<str>],
         is_resumed: bool,
         source_of: impl Fn(usize) -> Option<String> + 'static,
     ) -> Self {
         let fields = fields.iter().map(|field| for_file_name(field.as_ref())).collect();
-        Self { path, fields, is_resumed, source_of: Box::new(source_of), batches: 0, samples: 0 }
+        Self {
+            path,
+            input: input.into(),
+            fields,
+            is_resumed,
+            source_of: Box::new(source_of),
+            batches: 0,
+            samples: 0,
+        }
     }
 
     pub fn summary(&self) -> String {
@@ -77,6 +89,11 @@ impl Folder {
     fn clear(&self) -> Result<()> {
         fs::create_dir_all(&self.path).context("cannot make this folder")?;
         let earlier = self.earlier_files()?;
+        refuse_overwriting(&self.input, &self.path.join(LISTING))?;
+        for file in &earlier {
+            refuse_overwriting(&self.input, file)?;
+            Output::BATCH.check_replaceable(file)?;
+        }
         if !earlier.is_empty() {
             terminal::remark("note", format_args!("replacing the earlier export in {}", self.path.display()));
         }

@@ -44,14 +44,16 @@ impl Export {
             ),
             Source::Pictures { pictures, .. } => {
                 let names = pictures.clone();
-                let mut folder = Folder::new(out, &["image", "label"], is_resumed, move |at| names.name(at));
+                let mut folder =
+                    Folder::new(out, &self.path, &["image", "label"], is_resumed, move |at| names.name(at));
                 self.batches.load_pictures(pictures, &mut folder)?;
                 folder.summary()
             }
             Source::Arrays(arrays) => {
                 let rows = Arc::new(arrays.rows()?);
                 let names = rows.clone();
-                let mut folder = Folder::new(out, arrays.names(), is_resumed, move |at| names.name(at));
+                let mut folder =
+                    Folder::new(out, &self.path, arrays.names(), is_resumed, move |at| names.name(at));
                 self.batches.load_rows(rows, &mut folder)?;
                 folder.summary()
             }

@@ -1,6 +1,5 @@
 //! Writing one tensor in version 1 of NumPy's format.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use pinfeed::DType;
@@ -13,11 +12,8 @@ const SIGNATURE: &[u8] = b"\x93NUMPY\x01\x00";
 const ALIGNMENT: usize = 64;
 
 pub fn write(mut file: impl Write, values: &Values) -> io::Result<()> {
-    let (dtype, bytes) = match values.dtype {
-        // NumPy has no bf16.
-        DType::BF16 => (DType::F32, Cow::Owned(widen(&values.bytes))),
-        dtype => (dtype, Cow::Borrowed(&values.bytes)),
-    };
+    // NumPy has no bf16.
+    let dtype = if values.dtype == DType::BF16 { DType::F32 } else { values.dtype };
     let axes: String = values.shape.iter().map(|len| format!("{len}, ")).collect();
     let axes = axes.trim_end_matches(if values.shape.len() == 1 { &[' '][..] } else { &[',', ' '] });
     let header = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({axes}), }}", describe(dtype)?);
@@ -27,7 +23,10 @@ pub fn write(mut file: impl Write, values: &Values) -> io::Result<()> {
     let length = u16::try_from(padded).map_err(|_| io::Error::other("the tensor has too many axes"))?;
     let header = format!("{header:width$}\n", width = padded - 1);
     file.write_all(&[SIGNATURE, &length.to_le_bytes(), header.as_bytes()].concat())?;
-    file.write_all(&bytes)
+    if dtype == values.dtype {
+        return file.write_all(&values.bytes);
+    }
+    values.bytes.chunks(1 << 16).try_for_each(|some| file.write_all(&widen(some)))
 }
 
 fn describe(dtype: DType) -> io::Result<String> {

@@ -3,7 +3,6 @@
 mod arrays;
 mod kind;
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -134,12 +133,4 @@ fn open_folder(path: &Path, has_subfolders: bool, has_shards: bool) -> Result<So
         return Ok(Source::labelled(Vec::new(), ImageShards::open(path)?));
     }
     Ok(Source::unlabelled(ImageFiles::open(path)?, true))
-}
-
-/// Refuses to write a result over the very file that it is made from.
-pub fn refuse_overwriting(input: &Path, out: &Path) -> Result<()> {
-    if fs::canonicalize(out).is_ok_and(|out| fs::canonicalize(input).is_ok_and(|input| input == out)) {
-        bail!(Usage(format!("{}: this is the input, and would be overwritten", out.display())));
-    }
-    Ok(())
 }

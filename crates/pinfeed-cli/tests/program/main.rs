@@ -4,5 +4,6 @@ mod bench;
 mod check;
 mod export;
 mod fixtures;
+mod outputs;
 mod ranks;
 mod sandbox;

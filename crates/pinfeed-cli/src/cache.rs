@@ -8,7 +8,7 @@ use pinfeed::{ImageOptions, LoaderBuilder};
 
 #[derive(Args)]
 #[command(next_help_heading = "Cache and index")]
-pub struct StoreOptions {
+pub struct CacheOptions {
     /// Keep decoded pictures in this much RAM, such as 2GiB
     #[arg(long, value_name = "BYTES", value_parser = parse_bytes)]
     cache: Option<u64>,
@@ -20,7 +20,7 @@ pub struct StoreOptions {
     index: Option<PathBuf>,
 }
 
-impl StoreOptions {
+impl CacheOptions {
     pub fn apply<T>(&self, mut builder: LoaderBuilder<T>) -> LoaderBuilder<T> {
         if let Some(bytes) = self.cache {
             builder = builder.cache(bytes);
