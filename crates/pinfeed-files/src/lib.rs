@@ -20,9 +20,9 @@ pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cif
 pub use impostor::identify_impostor;
 #[doc(hidden)]
 pub use list::{ClassTree, FileList};
-pub use manifest::Manifest;
 #[doc(hidden)]
 pub use manifest::{Labelling, ListedFiles};
+pub use manifest::{Manifest, ManifestOptions};
 #[doc(hidden)]
 pub use shards::missing_member;
 pub use shards::{TarSample, TarShards};

@@ -81,7 +81,7 @@ pub use pinfeed_files::{
     TokenWindows, Tokens,
 };
 #[cfg(feature = "files")]
-pub use pinfeed_files::{Bytes, Manifest, Storage, TarSample, TarShards};
+pub use pinfeed_files::{Bytes, Manifest, ManifestOptions, Storage, TarSample, TarShards};
 #[cfg(feature = "replay")]
 pub use pinfeed_replay::{
     Compressed, InsertError, Replay, ReplayBuilder, ReplayWriter, Sampled, SampledBatch,

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use serde::de::value::{SeqDeserializer, StrDeserializer};
 use serde::de::{Deserializer, IgnoredAny, IntoDeserializer, Visitor};
 
+use super::error::{RowError, without_position};
 use super::header::excerpt;
-use super::json_lines::without_position;
 use super::notation::{is_gap_marker, parse_bool, parse_float, parse_integer, split_list};
-use super::row::RowError;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {

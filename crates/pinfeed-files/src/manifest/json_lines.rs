@@ -10,9 +10,9 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::cell::Syntax;
+use super::error::{MAX_ROW_BYTES, RowError, not_utf8, row_too_long, without_position};
 use super::header::{locate, name_list};
-use super::row::{Cells, RowError, pack_cell};
-use super::table::{MAX_ROW_BYTES, RowSink, not_utf8, row_too_long};
+use super::row::{Cells, RowSink, pack_cell};
 
 pub fn read(mut text: impl BufRead, wanted: &[&str], mut sink: impl RowSink) -> Result<(), BoxError> {
     let (mut bytes, mut packed) = (Vec::new(), Vec::new());
@@ -47,12 +47,6 @@ pub fn read(mut text: impl BufRead, wanted: &[&str], mut sink: impl RowSink) -> 
 fn not_an_object(line: u64, error: &serde_json::Error) -> String {
     let cause = if error.is_eof() { "it is cut short".into() } else { without_position(error) };
     format!("line {line}, column {}: {cause}; JSON Lines has one whole object on each line", error.column())
-}
-
-/// serde_json counts lines and columns from the start of the fragment that it was given.
-pub fn without_position(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).into()
 }
 
 /// The top level of an object, with repeated keys kept and the values not parsed.

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use pinfeed_core::{Error, Result};
 use serde::de::DeserializeOwned;
 
+use super::error::RowError;
 use super::header::same_name;
 use super::labels::{LabelColumn, Labelling};
-use super::row::{Cells, RowError};
-use super::{CheckedRows, Manifest, folder_of, table};
+use super::row::Cells;
+use super::{CheckedRows, Manifest, ManifestOptions, folder_of, table};
 use crate::arena::{Arena, reserve_gently};
 use crate::storage::explain;
-use crate::{Bytes, FileList, Storage};
+use crate::{Bytes, FileList};
 
 /// The files in one column of a manifest, relative to its folder. None is looked at until it is read.
 pub struct ListedFiles {
@@ -29,7 +30,7 @@ impl ListedFiles {
         path_column: &str,
         label_column: &str,
         labelling: &Labelling,
-        storage: Storage,
+        options: impl Into<ManifestOptions>,
     ) -> Result<(Self, Vec<i64>, Vec<String>)> {
         if path_column == label_column {
             return Err(Error::argument(format!(
@@ -37,12 +38,13 @@ impl ListedFiles {
             )));
         }
         let mut column = LabelColumn::new(labelling);
-        let files = Self::gather(manifest, &[path_column, label_column], 0, storage, |cells, line| {
-            let label =
-                cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
-            column.push(&label, line);
-            Ok(())
-        })?;
+        let files =
+            Self::gather(manifest, &[path_column, label_column], 0, options.into(), |cells, line| {
+                let label =
+                    cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
+                column.push(&label, line);
+                Ok(())
+            })?;
         let (labels, classes) = column.finish().map_err(|cause| Error::file(manifest, cause))?;
         Ok((files, labels, classes))
     }
@@ -51,7 +53,7 @@ impl ListedFiles {
     pub fn with_rows<Row: DeserializeOwned>(
         manifest: &Path,
         path_column: &str,
-        storage: Storage,
+        options: impl Into<ManifestOptions>,
     ) -> Result<(Self, Manifest<Row>)> {
         let mut rows = CheckedRows::new()?;
         let mut wanted = rows.fields.to_vec();
@@ -59,7 +61,7 @@ impl ListedFiles {
             wanted.push(path_column);
             wanted.len() - 1
         });
-        let files = Self::gather(manifest, &wanted, position, storage, |cells, _| rows.push(cells))?;
+        let files = Self::gather(manifest, &wanted, position, options.into(), |cells, _| rows.push(cells))?;
         Ok((files, rows.into_manifest(manifest)))
     }
 
@@ -67,19 +69,19 @@ impl ListedFiles {
         manifest: &Path,
         wanted: &[&str],
         path_position: usize,
-        storage: Storage,
+        options: ManifestOptions,
         mut take_rest: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
     ) -> Result<Self> {
         let (folder, column) = (folder_of(manifest), wanted[path_position]);
         let (mut paths, mut lines) = (Arena::default(), Lines::default());
-        table::read_rows(manifest, storage, wanted, |cells, line| {
+        table::read_rows(manifest, options, wanted, |cells, line| {
             let path =
                 cells.required(path_position, column)?.text().map_err(|error| error.in_column(column))?;
             lines.push(paths.len(), line);
             paths.push(with_slashes(path, folder).as_bytes());
             take_rest(cells, line)
         })?;
-        Ok(Self { manifest: manifest.into(), files: FileList::new(folder, paths, storage)?, lines })
+        Ok(Self { manifest: manifest.into(), files: FileList::new(folder, paths, options.storage)?, lines })
     }
 
     /// The files alone.

@@ -5,11 +5,13 @@
 
 mod cell;
 mod delimited;
+mod error;
 mod header;
 mod json_lines;
 mod labels;
 mod listed;
 mod notation;
+mod options;
 mod row;
 mod table;
 
@@ -20,12 +22,14 @@ use std::sync::Arc;
 
 pub use labels::Labelling;
 pub use listed::ListedFiles;
+pub use options::ManifestOptions;
 use pinfeed_core::internal::check_index;
 use pinfeed_core::{BoxError, Dataset, Result};
 use serde::de::DeserializeOwned;
 
 use self::cell::Syntax;
-use self::row::{Cells, RowError};
+use self::error::RowError;
+use self::row::Cells;
 use crate::Storage;
 use crate::arena::Arena;
 
@@ -67,8 +71,15 @@ impl<Row: DeserializeOwned> Manifest<Row> {
 
     /// Like [`open`](Self::open). Rows are always kept in RAM, so `storage` only says how the file is read.
     pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        ManifestOptions::from(storage).open(path)
+    }
+}
+
+impl ManifestOptions {
+    /// Reads and checks a manifest.
+    pub fn open<Row: DeserializeOwned>(self, path: impl AsRef<Path>) -> Result<Manifest<Row>> {
         let mut rows = CheckedRows::new()?;
-        table::read_rows(path.as_ref(), storage, rows.fields, |cells, _| rows.push(cells))?;
+        table::read_rows(path.as_ref(), self, rows.fields, |cells, _| rows.push(cells))?;
         Ok(rows.into_manifest(path.as_ref()))
     }
 }

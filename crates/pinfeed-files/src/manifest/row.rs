@@ -1,12 +1,11 @@
 //! The wanted cells of one row, packed as text, and their way into the user's struct.
 
-use std::fmt;
-
 use pinfeed_core::{Error, Result};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, Visitor};
 
 use super::cell::{Cell, Syntax};
+use super::error::RowError;
 use crate::arena::{split_entry, write_entry};
 
 /// Stands for a cell that the row does not have. No text is spelled so in UTF-8.
@@ -56,6 +55,11 @@ impl<'a> Cells<'a> {
     }
 }
 
+/// Takes each row's cells, in the order of the wanted names, and the line on which the row starts.
+pub trait RowSink: FnMut(Cells<'_>, u64) -> Result<(), RowError> {}
+
+impl<F: FnMut(Cells<'_>, u64) -> Result<(), RowError>> RowSink for F {}
+
 /// A row as a map from field names to cells. Absent cells are left out, so that serde's defaults apply.
 struct Fields<'a> {
     names: std::slice::Iter<'a, &'a str>,
@@ -77,48 +81,6 @@ impl<'de> MapAccess<'de> for Fields<'de> {
             _ if cell.is_blank() => RowError::Missing(name.into()),
             error => error.in_column(name),
         })
-    }
-}
-
-/// What is wrong with a row.
-#[derive(Debug)]
-pub enum RowError {
-    /// It has no value in the column of this name.
-    Missing(String),
-    Invalid(String),
-}
-
-impl RowError {
-    pub fn in_column(self, name: &str) -> Self {
-        Self::Invalid(format!("in the column {name:?}, {self}"))
-    }
-
-    pub fn at_line(&self, line: u64) -> String {
-        match self {
-            Self::Missing(name) => format!("line {line} has no {name:?}"),
-            Self::Invalid(cause) => format!("line {line}: {cause}"),
-        }
-    }
-}
-
-impl fmt::Display for RowError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Missing(name) => write!(f, "there is no {name:?}"),
-            Self::Invalid(cause) => f.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for RowError {}
-
-impl de::Error for RowError {
-    fn custom<T: fmt::Display>(cause: T) -> Self {
-        Self::Invalid(cause.to_string())
-    }
-
-    fn missing_field(name: &'static str) -> Self {
-        Self::Missing(name.into())
     }
 }
 

@@ -6,32 +6,33 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use pinfeed_core::{BoxError, Result};
 
-use super::row::{Cells, RowError};
+use super::error::RowError;
+use super::options::ManifestOptions;
+use super::row::{Cells, RowSink};
 use super::{delimited, json_lines};
 use crate::impostor::{identify_impostor, identify_packing};
 use crate::list::has_extension;
 use crate::{Blob, Storage};
 
-/// The longest row. It also stops a file with no line breaks, or a quote that is never closed.
-pub const MAX_ROW_BYTES: usize = 16 << 20;
-
-/// Takes each row's cells, in the order of the wanted names, and the line on which the row starts.
-pub trait RowSink: FnMut(Cells<'_>, u64) -> Result<(), RowError> {}
-
-impl<F: FnMut(Cells<'_>, u64) -> Result<(), RowError>> RowSink for F {}
-
 pub fn read_rows(
     path: &Path,
-    storage: Storage,
+    options: ManifestOptions,
     wanted: &[&str],
     sink: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
 ) -> Result<()> {
+    options.check()?;
     // One pass has no use for a preloaded copy.
-    let file = Blob::open(path, if storage == Storage::Preloaded { Storage::Mapped } else { storage })?;
-    read_any_format(&file, wanted, sink).map_err(|cause| file.error(cause))
+    let storage = if options.storage == Storage::Preloaded { Storage::Mapped } else { options.storage };
+    let file = Blob::open(path, storage)?;
+    read_any_format(&file, options, wanted, sink).map_err(|cause| file.error(cause))
 }
 
-fn read_any_format(file: &Blob, wanted: &[&str], sink: impl RowSink) -> Result<(), BoxError> {
+fn read_any_format(
+    file: &Blob,
+    options: ManifestOptions,
+    wanted: &[&str],
+    sink: impl RowSink,
+) -> Result<(), BoxError> {
     let is_named = |extensions| has_extension(file.path().as_os_str().as_encoded_bytes(), extensions);
     let named_json = is_named(&["jsonl", "ndjson", "json"]);
     let head = head_of(text_of(file))?;
@@ -44,12 +45,21 @@ fn read_any_format(file: &Blob, wanted: &[&str], sink: impl RowSink) -> Result<(
     if let Some(packing) = identify_packing(&head) {
         return Err(format!("the file is {packing}; a manifest is plain CSV, TSV or JSON Lines").into());
     }
-    if named_json || head.trim_ascii_start().starts_with(b"{") && !is_named(&["csv", "tsv"]) {
+    let ManifestOptions { delimiter, header_row, .. } = options;
+    let is_delimited = delimiter.is_some() || header_row.is_some() || is_named(&["csv", "tsv"]);
+    if named_json && is_delimited {
+        return Err("JSON Lines has no `delimiter` and no `header_row`; leave them out".into());
+    }
+    if named_json || head.trim_ascii_start().starts_with(b"{") && !is_delimited {
         return json_lines::read(text_of(file), wanted, sink);
     }
-    // Where several separators find the same columns, the first wins.
-    let separators = if is_named(&["tsv", "tab"]) { b"\t,;|" } else { b",;\t|" };
-    delimited::read(|| text_of(file), separators, wanted, sink)
+    // Where several delimiters find the same columns, the first wins.
+    let delimiters: &[u8] = match delimiter {
+        Some(delimiter) => &[delimiter as u8],
+        None if is_named(&["tsv", "tab"]) => b"\t,;|",
+        None => b",;\t|",
+    };
+    delimited::read(|| text_of(file), delimiters, header_row, wanted, sink)
 }
 
 fn text_of(file: &Blob) -> impl BufRead + use<> {
@@ -61,12 +71,4 @@ fn head_of(text: impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     text.take(4096).read_to_end(&mut head)?;
     Ok(head)
-}
-
-pub fn row_too_long(line: u64) -> BoxError {
-    format!("line {line} starts a row of more than {} MiB; is a quote left open?", MAX_ROW_BYTES >> 20).into()
-}
-
-pub fn not_utf8(line: u64) -> BoxError {
-    format!("line {line} is not valid UTF-8; save the file as UTF-8").into()
 }

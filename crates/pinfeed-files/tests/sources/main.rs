@@ -1,6 +1,7 @@
 //! Storage, manifests and shards, through the public API.
 
 mod labels;
+mod manifest_options;
 mod manifests;
 mod shards;
 mod storage;

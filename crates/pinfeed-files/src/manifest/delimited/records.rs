@@ -3,17 +3,17 @@
 //! `csv-core` splits them. It accepts any quoting, so one stray quote would swallow rows without a word;
 //! that is checked here.
 
-use std::io::BufRead;
+use std::io::{self, BufRead};
 
 use csv_core::ReadRecordResult;
 use pinfeed_core::BoxError;
 
-use crate::manifest::table::{MAX_ROW_BYTES, row_too_long};
+use crate::manifest::error::{MAX_ROW_BYTES, row_too_long};
 
-pub struct Records<R> {
+pub struct RecordReader<R> {
     text: R,
     parser: csv_core::Reader,
-    separator: u8,
+    delimiter: u8,
     lines: LineCounter,
     /// The current record as the file has it.
     raw: Vec<u8>,
@@ -23,14 +23,14 @@ pub struct Records<R> {
     len: usize,
 }
 
-impl<R: BufRead> Records<R> {
-    pub fn new(text: R, separator: u8) -> Self {
-        let parser = csv_core::ReaderBuilder::new().delimiter(separator).build();
+impl<R: BufRead> RecordReader<R> {
+    pub fn new(text: R, delimiter: u8) -> Self {
+        let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
         let lines = LineCounter { line: 1, last: 0 };
         Self {
             text,
             parser,
-            separator,
+            delimiter,
             lines,
             raw: Vec::new(),
             cells: vec![0; 256],
@@ -39,12 +39,22 @@ impl<R: BufRead> Records<R> {
         }
     }
 
+    /// Passes over the lines above `line`, whatever they hold.
+    pub fn skip_to(&mut self, line: u64) -> io::Result<()> {
+        while self.lines.line < line {
+            let Some(&byte) = self.text.fill_buf()?.first() else { break };
+            self.lines.count(&[byte]);
+            self.text.consume(1);
+        }
+        Ok(())
+    }
+
     /// Moves to the next record that is not all blank, and gives its line.
     pub fn advance(&mut self) -> Result<Option<u64>, BoxError> {
         while self.skip_line_breaks()? {
             let line = self.lines.line;
             self.read_record(line)?;
-            if self.raw.contains(&b'"') && !quotes_are_closed(&self.raw, self.separator) {
+            if self.raw.contains(&b'"') && !quotes_are_closed(&self.raw, self.delimiter) {
                 return Err(
                     format!("line {line} opens a quote that is not closed at the end of its cell").into()
                 );
@@ -124,18 +134,18 @@ impl LineCounter {
 }
 
 /// Whether each cell that opens a quote closes it, and at the cell's end if it runs over several lines.
-fn quotes_are_closed(record: &[u8], separator: u8) -> bool {
+fn quotes_are_closed(record: &[u8], delimiter: u8) -> bool {
     let mut rest = record;
     loop {
         if let Some(quoted) = rest.strip_prefix(b"\"") {
             let Some(len) = quoted_len(quoted) else { return false };
             rest = &quoted[len + 1..];
-            let ends_cell = rest.first().is_none_or(|&next| next == separator || next.is_ascii_whitespace());
+            let ends_cell = rest.first().is_none_or(|&next| next == delimiter || next.is_ascii_whitespace());
             if !ends_cell && quoted[..len].iter().any(|byte| matches!(byte, b'\r' | b'\n')) {
                 return false;
             }
         }
-        match rest.iter().position(|&byte| byte == separator) {
+        match rest.iter().position(|&byte| byte == delimiter) {
             Some(at) => rest = &rest[at + 1..],
             None => return true,
         }
