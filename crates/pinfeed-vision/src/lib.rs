@@ -9,6 +9,7 @@
 mod annotation;
 mod decode;
 mod effect;
+mod extension;
 mod geometry;
 mod image;
 mod pixels;
@@ -16,20 +17,19 @@ mod plan;
 mod render;
 mod resize;
 mod sources;
-mod store;
 mod warp;
 
 pub use crate::annotation::{Boxes, Mask};
+pub use crate::extension::{ImageOptions, IndexBuilder, IndexSummary};
 pub use crate::image::{
     CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix, Mixable, Normalization,
     Padding, PixelLayout, Size, SoftLabel, Spread, UNIT,
 };
 pub use crate::resize::Interpolation;
-pub use crate::store::{ImageOptions, IndexBuilder, IndexSummary};
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 
 /// What the benches reach.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::store::Key;
+    pub use crate::extension::Key;
 }

@@ -7,20 +7,20 @@ use crate::warp::Warp;
 
 /// A transform that does not fold into a window.
 #[derive(Clone)]
-pub enum Step {
+pub enum Operation {
     Resize { height: usize, width: usize, filter: Filter },
     Transpose,
     Warp(Warp),
     Effect(Effect),
 }
 
-/// A step, and the window through which it sees the result of the stage before it, or the source.
+/// An operation, and the window through which it sees the result of the stage before it, or the source.
 #[derive(Clone)]
 pub struct Stage {
     pub input: Window,
     /// Those of the input.
     pub channels: usize,
-    pub step: Step,
+    pub operation: Operation,
 }
 
 /// Stages in the order in which they run, and a window on the result.
@@ -46,34 +46,37 @@ impl Plan {
 
     /// About how many of the source's pixels the result needs. It leaves out the margins of filters.
     pub fn pixels_read(&self) -> usize {
-        self.stages.iter().rev().fold(self.window.kept().pixels(), |needed, Stage { input, step, .. }| {
-            let made = match step {
-                Step::Resize { height, width, .. } => height * width,
-                Step::Transpose => input.pixels(),
-                Step::Effect(effect) if effect.is_pointwise() => input.pixels(),
-                Step::Effect(_) | Step::Warp(_) => return input.kept().pixels(),
-            };
-            (input.kept().pixels() as f64 * needed as f64 / made as f64) as usize
-        })
+        self.stages.iter().rev().fold(
+            self.window.kept().pixels(),
+            |needed, Stage { input, operation, .. }| {
+                let made = match operation {
+                    Operation::Resize { height, width, .. } => height * width,
+                    Operation::Transpose => input.pixels(),
+                    Operation::Effect(effect) if effect.is_pointwise() => input.pixels(),
+                    Operation::Effect(_) | Operation::Warp(_) => return input.kept().pixels(),
+                };
+                (input.kept().pixels() as f64 * needed as f64 / made as f64) as usize
+            },
+        )
     }
 
-    pub fn push(&mut self, step: Step) {
+    pub fn push(&mut self, operation: Operation) {
         let (input, channels) = (self.window, self.channels());
-        self.window = match step {
-            Step::Resize { height, width, .. } => Window::whole(height, width),
-            Step::Transpose => Window::whole(input.x.len(), input.y.len()),
-            Step::Warp(_) | Step::Effect(_) => Window::whole(input.y.len(), input.x.len()),
+        self.window = match operation {
+            Operation::Resize { height, width, .. } => Window::whole(height, width),
+            Operation::Transpose => Window::whole(input.x.len(), input.y.len()),
+            Operation::Warp(_) | Operation::Effect(_) => Window::whole(input.y.len(), input.x.len()),
         };
-        if let Step::Effect(Effect::Grey { channels }) = step {
+        if let Operation::Effect(Effect::Grey { channels }) = operation {
             self.channels = channels;
         }
-        self.stages.push(Stage { input, channels, step });
+        self.stages.push(Stage { input, channels, operation });
     }
 
     /// Turns a picture of this EXIF orientation upright.
     pub fn turn(&mut self, orientation: u8) {
         if matches!(orientation, 5..=8) {
-            self.push(Step::Transpose);
+            self.push(Operation::Transpose);
         }
         if matches!(orientation, 2 | 3 | 6 | 7) {
             self.window.x.flip();
@@ -85,29 +88,29 @@ impl Plan {
 
     /// Goes on to move pixels as `other` does, but never blends or changes a level. Borders are black.
     pub fn follow(&mut self, other: &Self) {
-        for Stage { input, step, .. } in &other.stages {
+        for Stage { input, operation, .. } in &other.stages {
             self.window.look_through(input);
-            match *step {
+            match *operation {
                 // It picks pixels already, and not those under the centres.
-                Step::Resize { filter: Filter::Resize(Interpolation::Nearest), .. } => {
-                    self.push(step.clone())
+                Operation::Resize { filter: Filter::Resize(Interpolation::Nearest), .. } => {
+                    self.push(operation.clone())
                 }
-                Step::Resize { height, width, filter: Filter::Resize(_) } => {
-                    self.push(Step::Resize {
+                Operation::Resize { height, width, filter: Filter::Resize(_) } => {
+                    self.push(Operation::Resize {
                         height,
                         width,
                         filter: Filter::Resize(Interpolation::NearestExact),
                     });
                 }
-                Step::Transpose => self.push(Step::Transpose),
-                Step::Warp(warp) => {
-                    self.push(Step::Warp(Warp {
+                Operation::Transpose => self.push(Operation::Transpose),
+                Operation::Warp(warp) => {
+                    self.push(Operation::Warp(Warp {
                         interpolation: Interpolation::Nearest,
                         fill: [0; 3],
                         ..warp
                     }));
                 }
-                Step::Resize { filter: Filter::Gaussian { .. }, .. } | Step::Effect(_) => {}
+                Operation::Resize { filter: Filter::Gaussian { .. }, .. } | Operation::Effect(_) => {}
             }
         }
         self.window.look_through(&other.window);
@@ -119,16 +122,16 @@ impl Plan {
             Some([window.x.locate(x), window.y.locate(y)])
                 .filter(|ends| ends.iter().all(|[low, high]| low < high))
         };
-        let moved = self.stages.iter().try_fold(rectangle, |rectangle, Stage { input, step, .. }| {
+        let moved = self.stages.iter().try_fold(rectangle, |rectangle, Stage { input, operation, .. }| {
             let shown = through(input, rectangle)?;
-            let corners = match *step {
-                Step::Resize { height, width, .. } => {
+            let corners = match *operation {
+                Operation::Resize { height, width, .. } => {
                     Matrix::scaling(width as f64 / input.x.len() as f64, height as f64 / input.y.len() as f64)
                         .corners(shown)
                 }
-                Step::Warp(Warp { matrix, .. }) => matrix.corners(shown),
-                Step::Transpose => return Some([shown[1], shown[0]]),
-                Step::Effect(_) => return Some(shown),
+                Operation::Warp(Warp { matrix, .. }) => matrix.corners(shown),
+                Operation::Transpose => return Some([shown[1], shown[0]]),
+                Operation::Effect(_) => return Some(shown),
             };
             Some([0, 1].map(|axis| {
                 let places = corners.map(|corner| corner[axis]).into_iter();

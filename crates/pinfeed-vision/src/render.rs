@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use pinfeed_core::{BoxError, Scratch};
 
-use crate::decode::{Decoder, Source};
+use crate::decode::{Decoder, PixelSource};
+use crate::extension::ImageExtension;
 use crate::geometry::{Rect, Window};
 use crate::pixels::{self, Canvas, PixelBuffer, View};
-use crate::plan::{Plan, Stage, Step};
+use crate::plan::{Operation, Plan, Stage};
 use crate::resize::Resizer;
-use crate::store::Store;
 
 /// A worker's decoder and buffers.
 pub struct Renderer {
-    store: Arc<Store>,
+    extension: Arc<ImageExtension>,
     decoder: Decoder,
     /// One for each stage of the longest plan so far.
     work: Vec<StageWork>,
@@ -28,9 +28,9 @@ impl Renderer {
     #[inline]
     pub fn of(scratch: &mut Scratch) -> Result<&mut Self, BoxError> {
         if scratch.get::<Option<Self>>().is_none() {
-            let store = pinfeed_core::internal::extension_of(scratch)?;
+            let extension = pinfeed_core::internal::extension_of(scratch)?;
             *scratch.get() = Some(Self {
-                store,
+                extension,
                 decoder: Decoder::default(),
                 work: Vec::new(),
                 between: Default::default(),
@@ -41,11 +41,11 @@ impl Renderer {
     }
 
     pub fn pixel_limit(&self) -> u64 {
-        self.store.pixel_limit()
+        self.extension.pixel_limit()
     }
 
     /// Sets `out` to the pixels that `plan` makes of `source`.
-    pub fn render(&mut self, source: &Source, plan: &Plan, out: &mut [u8]) -> Result<(), BoxError> {
+    pub fn render(&mut self, source: &PixelSource, plan: &Plan, out: &mut [u8]) -> Result<(), BoxError> {
         let (skipped, first) = self.prepare(plan);
         let stages = &plan.stages[skipped..];
         let [mut current, mut next] = self.between.each_mut();
@@ -53,7 +53,7 @@ impl Renderer {
 
         // A damaged file is an error even where none of it shows.
         let region = if first.is_black() { Rect::whole(1, 1) } else { first.kept() };
-        let kept = self.decoder.region(source, &region, &self.store)?;
+        let kept = self.decoder.region(source, &region, &self.extension)?;
         let draw =
             |out: &mut [u8]| if first.is_black() { out.fill(0) } else { pixels::copy(kept, &first, out) };
         let Some(first_stage) = stages.first() else {
@@ -74,7 +74,7 @@ impl Renderer {
                 Some(later) => next.take(bytes_of(&work.output, later)),
                 None => &mut *out,
             };
-            work.run(&stage.step, input, out, &mut self.unwindowed);
+            work.run(&stage.operation, input, out, &mut self.unwindowed);
             buffered = Some(work.output);
             std::mem::swap(&mut current, &mut next);
         }
@@ -112,23 +112,25 @@ impl StageWork {
     fn prepare(&mut self, stage: &Stage, output: Window) -> Window {
         let from = (stage.input.y.len(), stage.input.x.len());
         self.output = output;
-        self.region = match stage.step {
-            Step::Resize { height, width, filter } => {
+        self.region = match stage.operation {
+            Operation::Resize { height, width, filter } => {
                 self.resizer.prepare(filter, from, (height, width), &output)
             }
-            Step::Transpose => Rect { x: output.y.kept(), y: output.x.kept() },
-            Step::Effect(ref effect) if effect.is_pointwise() => output.kept(),
-            Step::Effect(_) | Step::Warp(_) => Rect::whole(from.0, from.1),
+            Operation::Transpose => Rect { x: output.y.kept(), y: output.x.kept() },
+            Operation::Effect(ref effect) if effect.is_pointwise() => output.kept(),
+            Operation::Effect(_) | Operation::Warp(_) => Rect::whole(from.0, from.1),
         };
         stage.input.narrowed(&self.region)
     }
 
-    fn run(&mut self, step: &Step, input: View<'_>, out: &mut [u8], spare: &mut PixelBuffer) {
-        match step {
-            Step::Resize { .. } => self.resizer.run(input, Canvas::inside(&self.output, input.channels, out)),
-            Step::Transpose => pixels::transpose(input, &self.output, out),
-            Step::Warp(warp) => self.through_window(out, spare, |all| warp.apply(input, all)),
-            Step::Effect(effect) => {
+    fn run(&mut self, operation: &Operation, input: View<'_>, out: &mut [u8], spare: &mut PixelBuffer) {
+        match operation {
+            Operation::Resize { .. } => {
+                self.resizer.run(input, Canvas::inside(&self.output, input.channels, out))
+            }
+            Operation::Transpose => pixels::transpose(input, &self.output, out),
+            Operation::Warp(warp) => self.through_window(out, spare, |all| warp.apply(input, all)),
+            Operation::Effect(effect) => {
                 self.through_window(out, spare, |all| effect.apply(input, &self.region, all))
             }
         }

@@ -4,16 +4,15 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
-use pinfeed_core::{Backend, BoxError, DType, Error, ErrorKind, Result, Sample, Scratch};
+use pinfeed_core::internal::{ColumnSpec, ListItem, SingleColumn, single_column_sample};
+use pinfeed_core::{BoxError, DType, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
 
 use super::mask_file;
 use crate::Image;
-use crate::decode::{PixelLayout, Source};
+use crate::decode::{PixelLayout, PixelSource};
 use crate::plan::Plan;
 use crate::render::Renderer;
-use crate::store::DEFAULT_MAX_PIXELS;
 
 /// A class from 0 to 255 for each pixel of a picture. In a batch it is a u8 tensor of shape `[N, H, W]`.
 ///
@@ -56,7 +55,7 @@ impl Mask {
     /// A mask of raw classes, row by row from the top.
     pub fn from_pixels(classes: impl Into<Bytes>, height: usize, width: usize) -> Result<Self> {
         let source =
-            Source::raw(classes.into(), height, width, PixelLayout::Gray).map_err(Error::argument)?;
+            PixelSource::raw(classes.into(), height, width, PixelLayout::Gray).map_err(Error::argument)?;
         Ok(Self::new(source.bytes, false, (height, width)))
     }
 
@@ -106,7 +105,7 @@ impl Mask {
         // Borders come out as 0. Doing this before and after turns them into the fill, and nothing else.
         let swap = |classes: &mut [u8]| classes.iter_mut().for_each(|class| *class ^= self.fill);
         swap(&mut classes);
-        let source = Source::raw(classes.into(), self.size.0, self.size.1, PixelLayout::Gray)?;
+        let source = PixelSource::raw(classes.into(), self.size.0, self.size.1, PixelLayout::Gray)?;
         Renderer::of(scratch)?.render(&source, &self.plan, out)?;
         swap(out);
         Ok(())
@@ -120,28 +119,21 @@ impl Mask {
     }
 }
 
-impl Sample for Mask {
-    type Batch<B: Backend> = B::Tensor<u8>;
-
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        let max_pixels = description.max_pixels().unwrap_or(DEFAULT_MAX_PIXELS);
-        self.plan.check_pixels(self.size, max_pixels).map_err(|cause| self.blame(cause.into()))?;
-        description.push(ColumnSpec::new(DType::U8, &[self.height(), self.width()]));
-        Ok(())
-    }
-
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        row.column(|out, scratch| Ok(self.render(out, scratch).map_err(|cause| self.blame(cause))?))
-    }
-
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
-    }
-}
-
 impl SingleColumn for Mask {
     type Element = u8;
+
+    fn spec(&self, scratch: &mut Scratch) -> Result<ColumnSpec, BoxError> {
+        let max_pixels = Renderer::of(scratch)?.pixel_limit();
+        self.plan.check_pixels(self.size, max_pixels).map_err(|cause| self.blame(cause.into()))?;
+        Ok(ColumnSpec::new(DType::U8, &[self.height(), self.width()]))
+    }
+
+    fn write_row(&self, row: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
+        Ok(self.render(row, scratch).map_err(|cause| self.blame(cause))?)
+    }
 }
+
+single_column_sample!([] Mask => u8);
 
 impl ListItem for Mask {}
 

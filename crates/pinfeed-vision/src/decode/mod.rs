@@ -8,11 +8,11 @@ use std::cell::LazyCell;
 
 use pinfeed_core::BoxError;
 use pinfeed_jpeg::{Jpeg, Region};
-pub use source::{Encoding, PixelLayout, Source};
+pub use source::{Encoding, PixelLayout, PixelSource};
 
+use crate::extension::{ImageExtension, Key, Lookup, SeekIndex};
 use crate::geometry::{Rect, Window};
 use crate::pixels::{self, PixelBuffer, View};
-use crate::store::{Key, Lookup, SeekIndex, Store};
 
 /// A worker's means of decoding.
 #[derive(Default)]
@@ -29,19 +29,19 @@ impl Decoder {
     #[inline]
     pub fn region<'a>(
         &'a mut self,
-        source: &'a Source,
+        source: &'a PixelSource,
         rect: &Rect,
-        store: &'a Store,
+        extension: &'a ImageExtension,
     ) -> Result<View<'a>, BoxError> {
         match source.encoding {
             Encoding::Raw(PixelLayout::PlanarRgb) => Ok(self.interleave(source, rect)),
             Encoding::Raw(_) => Ok(whole(source, &source.bytes).crop(rect)),
-            Encoding::Jpeg | Encoding::Library(_) => self.decode_or_recall(source, rect, store),
+            Encoding::Jpeg | Encoding::Library(_) => self.decode_or_recall(source, rect, extension),
         }
     }
 
     /// Takes whole rows, which are one run in each plane.
-    fn interleave(&mut self, source: &Source, rect: &Rect) -> View<'_> {
+    fn interleave(&mut self, source: &PixelSource, rect: &Rect) -> View<'_> {
         let (height, width) = (rect.y.len(), source.width());
         let plane = |channel: usize| {
             &source.bytes[(channel * source.height() + rect.y.start) * width..][..height * width]
@@ -54,36 +54,36 @@ impl Decoder {
 
     fn decode_or_recall<'a>(
         &'a mut self,
-        source: &Source,
+        source: &PixelSource,
         rect: &Rect,
-        store: &'a Store,
+        extension: &'a ImageExtension,
     ) -> Result<View<'a>, BoxError> {
         let key = LazyCell::new(|| Key::of(&source.bytes));
         let all = Rect::whole(source.height(), source.width());
-        if let Some(cache) = store.cache() {
+        if let Some(cache) = extension.cache() {
             if let Some(rgb) = cache.get(*key) {
                 return Ok(whole(source, rgb).crop(rect));
             }
             if cache.has_room(3 * all.pixels()) {
-                let rgb = self.decode(source, &all, store.index(), || *key)?;
+                let rgb = self.decode(source, &all, extension.index(), || *key)?;
                 cache.insert(*key, rgb);
                 return Ok(whole(source, rgb).crop(rect));
             }
         }
         if source.is_best_decoded_once() {
             if self.held != Some(*key) {
-                self.decode(source, &all, store.index(), || *key)?;
+                self.decode(source, &all, extension.index(), || *key)?;
                 self.held = Some(*key);
             }
             return Ok(whole(source, self.decoded.take(3 * all.pixels())).crop(rect));
         }
-        let rgb = self.decode(source, rect, store.index(), || *key)?;
+        let rgb = self.decode(source, rect, extension.index(), || *key)?;
         Ok(View::packed(rgb, rect.y.len(), rect.x.len(), 3))
     }
 
     fn decode(
         &mut self,
-        source: &Source,
+        source: &PixelSource,
         rect: &Rect,
         index: &SeekIndex,
         key: impl FnOnce() -> Key,
@@ -133,7 +133,7 @@ fn decode_seeking(
 }
 
 #[inline]
-fn whole<'a>(source: &Source, pixels: &'a [u8]) -> View<'a> {
+fn whole<'a>(source: &PixelSource, pixels: &'a [u8]) -> View<'a> {
     View::packed(pixels, source.height(), source.width(), source.channels())
 }
 
@@ -150,7 +150,7 @@ mod tests {
         let views = Image::open(path).unwrap().views(3, |image, _| view(image));
         views.iter().for_each(|view| drop(view.to_pixels(&mut Context::new(0)).unwrap()));
         let mut decoder = Decoder::default();
-        decoder.region(views[0].source(), &Rect::whole(1, 1), &Store::default()).unwrap();
+        decoder.region(views[0].source(), &Rect::whole(1, 1), &ImageExtension::default()).unwrap();
         decoder.held.is_some()
     }
 

@@ -37,7 +37,7 @@ pub enum Encoding {
 
 /// A file's content or raw pixels, with sides that pass [`check_sides`].
 #[derive(Clone)]
-pub struct Source {
+pub struct PixelSource {
     pub bytes: Bytes,
     pub encoding: Encoding,
     /// The pixels that its views read between them, once it has any.
@@ -46,7 +46,7 @@ pub struct Source {
     width: u32,
 }
 
-impl Source {
+impl PixelSource {
     pub fn encoded(bytes: Bytes) -> Result<Self, BoxError> {
         let (encoding, (width, height)) = if bytes.starts_with(b"\xff\xd8") {
             let jpeg = Jpeg::parse(&bytes)?;

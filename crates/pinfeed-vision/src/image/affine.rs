@@ -7,7 +7,7 @@ use pinfeed_core::{Context, Rng};
 use super::arguments::Allowed;
 use super::{Image, Spread};
 use crate::geometry::Matrix;
-use crate::plan::Step;
+use crate::plan::Operation;
 use crate::resize::Interpolation;
 use crate::warp::Warp;
 
@@ -93,7 +93,7 @@ impl Image {
         if !warp.is_in_reach(height, width) {
             return self.misfit("an affine map shrinks, shears or moves the image out of all reach");
         }
-        self.plan.push(Step::Warp(warp));
+        self.plan.push(Operation::Warp(warp));
         self
     }
 }

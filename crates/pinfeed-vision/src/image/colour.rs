@@ -7,7 +7,7 @@ use pinfeed_core::Context;
 use super::arguments::Allowed;
 use super::{Image, Spread};
 use crate::effect::Effect;
-use crate::plan::Step;
+use crate::plan::Operation;
 use crate::resize::Filter;
 
 const HUES: Allowed = Allowed::Between(-0.5, 0.5);
@@ -153,7 +153,7 @@ impl Image {
             ));
         }
         self.with_checked(Allowed::Positive.check("gaussian_blur's sigma", sigma), |mut image, sigma| {
-            image.plan.push(Step::Resize {
+            image.plan.push(Operation::Resize {
                 height,
                 width,
                 filter: Filter::Gaussian { radius: radius as u32, sigma },

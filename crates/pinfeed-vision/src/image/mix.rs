@@ -7,7 +7,7 @@ use pinfeed_core::{Context, LoaderBuilder};
 
 use super::SoftLabel;
 use super::arguments::Allowed;
-use super::mixture::{Computed, Mixture, Picture, draw_rect, mix_batch, symmetric_beta};
+use super::mixture::{Mixture, Picture, RenderedSample, draw_rect, mix_batch, symmetric_beta};
 
 /// The methods of a [`LoaderBuilder`] that mix each `(image, class)` with the one before it in its batch.
 ///
@@ -54,14 +54,14 @@ impl<T, K> Mix<T, K> for LoaderBuilder<T, K> {
     where
         T: Mixable,
     {
-        T::mix(self, vec![(Way::MixUp, alpha)], classes)
+        T::mix(self, vec![(MixMethod::MixUp, alpha)], classes)
     }
 
     fn cutmix(self, alpha: f64, classes: usize) -> LoaderBuilder<T::Mixed, K>
     where
         T: Mixable,
     {
-        T::mix(self, vec![(Way::CutMix, alpha)], classes)
+        T::mix(self, vec![(MixMethod::CutMix, alpha)], classes)
     }
 
     fn mixup_or_cutmix(
@@ -73,7 +73,7 @@ impl<T, K> Mix<T, K> for LoaderBuilder<T, K> {
     where
         T: Mixable,
     {
-        T::mix(self, vec![(Way::MixUp, mixup_alpha), (Way::CutMix, cutmix_alpha)], classes)
+        T::mix(self, vec![(MixMethod::MixUp, mixup_alpha), (MixMethod::CutMix, cutmix_alpha)], classes)
     }
 }
 
@@ -86,11 +86,11 @@ pub trait Mixable: Sealed + Sized {
     /// The sample with a [`SoftLabel`] in the place of its class.
     type Mixed;
 
-    /// `ways` are those to choose from, each with its alpha.
+    /// `methods` are those to choose from, each with its alpha.
     #[doc(hidden)]
     fn mix<K>(
         builder: LoaderBuilder<Self, K>,
-        ways: Vec<(Way, f64)>,
+        methods: Vec<(MixMethod, f64)>,
         classes: usize,
     ) -> LoaderBuilder<Self::Mixed, K>;
 }
@@ -101,7 +101,7 @@ impl<T, K> Sealed for LoaderBuilder<T, K> {}
 impl<P: Picture> Sealed for (P, i64) {}
 
 #[derive(Clone, Copy)]
-pub enum Way {
+pub enum MixMethod {
     MixUp,
     CutMix,
 }
@@ -112,7 +112,7 @@ impl<P: Picture> Mixable for (P, i64) {
 
     fn mix<K>(
         builder: LoaderBuilder<Self, K>,
-        ways: Vec<(Way, f64)>,
+        methods: Vec<(MixMethod, f64)>,
         classes: usize,
     ) -> LoaderBuilder<Self::Mixed, K> {
         let compute = move |(mut picture, class): (P, i64), ctx: &mut Context| {
@@ -120,16 +120,17 @@ impl<P: Picture> Mixable for (P, i64) {
             let class = known
                 .ok_or_else(|| format!("its class is {class}, and mixing was told of {classes} classes"))?;
             let pixels = picture.image().compute(ctx)?;
-            Ok((picture, Computed { pixels, class }))
+            Ok((picture, RenderedSample { pixels, class }))
         };
         builder.try_map(compute).try_map_batch(move |samples, ctx| {
-            ways.iter()
+            methods
+                .iter()
                 .try_for_each(|&(_, alpha)| Allowed::Positive.check("mixing's alpha", alpha).map(drop))?;
-            let (way, alpha) = ways[ctx.rng().below(ways.len())];
+            let (method, alpha) = methods[ctx.rng().below(methods.len())];
             let own_share = symmetric_beta(alpha, ctx.rng());
-            mix_batch(samples, classes, |height, width| match way {
-                Way::MixUp => Mixture::Blend { own_share },
-                Way::CutMix => Mixture::Splice(draw_rect(height, width, 1.0 - own_share, ctx.rng())),
+            mix_batch(samples, classes, |height, width| match method {
+                MixMethod::MixUp => Mixture::Blend { own_share },
+                MixMethod::CutMix => Mixture::Splice(draw_rect(height, width, 1.0 - own_share, ctx.rng())),
             })
         })
     }

@@ -8,7 +8,7 @@ use pinfeed_files::Bytes;
 use super::{Image, ImageTensor, PixelLayout, SoftLabel};
 use crate::effect::Effect;
 use crate::geometry::Rect;
-use crate::plan::Step;
+use crate::plan::Operation;
 
 /// An [`Image`] or an [`ImageTensor`].
 pub trait Picture: Send + 'static {
@@ -29,7 +29,7 @@ impl<E: Send + 'static> Picture for ImageTensor<E> {
 
 /// What a sample lends to the next.
 #[derive(Clone)]
-pub struct Computed {
+pub struct RenderedSample {
     pub pixels: Bytes,
     pub class: usize,
 }
@@ -53,7 +53,7 @@ pub enum Mixture {
 
 /// `draw` is given the pictures' height and width.
 pub fn mix_batch<P: Picture>(
-    mut samples: Vec<(P, Computed)>,
+    mut samples: Vec<(P, RenderedSample)>,
     classes: usize,
     draw: impl FnOnce(usize, usize) -> Mixture,
 ) -> Result<Vec<(P, SoftLabel)>, BoxError> {
@@ -66,10 +66,10 @@ pub fn mix_batch<P: Picture>(
         Mixture::Splice(rect) => 1.0 - rect.pixels() as f64 / (height * width) as f64,
     } as f32;
 
-    let mix_one = |(mut picture, own): (P, Computed)| {
+    let mix_one = |(mut picture, own): (P, RenderedSample)| {
         let (image, class) = (picture.image(), own.class);
-        let Computed { pixels: other, class: other_class } = std::mem::replace(&mut previous, own);
-        image.plan.push(Step::Effect(match &mixture {
+        let RenderedSample { pixels: other, class: other_class } = std::mem::replace(&mut previous, own);
+        image.plan.push(Operation::Effect(match &mixture {
             Mixture::Blend { .. } => Effect::Blend { other, own_share },
             Mixture::Splice(rect) => Effect::Splice { other, rect: rect.clone() },
         }));
@@ -78,7 +78,7 @@ pub fn mix_batch<P: Picture>(
     Ok(samples.into_iter().map(mix_one).collect())
 }
 
-fn check_shapes(samples: &mut [(impl Picture, Computed)]) -> Result<(), String> {
+fn check_shapes(samples: &mut [(impl Picture, RenderedSample)]) -> Result<(), String> {
     let shape = |image: &Image| [image.channels(), image.height(), image.width()];
     let mut images = samples.iter_mut().map(|(picture, _)| &*picture.image());
     let Some(first) = images.next() else { return Ok(()) };
@@ -123,7 +123,7 @@ mod tests {
             let samples = [(source.clone(), 2), (source.clone().flip(), 0), (source.clone().invert(), 0)];
             let computed = samples.map(|(mut image, class)| {
                 let pixels = image.compute(&mut Context::new(0)).unwrap();
-                (image.normalize::<f32>(IMAGENET), Computed { pixels, class })
+                (image.normalize::<f32>(IMAGENET), RenderedSample { pixels, class })
             });
             let mixed = mix_batch(computed.into(), 4, |_, _| mixture).unwrap();
             let loader = Loader::builder(mixed).batch_size(3).build(Host).unwrap();

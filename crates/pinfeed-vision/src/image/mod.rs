@@ -2,6 +2,7 @@
 
 mod affine;
 mod arguments;
+mod arrays;
 mod auto_augment;
 mod colour;
 mod erase;
@@ -10,16 +11,16 @@ mod mixture;
 mod normalization;
 mod picture;
 mod random;
-mod rows;
+mod resident;
 mod soft_label;
 mod tensor;
 mod transforms;
 
 pub use arguments::{Padding, Size, Spread};
+pub use arrays::IntoImages;
 pub use mix::{Mix, Mixable};
 pub use normalization::{CIFAR10, CIFAR100, IMAGENET, MNIST, Normalization, UNIT};
 pub use picture::Image;
-pub use rows::IntoImages;
 pub use soft_label::SoftLabel;
 pub use tensor::{Float, ImageTensor};
 

@@ -8,9 +8,9 @@ use pinfeed_core::internal::Mistake;
 use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
 use pinfeed_files::{Bytes, Storage, read_file};
 
-use crate::decode::{Encoding, PixelLayout, Source};
+use crate::decode::{Encoding, PixelLayout, PixelSource};
 use crate::effect::Effect;
-use crate::plan::{Plan, Step};
+use crate::plan::{Operation, Plan};
 use crate::render::Renderer;
 use crate::resize::Interpolation;
 
@@ -35,7 +35,7 @@ use crate::resize::Interpolation;
 /// ```
 #[derive(Clone)]
 pub struct Image {
-    pub(super) source: Source,
+    pub(super) source: PixelSource,
     pub(super) plan: Plan,
     /// The file's EXIF orientation, once it is in `plan`.
     pub(super) orientation: Option<u8>,
@@ -68,13 +68,15 @@ impl Image {
 
     /// The image in `bytes`, which were read from `path`.
     pub(crate) fn from_file(bytes: Bytes, path: &Path) -> Result<Self> {
-        let source = Source::encoded(bytes).map_err(|cause| Error::file(path, cause))?;
+        let source = PixelSource::encoded(bytes).map_err(|cause| Error::file(path, cause))?;
         Ok(Self { path: Some(path.into()), ..Self::new(source) })
     }
 
     /// The image in the content of a file, as [`open`](Self::open) reads it.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        Source::encoded(bytes.into()).map(Self::new).map_err(|cause| Error::new(ErrorKind::Sample, cause))
+        PixelSource::encoded(bytes.into())
+            .map(Self::new)
+            .map_err(|cause| Error::new(ErrorKind::Sample, cause))
     }
 
     /// An image of raw pixels, row by row from the top. They are not copied.
@@ -85,11 +87,11 @@ impl Image {
         width: usize,
         layout: PixelLayout,
     ) -> Result<Self> {
-        Source::raw(pixels.into(), height, width, layout).map(Self::new).map_err(Error::argument)
+        PixelSource::raw(pixels.into(), height, width, layout).map(Self::new).map_err(Error::argument)
     }
 
     #[inline]
-    fn new(source: Source) -> Self {
+    fn new(source: PixelSource) -> Self {
         let plan = Plan::new(source.height(), source.width(), source.channels());
         Self { source, plan, orientation: None, interpolation: None, fill: [0; 3], path: None, fault: None }
     }
@@ -180,7 +182,7 @@ impl Image {
     }
 
     pub(super) fn with_effect(mut self, effect: Effect) -> Self {
-        self.plan.push(Step::Effect(effect));
+        self.plan.push(Operation::Effect(effect));
         self
     }
 
@@ -230,7 +232,7 @@ impl Image {
         moves
     }
 
-    pub(crate) fn source(&self) -> &Source {
+    pub(crate) fn source(&self) -> &PixelSource {
         &self.source
     }
 

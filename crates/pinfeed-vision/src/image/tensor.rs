@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 
 use pinfeed_core::internal::{
-    Assembler, ColumnSpec, Conversion, Description, ListItem, RowWriter, SingleColumn,
+    ColumnSpec, Conversion, ListItem, SingleColumn, StoredRow, single_column_sample,
 };
-use pinfeed_core::{Backend, BoxError, Element, Sample, bf16, f16};
+use pinfeed_core::{BoxError, Element, Scratch, bf16, f16};
 
 use super::{Image, Normalization};
-use crate::store::DEFAULT_MAX_PIXELS;
+use crate::render::Renderer;
 
 /// An image whose transforms are done, with the element type and layout that its batch will have.
 ///
@@ -53,10 +53,9 @@ impl Image {
     }
 
     #[inline]
-    fn describe_as(&self, conversion: Conversion, description: &mut Description) -> Result<(), BoxError> {
-        self.check(description.max_pixels().unwrap_or(DEFAULT_MAX_PIXELS))?;
-        description.push(ColumnSpec::picture(self.height(), self.width(), conversion));
-        Ok(())
+    fn spec_with(&self, conversion: Conversion, scratch: &mut Scratch) -> Result<ColumnSpec, BoxError> {
+        self.check(Renderer::of(scratch)?.pixel_limit())?;
+        Ok(ColumnSpec::picture(self.height(), self.width(), conversion))
     }
 }
 
@@ -69,54 +68,52 @@ impl<E> ImageTensor<E> {
     }
 }
 
-impl Sample for Image {
-    type Batch<B: Backend> = B::Tensor<u8>;
-
-    #[inline]
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        self.describe_as(Conversion::identity(self.channels())?, description)
-    }
-
-    #[inline]
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        row.column(|pixels, scratch| self.render(pixels, scratch))
-    }
-
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
-    }
-}
-
 impl SingleColumn for Image {
     type Element = u8;
+
+    #[inline]
+    fn spec(&self, scratch: &mut Scratch) -> Result<ColumnSpec, BoxError> {
+        self.spec_with(Conversion::identity(self.channels())?, scratch)
+    }
+
+    #[inline]
+    fn write_row(&self, row: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
+        self.render(row, scratch)
+    }
+
+    #[inline]
+    fn stored_row(&self) -> Result<Option<StoredRow<'_>>, BoxError> {
+        Ok(Some(StoredRow::Window(self.stored_window()?)))
+    }
 }
+
+single_column_sample!([] Image => u8);
 
 impl ListItem for Image {}
 
-impl<E: Element> Sample for ImageTensor<E> {
-    type Batch<B: Backend> = B::Tensor<E>;
+impl<E: Element> SingleColumn for ImageTensor<E> {
+    type Element = E;
 
     #[inline]
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
+    fn spec(&self, scratch: &mut Scratch) -> Result<ColumnSpec, BoxError> {
         let conversion = match &self.normalization {
             Some(normalization) => normalization.conversion(E::DTYPE, self.image.channels())?,
             None => Conversion::identity(self.image.channels())?,
         };
-        self.image.describe_as(conversion.channels_last(self.channels_last), description)
+        self.image.spec_with(conversion.channels_last(self.channels_last), scratch)
     }
 
     #[inline]
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        self.image.write(row)
+    fn write_row(&self, row: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
+        self.image.write_row(row, scratch)
     }
 
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
+    #[inline]
+    fn stored_row(&self) -> Result<Option<StoredRow<'_>>, BoxError> {
+        self.image.stored_row()
     }
 }
 
-impl<E: Element> SingleColumn for ImageTensor<E> {
-    type Element = E;
-}
+single_column_sample!([E: Element] ImageTensor<E> => E);
 
 impl<E: Element> ListItem for ImageTensor<E> {}

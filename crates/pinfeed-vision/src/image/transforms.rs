@@ -3,7 +3,7 @@
 use super::{Image, Padding, Size};
 use crate::effect::Effect;
 use crate::geometry::{Rect, check_sides};
-use crate::plan::Step;
+use crate::plan::Operation;
 use crate::resize::{Filter, Interpolation};
 
 impl Image {
@@ -41,7 +41,7 @@ impl Image {
         }
         if (height, width) != (self.height(), self.width()) {
             let filter = Filter::Resize(self.interpolation.unwrap_or(Interpolation::Bilinear));
-            self.plan.push(Step::Resize { height, width, filter });
+            self.plan.push(Operation::Resize { height, width, filter });
         }
         self
     }

@@ -35,7 +35,7 @@ impl Dataset for ImageFiles {
 
     fn get(&self, index: usize) -> Result<Image, BoxError> {
         check_index(index, self.len())?;
-        Ok(Image::from_file(self.0.read(index)?, &self.0.path(index))?)
+        Ok(Image::from_file(self.0.read(index)?.0, &self.0.path(index))?)
     }
 
     forward!(len, name, will_need, fingerprint => |this| this.0);

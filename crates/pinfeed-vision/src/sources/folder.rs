@@ -58,7 +58,7 @@ impl Dataset for ImageFolder {
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         check_index(index, self.len())?;
         let files = self.0.files();
-        Ok((Image::from_file(files.read(index)?, &files.path(index))?, self.0.label(index)))
+        Ok((Image::from_file(files.read(index)?.0, &files.path(index))?, self.0.label(index)))
     }
 
     forward!(len, name, will_need, fingerprint => |this| this.0.files());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{Labelling, ListedFiles, Storage};
+use pinfeed_files::{Labelling, ListedFiles, ManifestOptions, Storage};
 use serde::de::DeserializeOwned;
 
 use super::rows::{ImageRows, mix, picture};
@@ -46,7 +46,7 @@ impl ImageManifest {
             path_column: "path".into(),
             label_column: "label".into(),
             labelling: Labelling::default(),
-            storage: Storage::default(),
+            file: ManifestOptions::new(),
         }
     }
 
@@ -105,7 +105,7 @@ pub struct ImageManifestOptions {
     path_column: String,
     label_column: String,
     labelling: Labelling,
-    storage: Storage,
+    file: ManifestOptions,
 }
 
 impl ImageManifestOptions {
@@ -135,9 +135,19 @@ impl ImageManifestOptions {
         self
     }
 
+    /// The character between cells: see [`ManifestOptions::delimiter`].
+    pub fn delimiter(self, delimiter: char) -> Self {
+        Self { file: self.file.delimiter(delimiter), ..self }
+    }
+
+    /// The line that names the columns, counted from 1: see [`ManifestOptions::header_row`].
+    pub fn header_row(self, line: u64) -> Self {
+        Self { file: self.file.header_row(line), ..self }
+    }
+
     /// Where the pictures are kept.
     pub fn storage(self, storage: Storage) -> Self {
-        Self { storage, ..self }
+        Self { file: self.file.storage(storage), ..self }
     }
 
     /// Opens a manifest with one label a picture.
@@ -147,14 +157,14 @@ impl ImageManifestOptions {
             &self.path_column,
             &self.label_column,
             &self.labelling,
-            self.storage,
+            self.file,
         )?;
         Ok(ImageManifest { listed: listed.into(), labels: labels.into(), classes: classes.into() })
     }
 
     /// Opens a manifest with a struct of your own for each picture. Its fields choose their own columns.
     pub fn open_rows<Row: DeserializeOwned>(&self, path: impl AsRef<Path>) -> Result<ImageRows<Row>> {
-        let (listed, rows) = ListedFiles::with_rows(path.as_ref(), &self.path_column, self.storage)?;
+        let (listed, rows) = ListedFiles::with_rows(path.as_ref(), &self.path_column, self.file)?;
         Ok(ImageRows { listed: listed.into(), rows })
     }
 }

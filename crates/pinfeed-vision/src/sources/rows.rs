@@ -68,7 +68,7 @@ impl<Row> fmt::Debug for ImageRows<Row> {
 }
 
 pub(super) fn picture(listed: &ListedFiles, index: usize) -> Result<Image> {
-    Image::from_file(listed.read(index)?, &listed.files().path(index))
+    Image::from_file(listed.read(index)?.0, &listed.files().path(index))
 }
 
 pub(super) fn mix(hash: u64, value: u64) -> u64 {

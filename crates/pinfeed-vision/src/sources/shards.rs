@@ -46,7 +46,7 @@ impl Dataset for ImageShards {
         Ok((picture_of(&sample)?, label_of(&sample)?))
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.0);
+    forward!(len, name, will_need, blocks, fingerprint => |this| this.0);
 }
 
 fn picture_of(sample: &TarSample) -> Result<Image> {

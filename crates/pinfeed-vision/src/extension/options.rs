@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pinfeed_core::LoaderBuilder;
 use pinfeed_core::internal::extension_mut;
 
-use super::Store;
+use super::ImageExtension;
 
 /// The methods of a [`LoaderBuilder`] that concern [`Image`](crate::Image)s, from any source.
 ///
@@ -41,26 +41,26 @@ impl<T, K> Sealed for LoaderBuilder<T, K> {}
 
 impl<T, K> ImageOptions for LoaderBuilder<T, K> {
     fn cache(mut self, bytes: u64) -> Self {
-        store_of(&mut self).cache_budget = bytes;
+        settings_of(&mut self).cache_budget = bytes;
         self
     }
 
     fn index_budget(mut self, bytes: u64) -> Self {
-        store_of(&mut self).index_budget = bytes;
+        settings_of(&mut self).index_budget = bytes;
         self
     }
 
     fn index_file(mut self, path: impl Into<PathBuf>) -> Self {
-        store_of(&mut self).index_file = Some(path.into());
+        settings_of(&mut self).index_file = Some(path.into());
         self
     }
 
     fn max_pixels(mut self, pixels: u64) -> Self {
-        store_of(&mut self).max_pixels = pixels;
+        settings_of(&mut self).max_pixels = pixels;
         self
     }
 }
 
-fn store_of<T, K>(builder: &mut LoaderBuilder<T, K>) -> &mut Store {
+fn settings_of<T, K>(builder: &mut LoaderBuilder<T, K>) -> &mut ImageExtension {
     extension_mut(builder)
 }

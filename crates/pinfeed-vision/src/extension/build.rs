@@ -9,11 +9,12 @@ use std::{fmt, fs, io, thread};
 use pinfeed_core::internal::sample_error;
 use pinfeed_core::{BoxError, Dataset, Error, ErrorKind, Result, Rng};
 use pinfeed_jpeg::{Decoder, Jpeg};
+use rayon::ThreadPoolBuilder;
 use tempfile::NamedTempFile;
 
 use super::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, Key, LearnedIndex, index_format};
 use crate::Image;
-use crate::decode::{Encoding, Source};
+use crate::decode::{Encoding, PixelSource};
 use crate::geometry::check_pixels;
 
 /// Samples are read in runs of neighbours, which suits a disk. The runs are shuffled, so that the
@@ -130,80 +131,66 @@ impl<'a> IndexBuilder<'a> {
         images_of: &(impl Fn(D::Item) -> I + Sync),
         index: &LearnedIndex,
     ) -> Result<IndexSummary> {
-        let mut runs: Vec<usize> = (0..dataset.len()).step_by(RUN).collect();
+        let (mut runs, run_count) = (Vec::new(), dataset.len().div_ceil(RUN));
+        runs.try_reserve_exact(run_count)
+            .map_err(|_| Error::argument(format!("no memory to index {} samples", dataset.len())))?;
+        runs.extend((0..dataset.len()).step_by(RUN));
         Rng::new(0).shuffle(&mut runs);
+        let pool = ThreadPoolBuilder::new().num_threads(self.workers.min(run_count).max(1)).build();
         let (next_run, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let work = || {
-            let mut surveyor = Surveyor {
-                index,
-                max_pixels: self.max_pixels,
-                decoder: Decoder::new(),
-                summary: IndexSummary::default(),
-            };
+        // Not `par_iter`: a `get` that holds a lock and waits in rayon could be handed a run that needs it.
+        let parts = pool.map_err(|cause| Error::new(ErrorKind::Device, cause))?.broadcast(|_| {
+            let (mut decoder, mut summary) = (Decoder::new(), IndexSummary::default());
             while let Some(&first) = runs.as_slice().get(next_run.fetch_add(1, Relaxed)) {
                 let run = first..dataset.len().min(first + RUN);
-                run.clone().for_each(|sample| surveyor.add_sample(dataset, sample, images_of));
+                for sample in run.clone() {
+                    let add = |image: Image| {
+                        self.add(image.source(), index, &mut decoder, &mut summary)
+                            .map_err(|cause| image.blame(cause))
+                    };
+                    let add_all = || images_of(dataset.get(sample)?).into_iter().try_for_each(add);
+                    let (kind, cause) = match catch_unwind(AssertUnwindSafe(add_all)) {
+                        Ok(Ok(())) => continue,
+                        Ok(Err(cause)) => (ErrorKind::Sample, cause),
+                        Err(_) => (ErrorKind::Panic, "the data set panicked".into()),
+                    };
+                    summary.bad.push(sample_error(dataset, sample, kind, cause));
+                }
                 (self.progress)(done.fetch_add(run.len(), Relaxed) + run.len());
             }
-            surveyor.summary
-        };
-        thread::scope(|scope| {
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work);
-            let workers: io::Result<Vec<_>> = (0..self.workers.min(runs.len())).map(spawn).collect();
-            let mut total = IndexSummary::default();
-            for worker in workers.map_err(|cause| Error::new(ErrorKind::Device, cause))? {
-                let part = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                total.indexed += part.indexed;
-                total.over_budget += part.over_budget;
-                total.not_seekable += part.not_seekable;
-                total.bad.extend(part.bad);
-            }
-            total.bad.sort_by_key(Error::sample_index);
-            Ok(total)
-        })
-    }
-}
-
-/// One worker's part in building the index.
-struct Surveyor<'a> {
-    index: &'a LearnedIndex,
-    max_pixels: u64,
-    decoder: Decoder,
-    summary: IndexSummary,
-}
-
-impl Surveyor<'_> {
-    fn add_sample<D: Dataset + ?Sized, I: IntoIterator<Item = Image>>(
-        &mut self,
-        dataset: &D,
-        sample: usize,
-        images_of: impl Fn(D::Item) -> I,
-    ) {
-        let add = |image: Image| self.add_file(image.source()).map_err(|cause| image.blame(cause));
-        let (kind, cause) = match catch_unwind(AssertUnwindSafe(|| {
-            images_of(dataset.get(sample)?).into_iter().try_for_each(add)
-        })) {
-            Ok(Ok(())) => return,
-            Ok(Err(cause)) => (ErrorKind::Sample, cause),
-            Err(_) => (ErrorKind::Panic, "the data set panicked".into()),
-        };
-        self.summary.bad.push(sample_error(dataset, sample, kind, cause));
+            summary
+        });
+        let mut total = IndexSummary::default();
+        for part in parts {
+            total.indexed += part.indexed;
+            total.over_budget += part.over_budget;
+            total.not_seekable += part.not_seekable;
+            total.bad.extend(part.bad);
+        }
+        total.bad.sort_by_key(Error::sample_index);
+        Ok(total)
     }
 
-    fn add_file(&mut self, source: &Source) -> Result<(), BoxError> {
+    fn add(
+        &self,
+        source: &PixelSource,
+        index: &LearnedIndex,
+        decoder: &mut Decoder,
+        summary: &mut IndexSummary,
+    ) -> Result<(), BoxError> {
         check_pixels(source.height(), source.width(), self.max_pixels)?;
         let jpeg = (source.encoding == Encoding::Jpeg).then(|| Jpeg::parse(&source.bytes)).transpose()?;
         let Some(jpeg) = jpeg.filter(Jpeg::is_supported) else {
-            self.summary.not_seekable += 1;
+            summary.not_seekable += 1;
             return Ok(());
         };
         let key = Key::of(&source.bytes);
-        if let Some(entries) = self.decoder.learn(&jpeg, self.index.allowance(&jpeg))? {
-            self.index.insert(key, &jpeg, entries);
+        if let Some(entries) = decoder.learn(&jpeg, index.allowance(&jpeg))? {
+            index.insert(key, &jpeg, entries);
         }
-        match self.index.get(key) {
-            Some(_) => self.summary.indexed += 1,
-            None => self.summary.over_budget += 1,
+        match index.get(key) {
+            Some(_) => summary.indexed += 1,
+            None => summary.over_budget += 1,
         }
         Ok(())
     }

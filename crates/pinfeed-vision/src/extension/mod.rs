@@ -15,14 +15,14 @@ use cache::Cache;
 pub use index::{Lookup, SeekIndex};
 use learned::LearnedIndex;
 pub use options::ImageOptions;
-use pinfeed_core::internal::{Extension, ExtensionUsage};
+use pinfeed_core::internal::{Extension, ExtensionUsage, SourceFacts};
 use pinfeed_core::{BoxError, Verdict};
 
 /// Row starts, and a few entries more, for the 1.28 million files of ImageNet.
 pub const DEFAULT_INDEX_BUDGET: u64 = 1 << 30;
 
 /// 16,384 pixels square, which is above any camera.
-pub const DEFAULT_MAX_PIXELS: u64 = 1 << 28;
+const DEFAULT_MAX_PIXELS: u64 = 1 << 28;
 
 /// How many files a stream, which has no length, is taken to have.
 const FILES_IN_A_STREAM: usize = 1 << 20;
@@ -43,7 +43,7 @@ impl Key {
 }
 
 /// A loader's extension for images.
-pub struct Store {
+pub struct ImageExtension {
     cache_budget: u64,
     index_budget: u64,
     index_file: Option<PathBuf>,
@@ -52,7 +52,7 @@ pub struct Store {
     index: SeekIndex,
 }
 
-impl Default for Store {
+impl Default for ImageExtension {
     fn default() -> Self {
         Self {
             cache_budget: 0,
@@ -65,7 +65,7 @@ impl Default for Store {
     }
 }
 
-impl Store {
+impl ImageExtension {
     pub fn cache(&self) -> Option<&Cache> {
         self.cache.as_ref()
     }
@@ -79,9 +79,9 @@ impl Store {
     }
 }
 
-impl Extension for Store {
-    fn open(&mut self, samples: Option<usize>) -> Result<(), BoxError> {
-        let files = samples.unwrap_or(FILES_IN_A_STREAM);
+impl Extension for ImageExtension {
+    fn open(&mut self, source: SourceFacts) -> Result<(), BoxError> {
+        let files = source.samples.unwrap_or(FILES_IN_A_STREAM);
         self.cache = Cache::new(self.cache_budget, files)?;
         self.index = match &self.index_file {
             Some(path) => SeekIndex::mapped(path)?,
@@ -101,9 +101,5 @@ impl Extension for Store {
             usage.advice.push((Verdict::Decode, advice.into()));
         }
         usage
-    }
-
-    fn max_pixels(&self) -> Option<u64> {
-        Some(self.max_pixels)
     }
 }

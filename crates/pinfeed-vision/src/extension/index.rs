@@ -75,12 +75,12 @@ impl SeekIndex {
         usage.memory.push(("index", bytes as u64));
         usage.counts.extend([("index_files", files as u64), ("index_hits", hits), ("index_misses", misses)]);
         if let (Entries::Mapped(_, path), 1..) = (&self.entries, misses) {
-            usage.warnings.push(format!(
+            usage.warnings.push(("index_misses", format!(
                 "{misses} of {} JPEG reads matched no entry of the index file {}, and were decoded without it: \
                  the files are new or changed, or were past its budget; run `pinfeed index` again",
                 hits + misses,
                 path.display(),
-            ));
+            )));
         }
     }
 }

@@ -1,0 +1,72 @@
+//! Images that a GPU makes from the pixels that a resident loader keeps there.
+
+use pinfeed_core::internal::{Mistake, StoredWindow};
+
+use super::{Image, PixelLayout};
+use crate::decode::Encoding;
+use crate::effect::Effect;
+use crate::geometry::Window;
+use crate::plan::Operation;
+use crate::resize::Filter;
+
+impl Image {
+    /// What it shows of its raw pixels. The error names the first thing that no GPU does.
+    #[inline]
+    pub(super) fn stored_window(&self) -> Result<StoredWindow<'_>, Mistake> {
+        let Encoding::Raw(layout) = self.source.encoding else {
+            return Err(lacks(&format!("decode a {} file", self.format())));
+        };
+        if let Some(stage) = self.plan.stages.first() {
+            return Err(lacks(&format!("do {}", name_of(&stage.operation))));
+        }
+        let (height, width) = (self.source.height() as isize, self.source.width() as isize);
+        let [row, column, channel] = match layout {
+            PixelLayout::Gray => [width, 1, 0],
+            PixelLayout::Rgb => [width * 3, 3, 1],
+            PixelLayout::PlanarRgb => [width, 1, height * width],
+        };
+        let Window { x, y } = self.plan.window;
+        let (mut first, mut steps) = (0, [row, column, channel]);
+        for (span, step) in [y, x].iter().zip(&mut steps).filter(|(span, _)| !span.kept().is_empty()) {
+            first += (span.kept().start + span.shown_at(0)) * *step as usize;
+            *step = if span.is_reversed() { -*step } else { *step };
+        }
+        let shown = [y, x].map(|span| span.before()..span.before() + span.kept().len());
+        Ok(StoredWindow { pixels: &self.source.bytes, shown, first, steps })
+    }
+}
+
+#[cold]
+fn lacks(work: &str) -> Mistake {
+    Mistake(format!(
+        "a resident loader cannot {work}: it only crops, pads with black, flips and normalises the pictures \
+         of an array; leave out `resident` or the transform"
+    ))
+}
+
+/// The transform that makes this operation, as the user wrote it.
+fn name_of(operation: &Operation) -> &'static str {
+    match operation {
+        Operation::Resize { filter: Filter::Resize(_), .. } => "`resize` or `random_resized_crop`",
+        Operation::Resize { filter: Filter::Gaussian { .. }, .. } => "`gaussian_blur`",
+        Operation::Transpose => "a quarter turn",
+        Operation::Warp(_) => "`rotate` or `affine`",
+        Operation::Effect(effect) => match effect {
+            Effect::Brightness(_) => "`adjust_brightness` or `color_jitter`",
+            Effect::Contrast(_) => "`adjust_contrast` or `color_jitter`",
+            Effect::Saturation(_) => "`adjust_saturation` or `color_jitter`",
+            Effect::Hue(_) => "`adjust_hue` or `color_jitter`",
+            Effect::Sharpness(_) => "`adjust_sharpness`",
+            Effect::Posterize(_) => "`posterize`",
+            Effect::Solarize(_) => "`solarize` or `invert`",
+            Effect::AutoContrast => "`autocontrast`",
+            Effect::Equalize => "`equalize`",
+            Effect::Grey { .. } => "`grayscale`",
+            Effect::Fill { .. } => "`random_erasing`",
+            Effect::FillAround { .. } => "a border in the colour of `with_fill`",
+            Effect::Blend { .. } => "`mixup`",
+            Effect::Splice { .. } => "`cutmix`",
+            Effect::Edit(_) => "`edit_pixels`",
+        },
+    }
+}
