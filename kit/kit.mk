@@ -1,23 +1,26 @@
 # The GPU kit. The Makefile includes this, and gives it CACHE, INSTALL, PROFILE and libtorch.
 
-KIT_TARGET := $(or $(CARGO_TARGET_DIR),target)
-PACK_KIT := python3 kit/pack.py --torch $(TORCH_VERSION)
+KIT_ARCHIVE := $(or $(CARGO_TARGET_DIR),target)/pinfeed-gpu-kit.tar.gz
 
-.PHONY: gpu-kit check-gpu-kit
+# Our own environment borrows torchvision. Naming the parts makes it a failure to skip one.
+ifdef TORCH_VENV
+REHEARSAL_VARIABLES := PYTHONPATH="$(CACHE)/torchvision/packages"
+REHEARSAL_OPTIONS := --only tests,tch,copy,resident,dataloader
+endif
+
+.PHONY: gpu-kit test-gpu-kit check-gpu-kit
 
 gpu-kit: libtorch ## Pack the bundle that tests and measures pinfeed on a machine with a GPU and no Rust
-	$(PACK_KIT) --out "$(KIT_TARGET)/pinfeed-gpu-kit.tar.gz" --profile $(PROFILE) \
-		-- --package pinfeed-kit --package pinfeed-tch
+	python3 kit/pack.py --torch $(TORCH_VERSION) --profile $(PROFILE) --out "$(KIT_ARCHIVE)"
 
-# It selects what `make test` does, so that next to nothing is compiled again. The PATH holds only the
-# Python environment of the wheel in LIBTORCH, and so no cargo. Our own environment borrows torchvision.
-check-gpu-kit: libtorch ## Run the bundle's short form on the CPU, outside the checkout and without cargo
+test-gpu-kit: ## Test the kit's script, with stand-ins for the GPU and the programs
+	cd kit && python3 -m unittest discover --quiet --start-directory tests
+
+# The PATH holds only the Python environment of the wheel in LIBTORCH, and so no cargo.
+check-gpu-kit: test-gpu-kit gpu-kit ## Also run the packed bundle's short form on the CPU, outside the checkout
 ifdef TORCH_VENV
 	@$(INSTALL) "$(CACHE)/torchvision" --no-deps torchvision==0.26.0 pillow numpy
 endif
-	cd kit && python3 -m unittest --quiet tests/test_script.py
-	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
-	$(PACK_KIT) --out "$$folder/kit.tar.gz" --profile dev -- --workspace --all-features && \
-	programs=$$(realpath "$(LIBTORCH)/../../../../bin") && cd "$$folder" && tar -xzf kit.tar.gz && \
-	env -i PATH="$$programs" CUDA_VISIBLE_DEVICES= $(if $(TORCH_VENV),PYTHONPATH="$(CACHE)/torchvision/packages") \
-		pinfeed-gpu-kit/run.py
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && tar -xzf "$(KIT_ARCHIVE)" -C "$$folder" && \
+	programs=$$(realpath "$(LIBTORCH)/../../../../bin") && cd "$$folder" && \
+	env -i PATH="$$programs" CUDA_VISIBLE_DEVICES= $(REHEARSAL_VARIABLES) pinfeed-gpu-kit/run.py $(REHEARSAL_OPTIONS)

@@ -13,20 +13,21 @@ KIT = Path(__file__).resolve().parent
 NAME = "pinfeed-gpu-kit"
 MAX_BYTES = 48_000_000
 
-# The names of cargo's targets, and of the programs in the bundle.
-PROGRAMS = {"measure": "measure", "tensors": "tests"}
+# Both builds select both packages, so that the second shares all that does not depend on pinfeed-tch.
+PACKAGES = ["--package", "pinfeed-kit", "--package", "pinfeed-tch"]
+
+# Cargo's options for each program. They are built apart, or the one that is timed would have the tests' feature.
+PROGRAMS = {"measure": ["--bin", "measure"], "tests": ["--features", "pinfeed-tch/omit-waits", "--test", "tensors"]}
 
 
-def build(profile: str, selection: list[str], folder: Path) -> str:
-    """Puts the stripped programs in `folder`, and gives their version."""
-    targets = ["--bin", "measure", "--test", "tensors"]
-    command = ["cargo", "build", "--profile", profile, *selection, *targets, "--message-format=json-render-diagnostics"]
+def build(profile: str, options: list[str], program: Path) -> str:
+    """Writes the stripped `program`, and gives its version. The last of `options` names cargo's target."""
+    command = ["cargo", "build", "--profile", profile, *PACKAGES, *options, "--message-format=json-render-diagnostics"]
     messages = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     built = {message["target"]["name"]: message for message in map(json.loads, messages) if message.get("executable")}
-    folder.mkdir()
-    for target, name in PROGRAMS.items():
-        subprocess.run(["strip", "-o", folder / name, built[target]["executable"]], check=True)
-    return str(built["measure"]["package_id"]).rpartition("@")[2]
+    program.parent.mkdir(exist_ok=True)
+    subprocess.run(["strip", "-o", program, built[options[-1]]["executable"]], check=True)
+    return str(built[options[-1]]["package_id"]).rpartition("@")[2]
 
 
 def main() -> None:
@@ -34,7 +35,6 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--torch", required=True, help="the version of libtorch that is linked")
     parser.add_argument("--profile", required=True)
-    parser.add_argument("selection", nargs="+", help="cargo's options that select packages and features")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -42,8 +42,8 @@ def main() -> None:
         shutil.copytree(KIT / "gpukit", bundle / "gpukit", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(KIT / "run.py", bundle)
         shutil.copy(KIT.parent / "docs/gpu-kit.md", bundle / "README.md")
-        version = build(arguments.profile, arguments.selection, bundle / "bin")
-        facts = {"pinfeed": version, "profile": arguments.profile, "torch": arguments.torch}
+        versions = [build(arguments.profile, options, bundle / "bin" / name) for name, options in PROGRAMS.items()]
+        facts = {"pinfeed": versions[0], "profile": arguments.profile, "torch": arguments.torch}
         (bundle / "bundle.json").write_text(json.dumps(facts) + "\n")
 
         # The unpacked size is held to the limit, so that the bundle can travel in either form.

@@ -1,52 +1,72 @@
-"""Finding PyTorch's wheel, and the GPU as its driver sees it."""
+"""Finding out what the machine has. Whatever fails here, a sign of a GPU keeps the kit on the GPU."""
 
 import os
 import shutil
-import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import process
-from .process import Clock, Failure
+from .clock import Clock
+from .process import Json, Outcome
+from .runner import Runner
+from .verdict import failed, passed
 
-# Without importing torch, which takes seconds.
-LOCATE = """
-import importlib.metadata, importlib.util, json
-print(json.dumps({"version": importlib.metadata.version("torch"), "file": importlib.util.find_spec("torch").origin}))
-"""
+QUERY = ["--query-gpu=name,driver_version,memory.total", "--format=csv,noheader,nounits"]
 
 
 @dataclass
-class Wheel:
-    """An installed torch, and the Python that imports it."""
+class Machine:
+    gpu: Json | None = None
+    """Its `name` and `bytes`. With none, the kit runs its short form on the CPU."""
+    versions: dict[str, str] = field(default_factory=dict)
+    absent: dict[str, str] = field(default_factory=dict)
+    """Why each package cannot be imported. If the probe has failed, every package is tried."""
+    nvidia_smi: list[str] = field(default_factory=list)
+    cores: int = field(default_factory=lambda: len(os.sched_getaffinity(0)))
+    shared_memory_bytes: int = field(default_factory=lambda: free_shared_memory())
 
-    python: Path
-    libraries: Path
+    def examine(self, runner: Runner, clock: Clock, require_gpu: bool) -> Json:
+        """Fills in the fields, and gives the verdict."""
+        hidden, smi = os.environ.get("CUDA_VISIBLE_DEVICES") == "", shutil.which("nvidia-smi")
+        expected = require_gpu or bool(smi and not hidden)
+        if expected:
+            self.gpu = {"name": "unknown", "bytes": 0}
+
+        outcomes: dict[str, Outcome] = {}
+        if smi and not hidden:
+            listing = outcomes["nvidia-smi"] = runner.run(
+                "nvidia-smi", [Path(smi).absolute(), *QUERY], clock.limit(20), {}
+            )
+            self.read_listing(listing)
+
+        counting = outcomes["counting cores"] = runner.program("cores", [runner.measure, "cores"], clock.limit(30))
+        self.cores = counting.answer().get("cores", self.cores)
+
+        probe = outcomes["the probe of torch"] = runner.python("probe", "probe", [], clock.limit(90))
+        if found := probe.answer():
+            self.gpu, self.versions, self.absent = found["gpu"] or self.gpu, found["versions"], found["absent"]
+            if expected and not found["gpu"]:
+                probe.failure = (
+                    f"this torch cannot use the GPU ({self.nvidia_smi[0] if self.nvidia_smi else 'none is listed'})"
+                )
+
+        if faults := {name: outcome for name, outcome in outcomes.items() if outcome.failure}:
+            why = "; ".join(f"{name}: {outcome.failure}" for name, outcome in faults.items())
+            return failed(why, [line for outcome in faults.values() for line in outcome.log()])
+        return passed("CUDA_VISIBLE_DEVICES is empty, which hides every GPU" if hidden else None)
+
+    def read_listing(self, listing: Outcome) -> None:
+        gpus = [line.rpartition(", ") for line in listing.output.splitlines() if line.count(", ") >= 2]
+        if not gpus:
+            listing.failure = listing.failure or "it lists no GPU"
+            return
+        self.nvidia_smi = [name_and_driver for name_and_driver, _, _ in gpus]
+        # The smallest, as only the probe can tell which is CUDA's first. A size may be "[N/A]".
+        mebibytes, name = min((int(size) if size.isdigit() else 0, name) for name, _, size in gpus)
+        self.gpu = {"name": name.rpartition(", ")[0], "bytes": mebibytes << 20}
 
 
-def pythons() -> list[str]:
-    """This Python, and every other on the PATH. Links are not followed, as that would leave a venv."""
-    found = (shutil.which(name, path=folder) for folder in os.get_exec_path() for name in ("python3", "python"))
-    return list(dict.fromkeys([sys.executable, *filter(None, found)]))
-
-
-def find_wheel(version: str, python: str | None, clock: Clock) -> Wheel:
-    """The first torch of the release that the programs were linked with: any 2.11 for 2.11.0."""
-    release, seen = version.split(".")[:2], []
-    for candidate in [shutil.which(python) or python] if python else pythons():
-        outcome = process.run([candidate, "-c", LOCATE], clock.limit(0))
-        if not outcome.answers():
-            seen.append(f"{candidate} has none" if outcome.errors else f"{candidate}: {outcome.failure}")
-            continue
-        torch = outcome.answers()[0]
-        if torch["version"].split(".")[:2] == release:
-            return Wheel(Path(candidate).absolute(), Path(torch["file"]).absolute().parent / "lib")
-        seen.append(f"{candidate} has {torch['version']}")
-    cure = f"install torch=={version}, or name a Python that has it with --python"
-    raise Failure(f"found no torch {'.'.join(release)} ({'; '.join(seen)}); {cure}")
-
-
-def drivers_gpus(seconds: float) -> list[str]:
-    """Each GPU's name and driver version. A machine without nvidia-smi gives none."""
-    outcome = process.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], seconds)
-    return [] if outcome.failure else outcome.output.splitlines()
+def free_shared_memory() -> int:
+    try:
+        return shutil.disk_usage("/dev/shm").free
+    except OSError:
+        return 0

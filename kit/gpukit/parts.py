@@ -1,143 +1,127 @@
 """Running the parts in turn. One that fails is noted, and the rest go on."""
 
 import json
-import os
-import re
-import statistics
+import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
-from . import process
-from .machine import Wheel, drivers_gpus
-from .plan import CEILING, COMPARISONS, Comparison
-from .process import Clock, Json, Outcome
+from .clock import Clock
+from .compare import compare
+from .goals import goals
+from .machine import Machine
+from .plan import COMPARISONS, Comparison
+from .process import Failure, Json
+from .runner import Runner
+from .sanitizer import sanitize
+from .suite import Suite
+from .verdict import failed, skipped, verdict
 
-CONTROL = "control::a_stream_that_does_not_wait_sees_corruption::hardware"
+GROUPS = ["tests", *dict.fromkeys(each.group for each in COMPARISONS), "sanitizer"]
 
-# libtorch's own threads spin as they wait, and would take cores from the loaders.
-ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+# What the results say of a part until it has ended, as that is what a kill leaves behind.
+UNFINISHED = failed("the kit was stopped before this part ended")
+
+
+@dataclass
+class Part:
+    title: str
+    usual_seconds: float
+    """On a GPU. The earlier parts leave it this much."""
+    do: Callable[[Clock], Iterator[Json]]
+    """Gives what it has found so far, and last of all its verdict."""
 
 
 @dataclass
 class Kit:
-    bundle: Path
-    wheel: Wheel
-    scratch: Path
-    folder: Path | None
+    runner: Runner
     clock: Clock
-    machine: Json | None = None
+    folder: Path | None
+    only: list[str]
+    """The groups that the user asked for. With none, all are run."""
+    wanted_tests: str
+    require_gpu: bool
+    machine: Machine = field(default_factory=Machine)
     photographs: Json | None = None
 
     def run(self) -> Iterator[Json]:
-        """The results so far, before the first part and after each."""
-        # Each with the seconds that it usually takes on a GPU.
-        waiting: list[tuple[str, float, Callable[[float], Json]]] = [
-            ("Machine", 30, self.probe),
-            ("Photographs", 20, self.prepare),
-            ("Tests", 35, self.test),
-            *((each.title, each.usual_seconds(), partial(self.compare, each)) for each in COMPARISONS),
-        ]
-        parts: list[Json] = []
-        while True:
-            found = {"machine": self.machine, "photographs": self.photographs}
-            yield {
-                "on_gpu": bool(self.gpu()),
-                "finished": not waiting,
-                "seconds": self.clock.spent(),
-                **found,
-                "parts": parts,
-            }
-            if not waiting:
-                return
-            title, usual, do = waiting.pop(0)
-            print(f"[{self.clock.spent():3.0f} s] {title}: ", end="", flush=True)
-            part = do(self.clock.limit(usual, reserved=sum(later for _, later, _ in waiting)))
-            print(": ".join(filter(None, [part["status"], part["why"]])), flush=True)
-            parts.append({"title": title, **part})
+        """The results so far, as each part starts, after each test, and at the end."""
+        waiting, ended = self.parts(), list[Json]()
+        while waiting:
+            part = waiting.pop(0)
+            print(f"[{self.clock.spent():3.0f} s] {part.title}: ", end="", flush=True)
+            clock = self.clock.share(part.usual_seconds, reserved=sum(later.usual_seconds for later in waiting))
+            for found in self.attempt(part, clock):
+                entry = {
+                    "title": part.title,
+                    **({} if "status" in found else UNFINISHED),
+                    **found,
+                    "seconds": clock.spent(),
+                }
+                yield self.results([*ended, entry], waiting, finished=False)
+            print(": ".join(filter(None, [entry["status"], entry["why"]])), flush=True)
+            ended.append(entry)
+        yield self.results(ended, [], finished=True)
 
-    def gpu(self) -> Json | None:
-        gpu: Json | None = self.machine["gpu"] if self.machine else None
-        return gpu
+    def parts(self) -> list[Part]:
+        groups, suite = self.only or GROUPS, Suite(self.runner, self.wanted_tests)
+        comparisons = [each for each in COMPARISONS if each.group in groups]
+        parts = [Part("Machine", 140, self.examine)]
+        if any(each.reads_photographs() for each in comparisons):
+            parts.append(Part("Photographs", 40, self.prepare))
+        if "tests" in groups:
+            parts.append(Part("Tests", 200, lambda clock: suite.test(clock, self.on_gpu())))
+        parts += [Part(each.title, each.usual_seconds(), partial(self.compare, each)) for each in comparisons]
+        if "sanitizer" in groups:
+            parts.append(Part("Sanitizer", 60, lambda clock: sanitize(suite, clock, self.on_gpu())))
+        return parts
 
-    def probe(self, seconds: float) -> Json:
-        listed = drivers_gpus(seconds / 4)
-        outcome = self.python("probe", [], seconds * 3 / 4)
-        if not outcome.failure:
-            self.machine = {**outcome.answers()[0], "nvidia_smi": listed}
-            if listed and not self.gpu() and os.environ.get("CUDA_VISIBLE_DEVICES") != "":
-                outcome.failure = f"the driver shows a GPU ({listed[0]}), but this torch cannot use it"
-        return verdict(outcome)
+    def attempt(self, part: Part, clock: Clock) -> Iterator[Json]:
+        found: Json = {}
+        yield found
+        try:
+            for found in part.do(clock):
+                yield found
+        except Failure as failure:
+            yield found | failed(str(failure))
+        except Exception as error:
+            yield found | failed(f"the kit's script raised {error!r}", traceback.format_exc().splitlines())
+        if self.only and found.get("status") == "skipped":
+            yield failed(f"--only asks for it, but {found['why']}")
 
-    def prepare(self, seconds: float) -> Json:
-        count = (2048 if self.folder else 1024) if self.gpu() else 48
+    def results(self, parts: list[Json], waiting: list[Part], finished: bool) -> Json:
+        return {
+            "on_gpu": self.on_gpu(),
+            "finished": finished,
+            "passed": finished and all(part["status"] != "failed" for part in parts),
+            "seconds": self.clock.spent(),
+            "machine": asdict(self.machine),
+            "photographs": self.photographs,
+            "parts": parts,
+            "not_started": [part.title for part in waiting],
+            "goals": goals(parts) if self.on_gpu() else [],
+        }
+
+    def on_gpu(self) -> bool:
+        return self.machine.gpu is not None
+
+    def examine(self, clock: Clock) -> Iterator[Json]:
+        yield self.machine.examine(self.runner, clock, self.require_gpu)
+
+    def prepare(self, clock: Clock) -> Iterator[Json]:
+        count = (2048 if self.folder else 1024) if self.on_gpu() else 48
         limits = json.dumps({"count": count, "seconds": 10})
-        arguments: list[str | Path] = ["choose", limits, self.folder] if self.folder else ["draw", limits]
-        outcome = self.program("measure", arguments, seconds)
-        if not outcome.failure:
-            self.photographs = {**outcome.answers()[0], "folder": self.folder and str(self.folder)}
-        return verdict(outcome)
+        arguments = ["choose", limits, str(self.folder)] if self.folder else ["draw", limits]
+        outcome = self.runner.program("photographs", [self.runner.measure, *arguments], clock.limit(70))
+        if chosen := outcome.answer():
+            self.photographs = {**chosen, "folder": self.folder and str(self.folder)}
+        yield verdict(outcome)
 
-    def test(self, seconds: float) -> Json:
-        # One at a time: a test that frees memory makes the whole device wait, which would hide a race.
-        chosen = ["--ignored", "::hardware"] if self.gpu() else ["::cpu"]
-        outcome = self.program("tests", [*chosen, "--test-threads=1"], seconds)
-        tests = dict(re.findall(r"^test (\S+) \.\.\. (ok|FAILED)$", outcome.output, re.MULTILINE))
-        if not outcome.failure and not (CONTROL in tests if self.gpu() else tests):
-            outcome.failure = "tests that should have run did not"
-        return {**verdict(outcome), "tests": tests}
-
-    def compare(self, comparison: Comparison, seconds: float) -> Json:
-        if not self.machine or not self.photographs:
-            return skipped("it needs an earlier part, which failed")
-        for package in comparison.needs():
-            if cause := self.machine["absent"].get(package):
-                return skipped(f"{package} cannot be imported ({cause})")
-
-        job = comparison.job(self.photographs["cores"], self.gpu())
-        if comparison.loader == "pinfeed":
-            outcome = self.program("measure", ["time", json.dumps(job)], seconds)
+    def compare(self, comparison: Comparison, clock: Clock) -> Iterator[Json]:
+        if comparison.reads_photographs() and not self.photographs:
+            yield skipped("it reads the photographs, whose part failed")
+        elif absent := [package for package in comparison.needs() if package in self.machine.absent]:
+            yield skipped(f"{absent[0]} cannot be imported ({self.machine.absent[absent[0]]})")
         else:
-            outcome = self.python("peers", [json.dumps(job)], seconds)
-        runs = with_shares(outcome.answers(), comparison.labels())
-        if not outcome.failure and len(runs) != len(job["runs"]):
-            outcome.failure = f"it gave {len(runs)} of {len(job['runs'])} results"
-        settings = {key: job[key] for key in ("work", "loader", "batch_size")}
-        return {**verdict(outcome), **settings, "runs": runs}
-
-    def program(self, name: str, arguments: list[str] | list[str | Path], seconds: float) -> Outcome:
-        variables = ONE_THREAD | in_front("LD_LIBRARY_PATH", self.wheel.libraries)
-        return process.run([self.bundle / "bin" / name, *arguments], seconds, self.scratch, variables)
-
-    def python(self, module: str, arguments: list[str], seconds: float) -> Outcome:
-        command: list[str | Path] = [self.wheel.python, "-m", f"gpukit.{module}", *arguments]
-        return process.run(command, seconds, self.scratch, ONE_THREAD | in_front("PYTHONPATH", self.bundle))
-
-
-def in_front(variable: str, folder: Path) -> dict[str, str]:
-    """A search path with `folder` first. The rest may be how the driver or torch is found, from this folder."""
-    rest = filter(None, os.environ.get(variable, "").split(os.pathsep))
-    return {variable: os.pathsep.join(str(Path(entry).absolute()) for entry in [str(folder), *rest])}
-
-
-def verdict(outcome: Outcome) -> Json:
-    if outcome.failure:
-        return {"status": "failed", "why": outcome.failure, "log": outcome.log()}
-    return {"status": "passed", "why": None}
-
-
-def skipped(why: str) -> Json:
-    return {"status": "skipped", "why": why}
-
-
-def with_shares(answers: list[Json], labels: dict[str, str]) -> list[Json]:
-    """Each run with its speed, and that as a share of the mean of the ceiling's runs, which come first."""
-    runs = [{**run, "label": labels[run["feed"]], "steps_per_s": speed(run)} for run in answers]
-    ceilings = [run["steps_per_s"] for run in runs if run["feed"] == CEILING]
-    return [{**run, "share": run["steps_per_s"] / statistics.fmean(ceilings)} for run in runs]
-
-
-def speed(run: Json) -> float:
-    """0 for copies that the driver could not time."""
-    return float(run["steps"] / run["seconds"]) if run["seconds"] else 0.0
+            yield compare(comparison, self.machine, self.runner, clock)

@@ -15,6 +15,8 @@ SHORTENED = 0.04
 class Comparison:
     """One kind of step, timed in one process at its ceiling and with one loader."""
 
+    group: str
+    """Its name for `--only`."""
     title: str
     work: str
     loader: str
@@ -30,6 +32,9 @@ class Comparison:
 
     def needs(self) -> list[str]:
         return {"pinfeed": [], "DataLoader": ["torchvision"], "DALI": ["torchvision", "DALI"]}[self.loader]
+
+    def reads_photographs(self) -> bool:
+        return self.work in ("resnet50", "small")
 
     def usual_seconds(self) -> float:
         """The runs with their warm-ups, and the start of the process and its loaders."""
@@ -65,8 +70,9 @@ NO_INDEX = {"no_index": "pinfeed, no seek index"}
 
 # The most telling come first, as a slow machine may leave the last too little time.
 COMPARISONS = [
-    Comparison("ResNet-50 in tch", "resnet50", "pinfeed", 10, sweeps=True, others=NO_INDEX),
+    Comparison("tch", "ResNet-50 in tch", "resnet50", "pinfeed", 10, sweeps=True, others=NO_INDEX),
     Comparison(
+        "copy",
         "Copy bandwidth",
         "bandwidth",
         "pinfeed",
@@ -75,6 +81,7 @@ COMPARISONS = [
         ceiling="bare copy",
     ),
     Comparison(
+        "copy",
         "Overlap of copy and compute",
         "overlap",
         "pinfeed",
@@ -82,9 +89,19 @@ COMPARISONS = [
         others={"in_turn": "bare copy, then compute"},
         ceiling="compute alone",
     ),
-    Comparison("Small network in tch", "small", "pinfeed", 4, sweeps=True, others=NO_INDEX),
-    Comparison("ResNet-50 in PyTorch, with DataLoader", "resnet50", "DataLoader", 8, sweeps=True),
-    Comparison("Small network in PyTorch, with DataLoader", "small", "DataLoader", 5, sweeps=True),
-    Comparison("ResNet-50 in PyTorch, with DALI", "resnet50", "DALI", 6),
-    Comparison("Small network in PyTorch, with DALI", "small", "DALI", 4, sweeps=True),
+    Comparison("tch", "Small network in tch", "small", "pinfeed", 4, sweeps=True, others=NO_INDEX),
+    Comparison(
+        "resident",
+        "Resident CIFAR-10",
+        "resident",
+        "pinfeed",
+        2,
+        sweeps=True,
+        others={"not_resident": "pinfeed, not resident"},
+        ceiling="torch indexing",
+    ),
+    Comparison("dataloader", "ResNet-50 in PyTorch, with DataLoader", "resnet50", "DataLoader", 8, sweeps=True),
+    Comparison("dataloader", "Small network in PyTorch, with DataLoader", "small", "DataLoader", 5, sweeps=True),
+    Comparison("dali", "ResNet-50 in PyTorch, with DALI", "resnet50", "DALI", 6),
+    Comparison("dali", "Small network in PyTorch, with DALI", "small", "DALI", 4, sweeps=True),
 ]

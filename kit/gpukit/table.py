@@ -1,10 +1,9 @@
 """The results as text."""
 
-from .parts import CONTROL
 from .plan import PICTURE_BYTES
 from .process import Json
+from .suite import CONTROL
 
-GOAL = 0.99
 SHOWN_LOG_LINES = 12
 NO_GPU = "NO GPU WAS USED. This was a shortened run on the CPU: it shows that the kit works, and is no benchmark."
 
@@ -18,12 +17,13 @@ def render(bundle: Json, results: Json) -> str:
 def heading(bundle: Json, results: Json) -> list[str]:
     machine, photographs = results["machine"], results["photographs"]
     lines = [f"GPU: {machine['gpu']['name']}" if results["on_gpu"] else NO_GPU]
-    versions = {"pinfeed": f"{bundle['pinfeed']} ({bundle['profile']} build)", **(machine or {}).get("versions", {})}
+    versions = {"pinfeed": f"{bundle['pinfeed']} ({bundle['profile']} build)", **machine["versions"]}
     lines.append(", ".join(f"{name} {version}" for name, version in versions.items()))
+    lines.append(f"{machine['cores']} cores; {machine['shared_memory_bytes'] / 1e6:,.0f} MB free in /dev/shm")
     if photographs:
         source = f"from {photographs['folder']}" if photographs["folder"] else "that the kit drew"
         size = f"{photographs['mean_bytes'] / 1e3:.0f} kB on average"
-        lines.append(f"{photographs['cores']} cores; {photographs['count']} JPEGs {source}, {size}")
+        lines.append(f"{photographs['count']} JPEGs {source}, {size}")
         if photographs["left_out"]:
             lines.append(f"Files left out: {photographs['left_out']}. The first: {photographs['first_left_out']}")
     return lines
@@ -32,7 +32,7 @@ def heading(bundle: Json, results: Json) -> list[str]:
 def section(part: Json, device: str) -> list[str]:
     lines = []
     if part.get("tests"):
-        lines += tests(part["tests"], device)
+        lines += tests(part, device)
     if part.get("runs"):
         lines.append(f"{part['title']}, on the {device}, in batches of {part['batch_size']}")
         lines.append(f"  {'':24} {'workers':>7} {'steps/s':>9} {'pictures/s':>10} {'of ceiling':>10}")
@@ -43,14 +43,15 @@ def section(part: Json, device: str) -> list[str]:
     return lines
 
 
-def tests(outcomes: dict[str, str], device: str) -> list[str]:
-    failed = [name for name, outcome in outcomes.items() if outcome != "ok"]
-    lines = [f"Tests on the {device}: {len(outcomes) - len(failed)} of {len(outcomes)} passed"]
-    if outcomes.get(CONTROL) == "ok":
-        lines.append("  The control, which omits a wait, saw corruption, as it must.")
+def tests(part: Json, device: str) -> list[str]:
+    passes = [name for name, outcome in part["tests"].items() if outcome == "ok"]
+    lines = [f"{part['title']} on the {device}: {len(passes)} of {len(part['tests'])} passed"]
     if device == "CPU":
-        lines.append("  Skipped: the tests that need a GPU, and their control.")
-    return lines + [f"  failed: {name}" for name in failed]
+        lines.append("  Skipped: the tests that need a GPU, and their controls.")
+    elif controls := [name for name in part["tests"] if CONTROL in name]:
+        seen = sum(name in passes for name in controls)
+        lines.append(f"  Controls that omit a wait and saw wrong bytes, as each must: {seen} of {len(controls)}.")
+    return lines + [f"  failed: {name}: {test['why']}" for name, test in part["details"].items() if test["why"]]
 
 
 def row(run: Json, part: Json) -> str:
@@ -65,14 +66,8 @@ def row(run: Json, part: Json) -> str:
 
 def ending(results: Json) -> list[str]:
     lines = [] if results["on_gpu"] else [NO_GPU]
-    for part in results["parts"]:
-        fed = [run for run in part.get("runs", []) if run["feed"] == "loader"]
-        if results["on_gpu"] and fed and (part["work"], part["loader"]) == ("resnet50", "pinfeed"):
-            share = fed[0]["share"]
-            met = "met" if share >= GOAL else "missed"
-            lines.append(
-                f"ResNet-50 fed by pinfeed ran at {share:.2%} of its ceiling. The goal of {GOAL:.0%} is {met}."
-            )
+    for goal in results["goals"]:
+        lines.append(f"{goal['finding']}. The goal of {goal['goal']} is {'met' if goal['met'] else 'missed'}.")
     statuses = [part["status"] for part in results["parts"]]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "skipped", "failed"))
     return [*lines, f"Parts: {counts}, in {results['seconds']:.0f} s."]

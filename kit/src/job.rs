@@ -24,6 +24,7 @@ pub struct Job {
 pub enum Work {
     Bandwidth,
     Overlap,
+    Resident,
     Resnet50,
     Small,
 }
@@ -42,11 +43,13 @@ pub struct Run {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Feed {
-    /// What the others are compared with: a batch that stays on the device, or a bare copy.
+    /// What the others are compared with: a batch that stays on the device, a bare copy, or torch's indexing.
     Ceiling,
     Loader,
     /// The loader with no seek index, as it meets a JPEG for the first time.
     NoIndex,
+    /// The loader of data that could be resident, making its batches on the host.
+    NotResident,
     /// The loader, counting only the time for which its copies ran.
     CopiesAlone,
     /// A bare copy on the compute stream, which cannot overlap.

@@ -4,9 +4,11 @@
 mod copy;
 #[path = "../../examples/demo/draw.rs"]
 mod draw;
+mod indexing;
 mod job;
 mod networks;
 mod photographs;
+mod resident;
 mod timing;
 mod train;
 
@@ -19,6 +21,10 @@ use serde::de::DeserializeOwned;
 
 fn main() -> Result<()> {
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [verb] if verb == "cores" => {
+            println!("{}", serde_json::json!({ "cores": timing::cores() }));
+            Ok(())
+        }
         [verb, limits] if verb == "draw" => photographs::draw(&parse(limits)?),
         [verb, limits, folder] if verb == "choose" => photographs::choose(Path::new(folder), &parse(limits)?),
         [verb, job] if verb == "time" => time(&parse(job)?),
@@ -32,11 +38,12 @@ fn parse<T: DeserializeOwned>(json: &OsString) -> Result<T> {
 
 fn time(job: &Job) -> Result<()> {
     if job.on_gpu && !tch::Cuda::is_available() {
-        bail!("libtorch sees no GPU from Rust, although it does from Python");
+        bail!("libtorch sees no GPU from Rust");
     }
     match job.work {
         Work::Bandwidth => copy::bandwidth(job),
         Work::Overlap => copy::overlap(job),
+        Work::Resident => resident::compare(job),
         Work::Resnet50 => train::train(job, networks::resnet50),
         Work::Small => train::train(job, networks::small),
     }

@@ -1,10 +1,9 @@
 //! Making the one folder of JPEGs that every loader reads, and pinfeed's seek index of it.
 
-use std::num::NonZero;
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{self, Path};
 use std::time::Instant;
-use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 use pinfeed::{Context, Dataset, Image, ImageFiles, IndexBuilder, Rng};
@@ -63,8 +62,7 @@ pub fn choose(source: &Path, limits: &Limits) -> Result<()> {
         "mean_bytes": bytes / count as u64,
         "left_out": left_out.len(),
         "first_left_out": left_out.first(),
-        // Unlike Python's count, this one heeds a container's quota.
-        "cores": thread::available_parallelism().map_or(1, NonZero::get),
+        "cores": crate::timing::cores(),
     });
     println!("{summary}");
     Ok(())

@@ -1,5 +1,7 @@
 //! Timing steps on a device that runs behind its host.
 
+use std::num::NonZero;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -19,6 +21,11 @@ impl Timing {
     pub fn seconds_a_step(self) -> f64 {
         self.seconds / self.steps as f64
     }
+}
+
+/// Unlike Python's count, this one heeds a container's quota.
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// Repeats `step` for about `seconds`, once it is warm.
