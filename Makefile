@@ -19,8 +19,8 @@ TYPED_PYTHON_FILES = $(foreach file,$(PYTHON_FILES),$(if $(findstring /tests/,/$
 
 # NVRTC 12.0 writes PTX that every CUDA 12 and 13 driver takes. The newer ptxas knows the newer GPUs.
 PTX_TOOLS := --no-deps nvidia-cuda-nvrtc-cu12==12.0.140 nvidia-cuda-nvcc==13.0.88
-COMPILE_PTX := "$(CACHE)/ptx/bin/python" scripts/compile_ptx.py "$(CACHE)/ptx/packages" \
-	crates/pinfeed-cuda/src/kernel/convert.cu
+COMPILE_PTX := printf '%s\n' crates/pinfeed-cuda/src/kernel/*.cu | \
+	xargs -n 1 "$(CACHE)/ptx/bin/python" scripts/compile_ptx.py "$(CACHE)/ptx/packages"
 
 # $(call cargo-tool,NAME) is `cargo NAME`, from the PATH or else installed into the cache.
 cargo-tool = export PATH="$$PATH:$(CACHE)/tools/bin"; \
@@ -38,9 +38,10 @@ demo: libtorch ## Train a small network on drawn pictures, or on the class folde
 
 test: libtorch ## Run every test that needs no GPU, those on the simulated driver included
 	cargo test --workspace --all-features --no-fail-fast
+	cargo test --manifest-path examples/own_backend/Cargo.toml --target-dir target
 
 test-gpu: libtorch ## Run the tests that need an NVIDIA GPU
-	cargo test --package pinfeed-tch --test tensors -- --ignored
+	cargo test --package pinfeed-tch --features omit-waits --test tensors -- --ignored --test-threads 1
 
 soak: ## Run a million steps and drop a thousand loaders, watching memory, threads and descriptors
 	PINFEED_SOAK=1 cargo test --package pinfeed --no-default-features --test process -- --nocapture
@@ -51,22 +52,24 @@ fuzz: export RUSTC_BOOTSTRAP := 1
 fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
 	@$(call cargo-tool,fuzz) run -O -a "$(TARGET)" -- -max_total_time=$(DURATION)
 
-lint: libtorch ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
+lint: libtorch check-modules ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --all-features --lib --no-deps
 	scripts/check_features.sh
-	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets -- -D warnings
+	set -e; for outside in fuzz examples/own_backend; do \
+		cargo fmt --manifest-path $$outside/Cargo.toml --check; \
+		cargo clippy --manifest-path $$outside/Cargo.toml --target-dir target --all-targets -- -D warnings; \
+	done
 	@$(INSTALL) "$(CACHE)/lint" $(LINTERS)
 	"$(CACHE)/lint/bin/ruff" check $(PYTHON_FILES)
 	"$(CACHE)/lint/bin/ruff" format --check $(PYTHON_FILES)
 	"$(CACHE)/lint/bin/mypy" --strict $(TYPED_PYTHON_FILES)
 
-ptx: ptx-tools ## Compile the convert kernel again, and check the result with ptxas
+ptx: ptx-tools ## Compile the kernels again, and check the result with ptxas
 	$(COMPILE_PTX)
 
-check-ptx: ptx-tools ## Check that the kernel's PTX is what its source compiles to
+check-ptx: ptx-tools ## Check that each kernel's PTX is what its source compiles to
 	$(COMPILE_PTX) --check
 
 ptx-tools:

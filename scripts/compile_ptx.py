@@ -1,4 +1,4 @@
-"""Compile the convert kernel to PTX, and check that ptxas takes it for each generation of GPU.
+"""Compile a kernel to PTX, and check that ptxas takes it for each generation of GPU.
 
 `make ptx` installs NVIDIA's two packages and runs this. Neither needs a GPU.
 """

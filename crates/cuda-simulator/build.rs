@@ -1,12 +1,12 @@
-//! Compiles the convert kernel's own source for the host.
+//! Compiles the kernels' own source for the host.
 
 fn main() {
     println!("cargo::rerun-if-changed=src/kernel.cpp");
-    println!("cargo::rerun-if-changed=../pinfeed-cuda/src/kernel/convert.cu");
+    println!("cargo::rerun-if-changed=../pinfeed-cuda/src/kernel");
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)
-        .flag("-fno-exceptions")
+        .flags(["-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off"])
         .file("src/kernel.cpp")
         .compile("kernel");
 }

@@ -2,7 +2,7 @@
 #![no_main]
 
 // Built alone, which spares the fuzzer every image decoder.
-#[path = "../../crates/pinfeed-vision/src/store/index_format.rs"]
+#[path = "../../crates/pinfeed-vision/src/extension/index_format.rs"]
 mod index_format;
 
 use index_format::{StoredIndex, write};

@@ -67,3 +67,9 @@ extern "C" fn simulator_fail(skipped: usize, count: usize) {
 extern "C" fn simulator_starve_libtorch(starve: bool) {
     machine().libtorch_is_out_of_memory = starve;
 }
+
+/// While the devices are wedged, a wait for one does not return, and nor does pinning memory.
+#[unsafe(no_mangle)]
+extern "C" fn simulator_wedge(wedge: bool) {
+    machine().is_wedged = wedge;
+}

@@ -1,25 +1,23 @@
 //! The calls of the driver that pinfeed makes. Handles and device addresses are plain numbers here.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
+use std::thread;
+use std::time::Duration;
 
 use crate::interface::Wait;
 use crate::machine::{
-    DEVICES, Event, FIRST_HANDLE, INVALID_DEVICE, Machine, NOT_FOUND, NOT_READY, Outcome, Status, UNKNOWN,
+    DEVICE_BYTES, DEVICES, Event, FIRST_HANDLE, INVALID_DEVICE, Machine, NOT_READY, Outcome, Status, UNKNOWN,
     machine,
 };
-use crate::memory::{Kind, Use};
-
-unsafe extern "C" {
-    fn run_kernel(bits: u32, grid_x: u32, grid_y: u32, block_x: u32, arguments: *const *const usize);
-}
+use crate::memory::Kind;
 
 /// Counts a call, and fails it if its turn has come.
-fn call(body: impl FnOnce(&mut Machine) -> Outcome) -> Status {
+pub fn call(body: impl FnOnce(&mut Machine) -> Outcome) -> Status {
     numbered(false, body)
 }
 
 /// A call without which something cannot be freed, or not safely.
-fn call_needed_to_free(body: impl FnOnce(&mut Machine) -> Outcome) -> Status {
+pub fn call_needed_to_free(body: impl FnOnce(&mut Machine) -> Outcome) -> Status {
     numbered(true, body)
 }
 
@@ -33,6 +31,13 @@ fn numbered(needed_to_free: bool, body: impl FnOnce(&mut Machine) -> Outcome) ->
         return UNKNOWN;
     }
     body(machine).err().unwrap_or(0)
+}
+
+/// Holds up a call that needs the device to get on, for as long as that is wedged.
+fn wait_while_wedged() {
+    while machine().is_wedged {
+        thread::sleep(Duration::from_millis(1));
+    }
 }
 
 /// Gives a call's result to its caller.
@@ -54,6 +59,23 @@ extern "C" fn cuInit(_flags: u32) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn cuGetErrorString(_status: Status, out: *mut *const c_char) -> Status {
     put(out, c"a simulated failure".as_ptr()).err().unwrap_or(0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorName(status: Status, out: *mut *const c_char) -> Status {
+    let name = if status == UNKNOWN { c"CUDA_ERROR_UNKNOWN" } else { c"another of CUDA's errors" };
+    put(out, name.as_ptr()).err().unwrap_or(0)
+}
+
+/// An address that no machine has, so that the devices are on no node.
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGetPCIBusId(out: *mut [u8; 13], _len: i32, _device: i32) -> Status {
+    call(|_| put(out, *b"FFFF:FF:FF.F\0"))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Status {
+    call(|machine| machine.context().and(put(free, DEVICE_BYTES)).and(put(total, DEVICE_BYTES)))
 }
 
 #[unsafe(no_mangle)]
@@ -85,6 +107,12 @@ extern "C" fn cuDevicePrimaryCtxRelease_v2(ordinal: i32) -> Status {
     })
 }
 
+/// For libtorch, whose runtime would have made the current device's context current.
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxGetCurrent(out: *mut usize) -> Status {
+    call(|machine| put(out, FIRST_HANDLE + machine.current_device()))
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxPushCurrent_v2(context: usize) -> Status {
     call_needed_to_free(|machine| {
@@ -106,7 +134,11 @@ extern "C" fn cuCtxPopCurrent_v2(out: *mut usize) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxSynchronize() -> Status {
-    call_needed_to_free(|machine| machine.context().map(|device| machine.wait_for_device(device)))
+    wait_while_wedged();
+    call_needed_to_free(|machine| {
+        machine.void_capture("the whole device is waited for");
+        machine.context().map(|device| machine.wait_for_device(device))
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -173,7 +205,9 @@ extern "C" fn cuEventRecord(event: usize, stream: usize) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuEventSynchronize(event: usize) -> Status {
+    wait_while_wedged();
     call_needed_to_free(|machine| {
+        machine.disturb_capture();
         let Some((stream, clock)) = machine.event(event)?.recorded.clone() else {
             machine.may_block();
             return Ok(());
@@ -188,6 +222,7 @@ extern "C" fn cuEventSynchronize(event: usize) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn cuEventElapsedTime(out: *mut f32, start: usize, end: usize) -> Status {
     call(|machine| {
+        machine.disturb_capture();
         let mut time = |event| match &machine.event(event)?.recorded {
             Some((_, clock)) => Ok(clock.milliseconds),
             None => Err(machine.misuse("an event is timed that was never recorded")),
@@ -203,12 +238,14 @@ extern "C" fn cuEventElapsedTime(out: *mut f32, start: usize, end: usize) -> Sta
 fn allocate(machine: &mut Machine, kind: fn(usize) -> Kind, out: *mut usize, len: usize) -> Outcome {
     let device = machine.context()?;
     machine.may_block();
+    machine.disturb_capture();
     machine.findings.allocations += 1;
     put(out, machine.allocate(kind(device), len)?)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemHostAlloc(out: *mut usize, len: usize, _flags: u32) -> Status {
+    wait_while_wedged();
     call(|machine| allocate(machine, |_| Kind::Pinned, out, len))
 }
 
@@ -232,6 +269,7 @@ extern "C" fn cuMemFree_v2(start: usize) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn cuMemcpyHtoDAsync_v2(target: usize, source: usize, len: usize, stream: usize) -> Status {
     call(|machine| {
+        machine.findings.bytes_to_device += len;
         let stream = machine.current_stream(stream)?;
         // SAFETY: CUDA's callers pass ranges of `len` bytes.
         unsafe { machine.copy(stream, target, source, len) }
@@ -240,78 +278,9 @@ extern "C" fn cuMemcpyHtoDAsync_v2(target: usize, source: usize, len: usize, str
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemcpyDtoDAsync_v2(target: usize, source: usize, len: usize, stream: usize) -> Status {
-    cuMemcpyHtoDAsync_v2(target, source, len, stream)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleLoadData(out: *mut usize, ptx: *const c_char) -> Status {
     call(|machine| {
-        // SAFETY: PTX is passed as text that ends in a NUL.
-        let ptx = unsafe { CStr::from_ptr(ptx) }.to_string_lossy().into_owned();
-        let (device, handle) = (machine.context()?, machine.new_handle());
-        machine.may_block();
-        machine.modules.insert(handle, (device, ptx));
-        put(out, handle)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleUnload(module: usize) -> Status {
-    call_needed_to_free(|machine| {
-        machine.may_block();
-        machine.modules.remove(&module).map(drop).ok_or_else(|| machine.misuse("a module is dead"))
-    })
-}
-
-/// A function's handle is its module's, followed by a byte with the bits of its elements.
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleGetFunction(out: *mut usize, module: usize, name: *const c_char) -> Status {
-    call(|machine| {
-        // SAFETY: the name ends in a NUL.
-        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-        machine
-            .modules
-            .get(&module)
-            .filter(|(_, ptx)| ptx.contains(&format!(".entry {name}(")))
-            .ok_or(NOT_FOUND)?;
-        let bits: usize =
-            name.strip_prefix("convert_").and_then(|bits| bits.parse().ok()).ok_or(NOT_FOUND)?;
-        put(out, module << 8 | bits)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuLaunchKernel(
-    function: usize,
-    grid_x: u32,
-    grid_y: u32,
-    grid_z: u32,
-    block_x: u32,
-    block_y: u32,
-    block_z: u32,
-    _shared_bytes: u32,
-    stream: usize,
-    arguments: *const *const usize,
-    _extra: usize,
-) -> Status {
-    call(|machine| {
-        let (device, stream, bits) = (machine.context()?, machine.current_stream(stream)?, function & 0xff);
-        if machine.modules.get(&(function >> 8)).is_none_or(|module| module.0 != device) {
-            return Err(machine.misuse("a kernel is dead, or of another context"));
-        }
-        let in_limits = grid_x >= 1 && (1..=65_535).contains(&grid_y) && (1..=1024).contains(&block_x);
-        if !in_limits || [grid_z, block_y, block_z] != [1; 3] {
-            return Err(machine.misuse("a launch's grid or block is out of range"));
-        }
-        // SAFETY: the kernel takes three addresses and a shape, which starts with these three counts.
-        let ([values, table, tensor], [pictures, pixels, channels]) =
-            unsafe { ([0, 1, 2].map(|at| **arguments.add(at)), *(*arguments.add(3)).cast::<[usize; 3]>()) };
-        let (work, count) = (machine.enqueue(stream, 0.0), pictures * pixels * channels);
-        machine.touch(work, Use::Read, values, count)?;
-        machine.touch(work, Use::Read, table, channels * 256 * bits / 8)?;
-        machine.touch(work, Use::Write, tensor, count * bits / 8)?;
-        // SAFETY: the three ranges that the kernel uses have just been checked.
-        unsafe { run_kernel(bits as u32, grid_x, grid_y, block_x, arguments) };
-        Ok(())
+        let stream = machine.current_stream(stream)?;
+        // SAFETY: CUDA's callers pass ranges of `len` bytes.
+        unsafe { machine.copy(stream, target, source, len) }
     })
 }

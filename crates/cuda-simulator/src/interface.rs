@@ -20,6 +20,8 @@ pub struct Findings {
     pub allocations: usize,
     /// Allocations, events, streams, modules and holds on a context that the driver's users still have.
     pub live_objects: usize,
+    /// What has been copied from the host through the driver.
+    pub bytes_to_device: usize,
     /// The most pinned allocations that have been alive at once.
     pub most_pinned: usize,
     /// The asking thread's current device.

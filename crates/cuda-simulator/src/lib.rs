@@ -1,4 +1,4 @@
-//! A stand-in for `libcuda.so.1` with two devices, preloaded under the real cudarc and libtorch.
+//! A stand-in for `libcuda.so.1` with two devices, preloaded under the real libtorch.
 //!
 //! Data moves as soon as a call is made, so it arrives right even under a race. What a real device
 //! might have done is judged with vector clocks, so a missing wait shows on every run, and overlap is
@@ -7,10 +7,12 @@
 
 #![allow(non_snake_case, reason = "the names are CUDA's")]
 
+mod capture;
 mod clock;
 mod control;
 mod driver;
 mod interface;
+mod kernel;
 mod machine;
 mod memory;
 mod runtime;

@@ -9,6 +9,7 @@ use crate::interface::{Findings, Wait};
 use crate::memory::Memory;
 
 pub const DEVICES: usize = 2;
+pub const DEVICE_BYTES: usize = 80 << 30;
 
 /// A `CUresult` or a `cudaError_t`, which agree on the numbers used here.
 pub type Status = i32;
@@ -39,6 +40,12 @@ pub struct Event {
     pub recorded: Option<(usize, Clock)>,
 }
 
+pub struct Module {
+    pub device: usize,
+    pub ptx: String,
+    pub launches: Vec<Stamp>,
+}
+
 #[derive(Default)]
 pub struct Thread {
     /// The stack of current contexts, by device.
@@ -47,6 +54,8 @@ pub struct Thread {
     /// this: a protocol that passes can never be relying on another thread's luck.
     pub clock: Clock,
     pub synchronizing_calls: usize,
+    /// Whether it has said that its calls have nothing to do with any capture.
+    pub is_relaxed: bool,
 }
 
 #[derive(Default)]
@@ -54,8 +63,7 @@ pub struct Machine {
     /// The first are the devices' default streams.
     pub streams: Vec<Stream>,
     pub events: HashMap<usize, Event>,
-    /// The device and the PTX of each module.
-    pub modules: HashMap<usize, (usize, String)>,
+    pub modules: HashMap<usize, Module>,
     pub context_holds: [usize; DEVICES],
     pub memory: Memory,
     /// What any thread has waited for. The host may free or rewrite what this follows.
@@ -67,6 +75,9 @@ pub struct Machine {
     /// The driver calls to fail, by their number since the last reset.
     pub failing: std::ops::Range<usize>,
     pub libtorch_is_out_of_memory: bool,
+    pub is_wedged: bool,
+    /// The stream that captures a graph, until that is ended or voided.
+    pub capturing: Option<usize>,
     threads: Vec<Thread>,
     handles: usize,
 }
@@ -111,6 +122,19 @@ impl Machine {
         self.findings.races += 1;
     }
 
+    pub fn void_capture(&mut self, what: &str) {
+        if self.capturing.take().is_some() {
+            eprintln!("simulated CUDA: a capture is void: {what}");
+        }
+    }
+
+    /// Notes a call that only a relaxed thread may make during a capture.
+    pub fn disturb_capture(&mut self) {
+        if !self.thread().is_relaxed {
+            self.void_capture("a thread that is not relaxed allocates, frees or waits");
+        }
+    }
+
     /// The device of the thread's current context, which the driver's calls need.
     pub fn context(&mut self) -> Outcome<usize> {
         self.thread().contexts.last().copied().ok_or_else(|| self.misuse("no context is current"))
@@ -152,6 +176,9 @@ impl Machine {
 
     /// Queues a piece of work that takes `milliseconds`.
     pub fn enqueue(&mut self, stream: usize, milliseconds: f64) -> Stamp {
+        if self.capturing == Some(stream) {
+            self.void_capture("work of the loader's goes into the graph");
+        }
         let host = self.thread().clock.clone();
         let clock = &mut self.streams[stream].clock;
         clock.join(&host);

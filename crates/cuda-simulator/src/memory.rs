@@ -89,6 +89,7 @@ impl Machine {
     /// A real driver usually waits for the device here, but does not promise to. So this does not.
     pub fn free(&mut self, kind: Kind, start: usize) -> Outcome {
         self.may_block();
+        self.disturb_capture();
         if self.memory.allocations.get(&start).is_none_or(|allocation| allocation.kind != kind) {
             return Err(self.misuse("a free of what is not such an allocation"));
         }

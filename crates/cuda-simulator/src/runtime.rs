@@ -1,10 +1,8 @@
 //! The calls that libtorch makes to allocate and copy. Being preloaded, these come before libcudart's.
 
 use crate::driver::{device_numbered, put};
-use crate::machine::{DEVICES, Machine, OUT_OF_MEMORY, Outcome, Status, machine};
+use crate::machine::{DEVICE_BYTES, DEVICES, Machine, OUT_OF_MEMORY, Outcome, Status, machine};
 use crate::memory::Kind;
-
-const DEVICE_BYTES: usize = 80 << 30;
 
 fn call(body: impl FnOnce(&mut Machine, usize) -> Outcome) -> Status {
     let machine = &mut *machine();
@@ -53,12 +51,23 @@ extern "C" fn cudaDriverGetVersion(out: *mut i32) -> Status {
 struct Properties {
     name_and_ids: [u8; 288],
     total_bytes: usize,
-    limits: [u8; 104],
+    limits: [u8; 64],
+    capability: [i32; 2],
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetDeviceProperties(out: *mut Properties, _ordinal: i32) -> Status {
-    call(|_, _| put(out, Properties { name_and_ids: [0; 288], total_bytes: DEVICE_BYTES, limits: [0; 104] }))
+    call(|_, _| {
+        put(
+            out,
+            Properties {
+                name_and_ids: [0; 288],
+                total_bytes: DEVICE_BYTES,
+                limits: [0; 64],
+                capability: [9, 0],
+            },
+        )
+    })
 }
 
 /// Its name in CUDA 12.

@@ -25,6 +25,8 @@ impl DeviceOption {
         builder: LoaderBuilder<S>,
         consumer: C,
     ) -> Result<C::Output> {
+        // The program prints the report's warnings in its own form.
+        let builder = builder.quiet(true);
         match self.device {
             None => consumer.consume(builder.build(Host)?),
             #[cfg(not(feature = "tch"))]

@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use pinfeed_batch::internal::new_scratch;
+
 use crate::extension::Extensions;
 use crate::{Rng, Scratch};
 
@@ -25,18 +27,11 @@ pub struct Context {
 impl Context {
     /// A context outside any loader, to try a transform or to test one.
     pub fn new(seed: u64) -> Self {
-        Self::with_extensions(Rng::new(seed), Arc::default())
+        Self { rng: Rng::new(seed), ..Self::with_scratch(new_scratch(Arc::new(Extensions::default()), None)) }
     }
 
-    pub(crate) fn with_extensions(rng: Rng, extensions: Arc<Extensions>) -> Self {
-        Self {
-            epoch: 0,
-            index: 0,
-            rng,
-            scratch: Scratch::new(extensions),
-            read_ended: None,
-            decode_time: Duration::ZERO,
-        }
+    pub(crate) fn with_scratch(scratch: Scratch) -> Self {
+        Self { epoch: 0, index: 0, rng: Rng::new(0), scratch, read_ended: None, decode_time: Duration::ZERO }
     }
 
     /// The epoch that the sample belongs to, from 0.

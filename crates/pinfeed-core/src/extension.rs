@@ -4,33 +4,43 @@ use std::any::Any;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pinfeed_batch::internal::shared_by;
 
-use crate::{BoxError, Verdict};
+use crate::{BoxError, Scratch, Verdict};
 
 /// One value a loader, set up through the builder or else made by `Default` on first use.
 pub trait Extension: Any + Send + Sync {
-    /// Called once before any worker sees it, with the data set's length if there is one.
-    fn open(&mut self, samples: Option<usize>) -> Result<(), BoxError>;
+    /// Called once, before any worker sees it.
+    fn open(&mut self, source: SourceFacts) -> Result<(), BoxError>;
+
+    /// Called on a thread before it loads samples, for code that has no `Scratch`, such as a data set's `get`.
+    /// The result is dropped when the thread stops loading. Only what the builder set up is called.
+    fn enter(self: Arc<Self>) -> Option<Box<dyn Any>> {
+        None
+    }
 
     /// What it has to tell the report.
     fn usage(&self) -> ExtensionUsage;
+}
 
-    /// The most pixels that a picture may have, if it sets that. Samples are told as they describe
-    /// themselves, so that they can refuse before their batch is allocated.
-    fn max_pixels(&self) -> Option<u64> {
-        None
-    }
+/// What is known of a loader's data. Of a stream, nothing.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub struct SourceFacts {
+    /// The data set's length.
+    pub samples: Option<usize>,
+    /// Its fingerprint.
+    pub fingerprint: Option<u64>,
 }
 
 /// An extension's part of the report. Names are snake-case keys, and kept for good.
 #[derive(Debug, Default)]
 pub struct ExtensionUsage {
-    /// Bytes held, by what holds them: `index` or `cache`.
+    /// Bytes held, by what holds them.
     pub memory: Vec<(&'static str, u64)>,
     /// Events so far, by kind.
     pub counts: Vec<(&'static str, u64)>,
-    /// What the user should know and mend.
-    pub warnings: Vec<String>,
+    /// What the user should know and mend, by topic. They count once a batch has been delivered.
+    pub warnings: Vec<(&'static str, String)>,
     /// The change most likely to help where every core is busy, by what limits the loop.
     pub advice: Vec<(Verdict, String)>,
 }
@@ -48,39 +58,42 @@ impl ExtensionSettings {
         (&mut *self.0[place] as &mut dyn Any).downcast_mut().expect("the value was found by its type")
     }
 
-    pub fn open(self, samples: Option<usize>) -> Result<Extensions, BoxError> {
-        let open = |mut extension: Box<dyn Extension>| extension.open(samples).map(|()| extension.into());
-        Ok(Extensions { samples, open: Mutex::new(self.0.into_iter().map(open).collect::<Result<_, _>>()?) })
+    pub fn open(self, source: SourceFacts) -> Result<Extensions, BoxError> {
+        let open = |mut extension: Box<dyn Extension>| extension.open(source).map(|()| extension.into());
+        Ok(Extensions { source, open: Mutex::new(self.0.into_iter().map(open).collect::<Result<_, _>>()?) })
     }
 }
 
 /// The open extensions of one loader.
 #[derive(Default)]
 pub(crate) struct Extensions {
-    samples: Option<usize>,
+    source: SourceFacts,
     open: Mutex<Vec<Arc<dyn Extension>>>,
 }
 
 impl Extensions {
-    pub fn get<E: Extension + Default>(&self) -> Result<Arc<E>, BoxError> {
-        let mut open = self.open.lock();
-        let as_wanted =
-            |any: &Arc<dyn Extension>| (any.clone() as Arc<dyn Any + Send + Sync>).downcast().ok();
-        if let Some(extension) = open.iter().find_map(as_wanted) {
-            return Ok(extension);
-        }
-        let mut extension = E::default();
-        extension.open(self.samples)?;
-        let extension = Arc::new(extension);
-        open.push(extension.clone());
-        Ok(extension)
-    }
-
-    pub fn max_pixels(&self) -> Option<u64> {
-        self.open.lock().iter().find_map(|extension| extension.max_pixels())
+    /// Readies the calling thread to load samples, until the result is dropped.
+    pub fn enter(&self) -> Vec<Box<dyn Any>> {
+        self.open.lock().iter().filter_map(|extension| extension.clone().enter()).collect()
     }
 
     pub fn usage(&self) -> Vec<ExtensionUsage> {
         self.open.lock().iter().map(|extension| extension.usage()).collect()
     }
+}
+
+/// The loader's one extension of type `E`. This takes a lock, so keep the result in [`Scratch::get`].
+pub fn extension_of<E: Extension + Default>(scratch: &Scratch) -> Result<Arc<E>, BoxError> {
+    let extensions: &Extensions =
+        shared_by(scratch).downcast_ref().ok_or("this is not a loader's scratch space")?;
+    let mut open = extensions.open.lock();
+    let as_wanted = |any: &Arc<dyn Extension>| (any.clone() as Arc<dyn Any + Send + Sync>).downcast().ok();
+    if let Some(extension) = open.iter().find_map(as_wanted) {
+        return Ok(extension);
+    }
+    let mut extension = E::default();
+    extension.open(extensions.source)?;
+    let extension = Arc::new(extension);
+    open.push(extension.clone());
+    Ok(extension)
 }

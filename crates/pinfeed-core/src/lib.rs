@@ -1,61 +1,54 @@
-//! The traits, order, pool, ring and loader of [pinfeed](https://docs.rs/pinfeed).
+//! The engine of [pinfeed](https://docs.rs/pinfeed): data sets, orders, the pool, the loaders and the report.
 //!
 //! Depend on `pinfeed`, which re-exports what is public here. This crate's own API is not stable.
+//!
+//! A `loader` plans steps, and the `engine` keeps them in flight. `make` turns each into tasks for the `pool`.
+//! All of them add to the `meter`, from which the `report` is drawn.
 
-mod batch;
 mod context;
-mod convert;
 mod dataset;
-mod element;
-mod error;
+mod engine;
 mod extension;
+mod fault;
+mod launch;
 mod loader;
+mod make;
+mod meter;
 mod ndarray;
 mod order;
 mod os;
 mod panic;
 mod pool;
 mod report;
-mod ring;
 mod rng;
-mod sample;
-mod scratch;
-mod stream;
+mod verdict;
 
-pub use batch::{Fault, OnFault};
 pub use context::Context;
 pub use dataset::{Adapted, Concat, Dataset, FromFn, IntoDataset, Subset, Zip, from_fn, try_from_fn};
-pub use element::{AnyElement, DType, Element};
-pub use error::{BoxError, Error, ErrorKind, Result};
-pub use half::{bf16, f16};
-pub use loader::{Epoch, Epochs, Indexed, Launch, Loader, LoaderBuilder, State, Target};
-pub use order::Order;
-pub use report::{Memory, Report, SlowSample, Stages, Verdict, Waits};
-pub use ring::{Backend, Host, HostTensor};
-pub use rng::Rng;
-pub use sample::{
-    Field, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Sample,
-    Shaped,
+pub use fault::{Fault, OnFault};
+pub use launch::Launch;
+pub use loader::{
+    Epoch, Epochs, Feed, Indexed, Loader, LoaderBuilder, State, Stream, StreamBatches, StreamLoader,
+    Streamed, loader,
 };
-pub use scratch::Scratch;
-pub use stream::{Stream, StreamBatches, StreamLoader, Streamed};
+pub use order::Order;
+pub use pinfeed_batch::{
+    AnyElement, Backend, BoxError, DType, Element, Error, ErrorKind, Field, FieldBatch, Host, HostTensor,
+    Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch, Record,
+    RecordBatch, RecordField, Result, Sample, Scratch, Shaped, Target, bf16, f16,
+};
+pub use report::{Memory, Report, SlowSample, Stages, Waits};
+pub use rng::Rng;
+pub use verdict::Verdict;
 
 /// What pinfeed's other crates, and the code that `#[derive(Sample)]` writes, build on.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::batch::{Mistake, is_passing};
+    pub use pinfeed_batch::internal::*;
+
     pub use crate::context::decoding;
-    pub use crate::convert::Conversion;
-    pub use crate::dataset::check_index;
-    pub use crate::error::sample_error;
-    pub use crate::extension::{Extension, ExtensionUsage};
+    pub use crate::dataset::{check_index, sample_error};
+    pub use crate::extension::{Extension, ExtensionUsage, SourceFacts, extension_of};
     pub use crate::forward_dataset_methods as forward;
-    pub use crate::loader::extension_mut;
-    pub use crate::report::{Span, Spanned};
-    pub use crate::ring::{
-        Buffer, ColumnLayout, CopyObserver, HostColumn, HostRing, HostSlot, Ring, RingUsage, RowWriter, Slot,
-    };
-    pub use crate::sample::{Assembler, ColumnSpec, Description, ListItem, SingleColumn};
-    pub use crate::scratch::extension_of;
-    pub use crate::stream::chunked_stream;
+    pub use crate::loader::{chunked_stream, extension_mut};
 }

@@ -1,44 +1,41 @@
 //! The slots that workers fill, and where a batch's columns lie in them.
 
-use std::ptr::NonNull;
+use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
-use pinfeed_core::internal::{ColumnLayout, Slot};
+use pinfeed_batch::internal::StagedColumn;
 
 use crate::driver::{Context, PinnedMemory, Result};
 use crate::fence::Fence;
 use crate::kernel;
-use crate::shelf::{Lease, Reusable};
-
-/// Columns start on a multiple of this, as the device's own allocations do.
-const ALIGNMENT: usize = 256;
+use crate::pool::Reusable;
 
 /// Where one column lies, in a pinned slot and in a device slot alike.
-#[derive(Clone, Copy)]
 pub struct Place {
-    pub values: usize,
+    pub staged: Range<usize>,
     /// A conversion's table travels with its batch: it is 3 kB at most, and needs no cache.
-    pub table: usize,
+    pub table: Range<usize>,
 }
 
 /// The place of each column, and the bytes that they take together, which are never 0.
-pub fn arrange(columns: &[ColumnLayout]) -> (Vec<Place>, usize) {
-    let mut end = 0;
+pub fn arrange(columns: &[StagedColumn]) -> (Vec<Place>, usize) {
+    let mut end = 0_usize;
     let mut reserve = |bytes: usize| {
-        let start = end;
-        end += bytes.next_multiple_of(ALIGNMENT);
-        start
+        // Large copies are fastest from where the device's own allocations start. Small ones are not worth the gap.
+        let start = end.next_multiple_of(if bytes < 1 << 16 { 16 } else { 256 });
+        end = start + bytes;
+        start..end
     };
-    let place = |column: &ColumnLayout| Place {
-        values: reserve(column.staged_bytes),
-        table: reserve(kernel::needed_for(column).map_or(0, |_| kernel::MAX_TABLE_BYTES)),
-    };
-    let places = columns.iter().map(place).collect();
-    (places, end.max(ALIGNMENT))
+    let table_bytes =
+        |column| kernel::table_for(column).map_or(0, |table| table.channels() * 256 * table.output().size());
+    let places = columns
+        .iter()
+        .map(|column| Place { staged: reserve(column.bytes()), table: reserve(table_bytes(column)) });
+    (places.collect(), end.max(1))
 }
 
-/// Page-locked memory for one batch. No copy is reading it while it is on its shelf or with the workers.
+/// Page-locked memory for one batch. No copy is reading it while it is in its pool or with the workers.
 pub struct PinnedSlot {
     memory: PinnedMemory,
     /// Follows the latest copy out of the slot.
@@ -48,6 +45,12 @@ pub struct PinnedSlot {
 impl PinnedSlot {
     pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
         Ok(Self { copied: Fence::new(context)?, memory: PinnedMemory::allocate(context, bytes)? })
+    }
+
+    /// Its bytes, which start on a page, and the fence that a copy of them must be put behind.
+    pub fn parts(&mut self) -> (&mut [u8], &mut Fence) {
+        // SAFETY: the memory is initialised and ours. The transfer thread keeps a slot until its copy has finished.
+        (unsafe { slice::from_raw_parts_mut(self.memory.start.as_ptr(), self.memory.len) }, &mut self.copied)
     }
 }
 
@@ -67,41 +70,5 @@ impl Drop for PinnedSlot {
         let context = self.copied.event().context();
         // SAFETY: the last copy has finished. If that is not known, the memory is leaked.
         context.note(waited.and_then(|()| unsafe { self.memory.free(context) }));
-    }
-}
-
-/// A pinned slot that holds one batch.
-pub struct CudaSlot {
-    pub(crate) pinned: Lease<PinnedSlot>,
-    pub(crate) places: Vec<Place>,
-    /// As `arrange` gave it with `places`, and at most the slot's capacity.
-    pub(crate) bytes: usize,
-}
-
-impl CudaSlot {
-    pub(crate) fn start(&self) -> NonNull<u8> {
-        self.pinned.memory.start
-    }
-
-    /// Writes the table of each column that the kernel will convert.
-    pub(crate) fn write_tables(&mut self, columns: &[ColumnLayout]) {
-        // SAFETY: the slot holds `bytes` initialised bytes, which are ours alone until it is submitted.
-        let batch = unsafe { slice::from_raw_parts_mut(self.start().as_ptr(), self.bytes) };
-        for (column, place) in columns.iter().zip(&self.places) {
-            if let Some(conversion) = kernel::needed_for(column) {
-                let table = conversion.table();
-                batch[place.table..][..table.len()].copy_from_slice(&table);
-            }
-        }
-    }
-}
-
-// SAFETY: pinned memory is zeroed, aligned to a page and never moved, and `arrange` gives each column
-// aligned bytes of its own. The transfer thread lets go of a slot only once its copy has finished.
-unsafe impl Slot for CudaSlot {
-    #[inline]
-    fn column(&self, column: usize) -> NonNull<u8> {
-        // SAFETY: a place is within the slot's memory, or at its end.
-        unsafe { self.start().add(self.places[column].values) }
     }
 }

@@ -5,19 +5,20 @@
 //! then the copies, then the loop, and pinned slots never outnumber the batches in flight by more than one.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender};
-use cudarc::driver::sys;
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
-use pinfeed_core::internal::{CopyObserver, Span};
+use pinfeed_batch::internal::{CopyObserver, RingSettings, Span};
 
-use crate::driver::{Context, DeviceMemory, Event, Result, SideStream};
-use crate::fence::Fence;
-use crate::pinned::{CudaSlot, PinnedSlot};
-use crate::shelf::{Lease, Reusable, Shelf};
+use crate::device_slot::DeviceSlot;
+use crate::driver::{Context, Event, Result, SideStream};
+use crate::kernel::Kernels;
+use crate::pinned::PinnedSlot;
+use crate::pool::{Lease, SlotPool};
+use crate::waits::Wait;
 
 /// How long a drop waits for a busy device. After that the thread frees the slots in its own time.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -25,137 +26,104 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// The compute stream has yet to reach the batch delivered last, so a copy into its slot would stall.
 const RESTING_DEVICE_SLOTS: usize = 1;
 
-/// The device's memory for one batch, as it was staged.
-pub struct DeviceSlot {
-    pub memory: DeviceMemory,
-    /// Follows the latest copy into the slot, on the side stream.
-    pub ready: Fence,
-    /// Follows the latest read of the slot, on the compute stream.
-    pub free: Fence,
-}
-
-impl DeviceSlot {
-    fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
-        let (ready, free) = (Fence::new(context)?, Fence::new(context)?);
-        // No queued work uses memory that comes from the driver, so `free` needs no first record.
-        Ok(Self { memory: DeviceMemory::allocate(context, bytes)?, ready, free })
-    }
-}
-
-impl Reusable for DeviceSlot {
-    fn capacity(&self) -> usize {
-        self.memory.len
-    }
-
-    fn is_sound(&self) -> bool {
-        !self.ready.is_broken() && !self.free.is_broken()
-    }
-}
-
-impl Drop for DeviceSlot {
-    fn drop(&mut self) {
-        let waited = self.ready.wait().and_then(|()| self.free.wait());
-        let context = self.free.event().context();
-        // SAFETY: both streams have finished with the slot. If that is not known, the memory is leaked.
-        context.note(waited.and_then(|()| unsafe { self.memory.free(context) }));
-    }
-}
+/// A pinned slot, and how many of its bytes a batch fills.
+type Filled = (Lease<PinnedSlot>, usize);
 
 /// A batch that has been handed to the thread. Dropping it returns whichever slot it is in.
-pub struct Shipment {
+pub struct QueuedCopy {
     /// The pinned slot, until its turn comes. The queue's hold is weak, so cancelled batches cannot pile up.
-    _waiting: Arc<Mutex<Option<CudaSlot>>>,
+    _waiting: Arc<Mutex<Option<Filled>>>,
     sent: Receiver<Result<Lease<DeviceSlot>>>,
+    slot: Option<Result<Lease<DeviceSlot>>>,
 }
 
-impl Shipment {
+impl QueuedCopy {
+    /// Waits until `receive` will not, and says whether that came before `deadline`.
+    pub fn wait(&mut self, deadline: Option<Instant>) -> bool {
+        if self.slot.is_none() {
+            let limit =
+                deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
+            match self.sent.recv_timeout(limit) {
+                Err(RecvTimeoutError::Timeout) => return false,
+                sent => self.slot = sent.ok(),
+            }
+        }
+        true
+    }
+
     /// The device slot, once the copy into it has been queued. The copy may still be running.
-    pub fn receive(self) -> Result<Lease<DeviceSlot>> {
-        self.sent.recv().map_err(|_| "the transfer thread has stopped")?
+    pub fn receive(mut self) -> Result<Lease<DeviceSlot>> {
+        self.wait(None);
+        self.slot.ok_or("the transfer thread has stopped")?
     }
 }
 
 enum Job {
-    Copy(Weak<Mutex<Option<CudaSlot>>>, Sender<Result<Lease<DeviceSlot>>>),
+    Copy(Weak<Mutex<Option<Filled>>>, Sender<Result<Lease<DeviceSlot>>>),
     /// Freeing pinned memory waits for the whole device.
     Free(PinnedSlot),
-    Stop,
 }
 
 #[derive(Default)]
 struct Progress {
     stopping: AtomicBool,
     copy_time: Mutex<Duration>,
-    observer: OnceLock<CopyObserver>,
 }
 
-impl Progress {
-    /// Notes a copy that has just finished, and that ran for `time` on the device's clock.
-    fn add_copy(&self, queued: Instant, time: Duration) {
-        *self.copy_time.lock() += time;
-        if let Some(observer) = self.observer.get() {
-            // A copy may wait long for its device slot, so its start is counted back from its end.
-            let ended = Instant::now();
-            observer(ended - time.min(ended - queued), ended);
-        }
-    }
-}
-
-/// The handle of the thread.
+/// The handle of the thread. Drop it after every slot, and the thread is the one that frees them.
 pub struct Transfer {
-    jobs: Sender<Job>,
+    pub pinned: Arc<SlotPool<PinnedSlot>>,
     progress: Arc<Progress>,
-    /// Dropped to let the thread drop what it was given to drop last.
-    release: Option<Sender<()>>,
-    /// Disconnects when the thread has freed all that it held.
-    ended: Receiver<()>,
+    /// Dropped after the pool, and before the wait.
+    jobs: Sender<Job>,
+    _ended: Ended,
+}
+
+/// Disconnects when the thread has freed all that it held.
+struct Ended(Receiver<()>);
+
+impl Drop for Ended {
+    fn drop(&mut self) {
+        let _ = self.0.recv_timeout(PATIENCE);
+    }
 }
 
 impl Transfer {
-    /// Starts the thread, for a loader with `depth` batches in flight. When it is stopped it closes
-    /// `pinned`, and when this handle is dropped it drops `last`.
     pub fn start(
         context: &Arc<Context>,
-        depth: usize,
-        pinned: Arc<Shelf<PinnedSlot>>,
-        last: impl Send + 'static,
+        side: Arc<SideStream>,
+        kernels: Kernels,
+        settings: &RingSettings,
     ) -> Result<Self> {
         let (jobs, queue) = crossbeam_channel::unbounded();
         let (alive, ended) = crossbeam_channel::bounded(0);
-        let (release, released) = crossbeam_channel::bounded(0);
-        let progress = Arc::<Progress>::default();
+        let (pinned, progress) = (SlotPool::new(0), Arc::<Progress>::default());
         let copier = Copier {
-            side: SideStream::new(context)?,
+            side,
             started: Event::new(context)?,
-            slots: Shelf::new(RESTING_DEVICE_SLOTS),
-            most_slots: depth + 1 + RESTING_DEVICE_SLOTS,
+            _pinned: pinned.clone(),
+            slots: SlotPool::new(RESTING_DEVICE_SLOTS),
+            first_slots: settings.depth + 1 + RESTING_DEVICE_SLOTS,
+            kernels: Arc::new(kernels),
             progress: progress.clone(),
+            observer: settings.observer.clone(),
             context: context.clone(),
+            _alive: alive,
         };
-        let run = move || {
-            copier.run(queue);
-            pinned.close();
-            let _ = released.recv();
-            drop((last, alive));
-        };
-        thread::Builder::new().name("pinfeed-copy".into()).spawn(run)?;
-        Ok(Self { jobs, progress, release: Some(release), ended })
+        thread::Builder::new().name("pinfeed-copy".into()).spawn(move || copier.run(queue))?;
+        Ok(Self { pinned, progress, jobs, _ended: Ended(ended) })
     }
 
-    pub fn send(&self, slot: CudaSlot) -> Shipment {
-        let waiting = Arc::new(Mutex::new(Some(slot)));
+    /// Has the first `bytes` of `slot` copied.
+    pub fn send(&self, slot: Lease<PinnedSlot>, bytes: usize) -> QueuedCopy {
+        let waiting = Arc::new(Mutex::new(Some((slot, bytes))));
         let (reply, sent) = crossbeam_channel::bounded(1);
-        self.post(Job::Copy(Arc::downgrade(&waiting), reply));
-        Shipment { _waiting: waiting, sent }
+        let _ = self.jobs.send(Job::Copy(Arc::downgrade(&waiting), reply));
+        QueuedCopy { _waiting: waiting, sent, slot: None }
     }
 
     pub fn free(&self, slot: PinnedSlot) {
-        self.post(Job::Free(slot));
-    }
-
-    /// Only the first observer is kept.
-    pub fn observe(&self, observer: CopyObserver) {
-        let _ = self.progress.observer.set(observer);
+        let _ = self.jobs.send(Job::Free(slot));
     }
 
     pub fn copy_time(&self) -> Duration {
@@ -165,37 +133,28 @@ impl Transfer {
     /// Abandons the copies that have not begun.
     pub fn stop(&self) {
         self.progress.stopping.store(true, Ordering::Relaxed);
-        self.post(Job::Stop);
-    }
-
-    fn post(&self, job: Job) {
-        // Once the thread has ended the job is dropped here, which frees its slot or fails its batch.
-        let _ = self.jobs.send(job);
-    }
-}
-
-impl Drop for Transfer {
-    fn drop(&mut self) {
-        self.stop();
-        self.release = None;
-        let _ = self.ended.recv_timeout(PATIENCE);
     }
 }
 
 /// What the thread owns.
 struct Copier {
-    side: SideStream,
+    side: Arc<SideStream>,
     /// Recorded before each copy, to time it.
     started: Event,
-    slots: Arc<Shelf<DeviceSlot>>,
-    most_slots: usize,
+    _pinned: Arc<SlotPool<PinnedSlot>>,
+    slots: Arc<SlotPool<DeviceSlot>>,
+    first_slots: usize,
+    kernels: Arc<Kernels>,
     progress: Arc<Progress>,
+    observer: Option<CopyObserver>,
     context: Arc<Context>,
+    /// Dropped last.
+    _alive: Sender<()>,
 }
 
 impl Copier {
     fn run(self, queue: Receiver<Job>) {
-        for job in queue.into_iter().take_while(|_| !self.progress.stopping.load(Ordering::Relaxed)) {
+        for job in queue.into_iter().filter(|_| !self.progress.stopping.load(Ordering::Relaxed)) {
             match job {
                 Job::Copy(waiting, reply) => {
                     if let Some(batch) = waiting.upgrade().and_then(|waiting| waiting.lock().take()) {
@@ -203,46 +162,44 @@ impl Copier {
                     }
                 }
                 Job::Free(slot) => drop(slot),
-                Job::Stop => break,
             }
         }
-        self.slots.close();
     }
 
-    fn copy(&self, mut batch: CudaSlot, reply: Sender<Result<Lease<DeviceSlot>>>) {
+    fn copy(&self, (mut pinned, bytes): Filled, reply: Sender<Result<Lease<DeviceSlot>>>) {
         let start = Instant::now();
-        let queued = self.queue_copy(&mut batch);
+        let queued = self.queue_copy(&mut pinned, bytes);
         let began = queued.is_ok();
         // Sent only now that `ready` is recorded: waiting for an unrecorded event returns at once.
         let _ = reply.send(queued);
         drop(reply);
 
-        // Even after a failure a copy may be reading the pinned slot, which returns when `batch` drops.
-        let copied = &mut batch.pinned.copied;
-        if self.context.note(copied.wait()).is_some() && began {
-            let time = self.context.note(copied.event().since(&self.started)).flatten();
-            self.progress.add_copy(start, time.unwrap_or_default());
+        // Even after a failure a copy may be reading the pinned slot, which returns when it drops.
+        if self.context.note(Wait::WorkersForCopy.by(|| pinned.copied.wait())).is_some() && began {
+            let time =
+                self.context.note(pinned.copied.event().since(&self.started)).flatten().unwrap_or_default();
+            *self.progress.copy_time.lock() += time;
+            // A copy may wait long for its device slot, so its start is counted back from its end.
+            let ended = Instant::now();
+            self.observer.iter().for_each(|observe| observe(ended - time.min(ended - start), ended));
         }
     }
 
-    fn queue_copy(&self, batch: &mut CudaSlot) -> Result<Lease<DeviceSlot>> {
+    fn queue_copy(&self, pinned: &mut PinnedSlot, bytes: usize) -> Result<Lease<DeviceSlot>> {
         let _span = Span::Copy.enter();
-        let (source, bytes, side) = (batch.start(), batch.bytes, self.side.stream());
-        let make = |bytes| DeviceSlot::new(&self.context, bytes);
-        // All at the first batch: later, libtorch's cache may have taken the rest of the device.
-        self.slots.stock(self.most_slots, bytes, make)?;
+        let make = |bytes| DeviceSlot::new(&self.context, &self.kernels, bytes);
+        // All at the first batch: later, the framework's cache may have taken the rest of the device.
+        self.slots.stock(self.first_slots, bytes, make)?;
         let mut slot = self.slots.lend(bytes, drop, make)?;
-        let target = slot.memory.start;
-        // SAFETY: both slots hold `bytes`. The side stream waits below for the last read of the target,
-        // and the two fences keep both slots alive and unchanged until the copy has finished.
-        let copy = || unsafe {
-            sys::cuMemcpyHtoDAsync_v2(target, source.as_ptr().cast(), bytes, side.handle()).result()
-        };
+        let ((source, copied), target, side) = (pinned.parts(), slot.memory.start, self.side.stream());
 
-        side.wait_for(slot.free.event())?;
+        Wait::CopyForCompute.by(|| side.wait_for(slot.free.event()))?;
         self.started.record(side)?;
-        let fenced_copy = || batch.pinned.copied.after(side, || self.context.call("copying a batch", copy));
-        slot.ready.after(side, fenced_copy)?;
+        // SAFETY: the device slot holds `bytes`, and the side stream has waited for the last read of it. The two
+        // fences keep both slots alive and unchanged until the copy has finished.
+        slot.ready.after(side, || {
+            copied.after(side, || unsafe { side.copy_from_host(target, &source[..bytes]) })
+        })?;
         Ok(slot)
     }
 }

@@ -50,26 +50,27 @@ fn expand(input: DeriveInput) -> syn::Result<TokenStream> {
             type Batch<PinfeedBackend: ::pinfeed::Backend> = #batch_name #batch_arguments;
             const NEEDS_WHOLE_BATCH: bool = #(<#types as ::pinfeed::Sample>::NEEDS_WHOLE_BATCH)||*;
 
-            fn describe(
+            fn describe_columns(
                 &self,
                 description: &mut ::pinfeed::internal::Description,
+                scratch: &mut ::pinfeed::Scratch,
             ) -> ::core::result::Result<(), ::pinfeed::BoxError> {
-                #(<#types as ::pinfeed::Sample>::describe(&self.#members, description)?;)*
+                #(<#types as ::pinfeed::Sample>::describe_columns(&self.#members, description, scratch)?;)*
                 ::core::result::Result::Ok(())
             }
 
-            fn write(
+            fn write_columns(
                 &self,
                 row: &mut ::pinfeed::internal::RowWriter<'_>,
             ) -> ::core::result::Result<(), ::pinfeed::BoxError> {
-                #(<#types as ::pinfeed::Sample>::write(&self.#members, row)?;)*
+                #(<#types as ::pinfeed::Sample>::write_columns(&self.#members, row)?;)*
                 ::core::result::Result::Ok(())
             }
 
-            fn assemble<PinfeedBackend: ::pinfeed::Backend>(
+            fn assemble_batch<PinfeedBackend: ::pinfeed::Backend>(
                 batch: &mut ::pinfeed::internal::Assembler<PinfeedBackend>,
             ) -> Self::Batch<PinfeedBackend> {
-                #batch_name { #(#members: <#types as ::pinfeed::Sample>::assemble(batch)),* }
+                #batch_name { #(#members: <#types as ::pinfeed::Sample>::assemble_batch(batch)),* }
             }
         }
 

@@ -24,9 +24,9 @@ pub use list::{ClassTree, FileList};
 pub use manifest::{Labelling, ListedFiles};
 pub use manifest::{Manifest, ManifestOptions};
 #[doc(hidden)]
-pub use shards::missing_member;
+pub use shards::{missing_member, place_of};
 pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
-pub use storage::{Blob, BlobReader, ReadAhead, Stamp, fetch_file, read_file, read_stamped};
+pub use storage::{Blob, BlobReader, ReadAhead, Stamp, read_file, read_stamped, zeroed};
 pub use storage::{Bytes, Storage};
 pub use tokens::{TokenPairs, TokenWindows, Tokens};

@@ -12,7 +12,8 @@ use memmap2::Mmap;
 use pinfeed_core::{BoxError, Error, Result};
 
 use crate::file::OpenFile;
-use crate::{BlobReader, Bytes, ReadAhead, Storage, os};
+use crate::file_system::FileSystem;
+use crate::{BlobReader, Bytes, ReadAhead, Stamp, Storage, os};
 
 /// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
 const MAX_MAPPINGS: usize = 16_384;
@@ -28,6 +29,8 @@ struct Shared {
     path: PathBuf,
     /// For opening the file again, whatever the working directory has become.
     absolute: PathBuf,
+    /// The file as it was when it was opened, and where it lies.
+    original: Option<(Stamp, FileSystem)>,
     len: u64,
     storage: Storage,
     /// All of the file, if it is mapped or preloaded. Otherwise each read opens it.
@@ -45,16 +48,30 @@ impl Blob {
 
     fn load(path: &Path, storage: Storage) -> io::Result<Self> {
         let file = OpenFile::open(path, Storage::Mapped)?;
-        let on_ramdisk = os::is_on_ramdisk(&file.file);
+        let file_system = os::file_system(&file.file);
+        let on_ramdisk = file_system == FileSystem::Ramdisk;
         let storage = if on_ramdisk { Storage::Mapped } else { storage };
         let whole = match storage {
-            Storage::Mapped => Mapping::new(&file).map(Bytes::from_owner),
+            Storage::Mapped if file_system.is_safe_to_map() => Mapping::new(&file).map(Bytes::from_owner),
             Storage::Preloaded => Some(file.read_to_keep()?),
-            Storage::Uncached => None,
+            Storage::Mapped | Storage::Uncached => None,
         };
-        let read_ahead = (storage == Storage::Mapped && !on_ramdisk).then(ReadAhead::default);
-        let absolute = std::path::absolute(path)?;
-        Ok(Self(Arc::new(Shared { path: path.into(), absolute, len: file.len, storage, whole, read_ahead })))
+        Ok(Self(Arc::new(Shared {
+            path: path.into(),
+            absolute: std::path::absolute(path)?,
+            original: Some((file.stamp, file_system)),
+            len: file.len,
+            storage,
+            whole,
+            read_ahead: (storage == Storage::Mapped && !on_ramdisk).then(ReadAhead::default),
+        })))
+    }
+
+    /// The stamp that the file had when it was opened, if reads still give that version. Unless the file is
+    /// preloaded, this costs a `stat`.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let (stamp, _) = self.0.original?;
+        (self.0.storage == Storage::Preloaded || Stamp::of(&self.0.absolute).ok()? == stamp).then_some(stamp)
     }
 
     /// The path as it was opened, or an empty one for bytes that came from no file.
@@ -104,7 +121,9 @@ impl Blob {
     }
 
     pub(crate) fn reopen(&self) -> io::Result<OpenFile> {
-        OpenFile::open(&self.0.absolute, self.0.storage)
+        let file = OpenFile::open(&self.0.absolute, self.0.storage)?;
+        let change = self.0.original.and_then(|(stamp, file_system)| file.stamp.change_since(stamp, file_system));
+        change.map_or(Ok(file), |change| Err(io::Error::other(format!("the file {change} since it was opened"))))
     }
 
     /// Starts reading the ranges that will be asked for soon. While they are cached, few are looked at.
@@ -147,6 +166,7 @@ impl From<Bytes> for Blob {
         Self(Arc::new(Shared {
             path: PathBuf::new(),
             absolute: PathBuf::new(),
+            original: None,
             len: bytes.len() as u64,
             storage: Storage::Preloaded,
             whole: Some(bytes),

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use pinfeed_core::{Error, Result};
 
+use crate::file_system::FileSystem;
 use crate::recycle::{self, Recycled};
 use crate::{Bytes, Stamp, Storage, os};
 
@@ -21,15 +22,10 @@ const BLOCK: u64 = 4096;
 /// A loose file is never mapped: one that shrinks meanwhile must be an error, not a signal.
 pub fn read_file(path: impl AsRef<Path>, storage: Storage) -> Result<Bytes> {
     let path = path.as_ref();
-    read_loose(path, storage).map_err(|cause| Error::file(path, cause))
+    read_stamped(path, storage).map(|(bytes, _)| bytes).map_err(|cause| Error::file(path, cause))
 }
 
-/// As [`read_file`], for a caller that names the file itself.
-pub fn read_loose(path: &Path, storage: Storage) -> io::Result<Bytes> {
-    read_stamped(path, storage).map(|(bytes, _)| bytes)
-}
-
-/// As [`read_loose`], with the stamp that the open file had just before it was read, at no further cost.
+/// As [`read_file`], with the stamp that the file had just before it was read, for a caller that names it itself.
 pub fn read_stamped(path: &Path, storage: Storage) -> io::Result<(Bytes, Stamp)> {
     let file = OpenFile::open(path, storage)?;
     file.check_fits_a_sample()?;
@@ -37,17 +33,20 @@ pub fn read_stamped(path: &Path, storage: Storage) -> io::Result<(Bytes, Stamp)>
 }
 
 /// Reads a loose file to keep it in RAM. `None` if it is there already, on a ramdisk.
-pub fn preload_file(path: &Path) -> io::Result<Option<Bytes>> {
+pub fn preload_file(path: &Path) -> io::Result<Option<(Bytes, Stamp)>> {
     let file = OpenFile::open(path, Storage::Preloaded)?;
     file.check_fits_a_sample()?;
-    (!os::is_on_ramdisk(&file.file)).then(|| file.read_to_keep()).transpose()
+    if os::file_system(&file.file) == FileSystem::Ramdisk {
+        return Ok(None);
+    }
+    Ok(Some((file.read_to_keep()?, file.stamp)))
 }
 
-/// Starts reading a loose file into the page cache, and says whether it was there already.
-pub fn fetch_file(path: &Path) -> bool {
+/// Starts reading a loose file into the page cache, unless `is_held` elsewhere. Says whether it was in either.
+pub fn fetch_file(path: &Path, is_held: impl FnOnce(Stamp) -> bool) -> bool {
     // Whatever is wrong with the file is reported when it is read.
     let Ok(file) = OpenFile::open(path, Storage::Mapped) else { return true };
-    file.check_fits_a_sample().is_err() || file.fetch(0..file.len)
+    file.check_fits_a_sample().is_err() || is_held(file.stamp) || file.fetch(0..file.len)
 }
 
 /// An open regular file.

@@ -13,6 +13,8 @@ mod imp {
     use rustix::fs::{Advice, Mode, OFlags};
     use rustix::io::{Errno, ReadWriteFlags};
 
+    use crate::file_system::FileSystem;
+
     /// Without `NONBLOCK`, opening a FIFO waits for a writer. Regular files ignore it.
     const READ: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK);
 
@@ -33,10 +35,8 @@ mod imp {
         Ok(rustix::io::retry_on_intr(|| rustix::io::pread(file, &mut *buffer, offset))?)
     }
 
-    pub fn is_on_ramdisk(file: &File) -> bool {
-        const TMPFS: u32 = 0x0102_1994;
-        const RAMFS: u32 = 0x8584_58f6;
-        rustix::fs::fstatfs(file).is_ok_and(|stats| matches!(stats.f_type as u32, TMPFS | RAMFS))
+    pub fn file_system(file: &File) -> FileSystem {
+        rustix::fs::fstatfs(file).map_or(FileSystem::Network, |stats| FileSystem::of_magic(stats.f_type as u32))
     }
 
     /// Whether the byte at `offset` can be read without waiting for the disk.
@@ -46,7 +46,7 @@ mod imp {
         match rustix::io::preadv2(file, &mut [IoSliceMut::new(&mut [0])], offset, ReadWriteFlags::NOWAIT) {
             Ok(_) => true,
             Err(Errno::AGAIN) => false,
-            Err(_) => is_on_ramdisk(file),
+            Err(_) => file_system(file) == FileSystem::Ramdisk,
         }
     }
 
@@ -82,6 +82,8 @@ mod imp {
     use std::ops::Range;
     use std::path::Path;
 
+    use crate::file_system::FileSystem;
+
     pub fn open(path: &Path) -> io::Result<File> {
         File::open(path)
     }
@@ -95,8 +97,8 @@ mod imp {
         file.read(buffer)
     }
 
-    pub fn is_on_ramdisk(_: &File) -> bool {
-        false
+    pub fn file_system(_: &File) -> FileSystem {
+        FileSystem::Disk
     }
 
     pub fn is_cached(_: &File, _: u64) -> bool {

@@ -3,6 +3,11 @@
 use std::fs::Metadata;
 use std::io;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::file_system::FileSystem;
+
+const SECOND: i64 = 1_000_000_000;
 
 /// One version of one file. It differs once the file is written to, or another is renamed over it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,7 +15,7 @@ pub struct Stamp {
     device: u64,
     inode: u64,
     len: u64,
-    /// In nanoseconds since 1970, wrapping: the times are only compared for equality.
+    /// In nanoseconds since 1970, wrapping.
     modified: i64,
     /// When the inode last changed, which no program can set back.
     changed: i64,
@@ -22,9 +27,24 @@ impl Stamp {
         std::fs::metadata(path).map(|metadata| Self::from(&metadata))
     }
 
-    /// The file's length in bytes.
-    pub fn file_len(&self) -> u64 {
-        self.len
+    /// Whether any later write will change the stamp. File times move in ticks, of up to 10 ms or else 2 s,
+    /// and a second write within one leaves them as they were.
+    pub fn is_settled(&self) -> bool {
+        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 20 };
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |age| age.as_nanos() as i64);
+        now.saturating_sub(self.changed) > tick
+    }
+
+    /// What has happened to the content since `earlier`. New permissions, a new link and a remount are nothing.
+    pub(crate) fn change_since(&self, earlier: Self, file_system: FileSystem) -> Option<&'static str> {
+        let is_renumbered = file_system == FileSystem::Fuse && self.changed == earlier.changed;
+        if self.inode != earlier.inode && !is_renumbered {
+            Some("has been replaced")
+        } else if self.len < earlier.len {
+            Some("has become shorter")
+        } else {
+            ((self.len, self.modified) != (earlier.len, earlier.modified)).then_some("has been changed")
+        }
     }
 }
 
@@ -33,7 +53,7 @@ impl From<&Metadata> for Stamp {
     fn from(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
 
-        let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
+        let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(SECOND).wrapping_add(rest);
         Self {
             device: metadata.dev(),
             inode: metadata.ino(),
@@ -45,7 +65,7 @@ impl From<&Metadata> for Stamp {
 
     #[cfg(not(unix))]
     fn from(metadata: &Metadata) -> Self {
-        let age = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        let age = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let modified = age.map_or(0, |age| age.as_nanos() as i64);
         Self { device: 0, inode: 0, len: metadata.len(), modified, changed: modified }
     }

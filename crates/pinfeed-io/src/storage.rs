@@ -6,7 +6,8 @@
 pub enum Storage {
     /// Arrays and shards are mapped in place, and loose files are read when they are asked for.
     ///
-    /// The page cache holds the only copy, and the coming samples are read ahead.
+    /// The page cache holds the only copy, and the coming samples are read ahead. On a network or FUSE file
+    /// system nothing is mapped, so that a failed read is an error, and can be tried again.
     #[default]
     Mapped,
     /// Everything is read into RAM on opening: for slow or shared disks, and data that fits in memory.

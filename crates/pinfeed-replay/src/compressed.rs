@@ -5,8 +5,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
-use pinfeed_core::{Backend, BoxError, Element, Error, Result, Sample};
+use pinfeed_core::internal::{ColumnSpec, ListItem, SingleColumn, single_column_sample};
+use pinfeed_core::{BoxError, Element, Error, Result, Scratch};
 use smallvec::SmallVec;
 
 use crate::lz4;
@@ -120,26 +120,19 @@ impl<E: Element> Compressed<E> {
     }
 }
 
-impl<E: Element> Sample for Compressed<E> {
-    type Batch<B: Backend> = B::Tensor<E>;
-
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        description.push(ColumnSpec::new(E::DTYPE, &self.shape));
-        Ok(())
-    }
-
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        row.column(|bytes, _| self.expand(bytes))
-    }
-
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
-    }
-}
-
 impl<E: Element> SingleColumn for Compressed<E> {
     type Element = E;
+
+    fn spec(&self, _: &mut Scratch) -> Result<ColumnSpec, BoxError> {
+        Ok(ColumnSpec::new(E::DTYPE, &self.shape))
+    }
+
+    fn write_row(&self, row: &mut [u8], _: &mut Scratch) -> Result<(), BoxError> {
+        self.expand(row)
+    }
 }
+
+single_column_sample!([E: Element] Compressed<E> => E);
 
 impl<E: Element> ListItem for Compressed<E> {}
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use pinfeed_core::internal::{Assembler, Description, RowWriter};
-use pinfeed_core::{Backend, BoxError, Sample};
+use pinfeed_core::{Backend, BoxError, Sample, Scratch};
 
 /// An item drawn from a [`Replay`](crate::Replay), with its key and its importance weight.
 ///
@@ -75,17 +75,17 @@ impl<T: Sample + Sync> Sample for Sampled<T> {
     type Batch<B: Backend> = SampledBatch<B, T>;
     const NEEDS_WHOLE_BATCH: bool = T::NEEDS_WHOLE_BATCH;
 
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        self.item.describe(description)?;
-        (self.key, self.weight).describe(description)
+    fn describe_columns(&self, description: &mut Description, scratch: &mut Scratch) -> Result<(), BoxError> {
+        self.item.describe_columns(description, scratch)?;
+        (self.key, self.weight).describe_columns(description, scratch)
     }
 
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        self.item.write(row)?;
-        (self.key, self.weight).write(row)
+    fn write_columns(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        self.item.write_columns(row)?;
+        (self.key, self.weight).write_columns(row)
     }
 
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        SampledBatch { items: T::assemble(batch), keys: batch.tensor(), weights: batch.tensor() }
+    fn assemble_batch<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
+        SampledBatch { items: T::assemble_batch(batch), keys: batch.tensor(), weights: batch.tensor() }
     }
 }

@@ -3,8 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use pinfeed_core::BoxError;
-use pinfeed_core::internal::{Buffer, HostColumn};
+use pinfeed_batch::{AnyElement, BoxError, HostTensor};
 use tch::{Device, Tensor};
 
 use crate::form::Form;
@@ -32,13 +31,13 @@ unsafe extern "C" {
 }
 
 /// A tensor over the column's own memory.
-pub fn lend(column: HostColumn) -> Result<Tensor, BoxError> {
-    let form = Form::of(&column.layout)?;
-    if column.buffer.bytes().is_empty() {
+pub fn lend(mut column: HostTensor<AnyElement>) -> Result<Tensor, BoxError> {
+    let form = Form::of(column.layout())?;
+    if column.as_bytes().is_empty() {
         return form.allocate(Device::Cpu);
     }
-    let (data, mut tensor) = (column.buffer.as_ptr().as_ptr().cast(), ptr::null_mut());
-    let owner = Box::into_raw(Box::new(column.buffer));
+    let (data, mut tensor) = (column.as_mut_ptr().cast(), ptr::null_mut());
+    let owner = Box::into_raw(Box::new(column));
     // SAFETY: the form covers exactly the buffer's bytes, which `owner` keeps until libtorch calls the deleter.
     let status = unsafe {
         torch_from_blob(
@@ -69,5 +68,5 @@ pub fn lend(column: HostColumn) -> Result<Tensor, BoxError> {
 /// Called once for each lent buffer, on whichever thread drops its last view.
 unsafe extern "C" fn give_back(_data: *mut c_void, owner: *mut c_void) {
     // SAFETY: `owner` is the box that `lend` let go of, and a buffer may be sent between threads.
-    drop(unsafe { Box::from_raw(owner.cast::<Buffer>()) });
+    drop(unsafe { Box::from_raw(owner.cast::<HostTensor<AnyElement>>()) });
 }

@@ -1,7 +1,6 @@
 //! A column's type, sizes and strides, as libtorch names them.
 
-use pinfeed_core::internal::ColumnLayout;
-use pinfeed_core::{BoxError, DType};
+use pinfeed_batch::{BoxError, ColumnLayout, DType};
 use tch::{Device, Kind, TchError, Tensor};
 
 // From libtorch's stable C interface. tch keeps its own codes private.
@@ -46,10 +45,10 @@ pub struct Form {
 
 impl Form {
     pub fn of(column: &ColumnLayout) -> Result<Self, BoxError> {
-        let known = TYPES.iter().find(|(dtype, ..)| *dtype == column.dtype);
-        let &(_, kind, code) = known.ok_or_else(|| format!("tch has no tensors of {}", column.dtype))?;
+        let known = TYPES.iter().find(|(dtype, ..)| *dtype == column.dtype());
+        let &(_, kind, code) = known.ok_or_else(|| format!("tch has no tensors of {}", column.dtype()))?;
         let mut sizes =
-            column.shape.iter().map(|&size| i64::try_from(size)).collect::<Result<Vec<_>, _>>()?;
+            column.shape().iter().map(|&size| i64::try_from(size)).collect::<Result<Vec<_>, _>>()?;
         let mut strides = vec![1_i64; sizes.len()];
         for axis in (1..sizes.len()).rev() {
             strides[axis - 1] = strides[axis].saturating_mul(sizes[axis].max(1));

@@ -1,18 +1,19 @@
 //! The backend of [pinfeed](https://docs.rs/pinfeed) that delivers tch tensors, on the CPU or on CUDA.
 //!
-//! Depend on `pinfeed` with its `tch` feature, which re-exports [`Tch`] and [`from_tensor`].
+//! Depend on `pinfeed` with its `tch` feature, which re-exports what is public here.
 
 mod cpu;
 mod cuda;
 mod dataset;
 mod form;
 mod os;
-mod ring;
-mod widen;
 
+pub use cuda::device_for;
 pub use dataset::from_tensor;
-use pinfeed_core::{Backend, BoxError, Host};
-use ring::TchRing;
+use form::Form;
+use pinfeed_batch::{
+    AnyElement, Backend, BoxError, ColumnLayout, DType, DeviceStream, DeviceTensor, Gpu, HostTensor,
+};
 use tch::{Device, Tensor};
 
 /// Delivers batches as [`tch::Tensor`]s on one device.
@@ -49,13 +50,30 @@ impl Tch {
 }
 
 impl Backend for Tch {
+    type Column = Tensor;
     type Tensor<E> = Tensor;
-    type Ring = TchRing;
 
-    fn open(&self, depth: usize) -> Result<TchRing, BoxError> {
+    /// i64 is what libtorch takes for tokens, classes and indices.
+    fn element_type(&self, written: DType) -> DType {
+        if matches!(written, DType::U16 | DType::U32 | DType::U64) { DType::I64 } else { written }
+    }
+
+    fn adopt(&self, column: HostTensor<AnyElement>) -> Result<Tensor, BoxError> {
+        cpu::lend(column)
+    }
+
+    fn tensor<E>(column: Tensor) -> Tensor {
+        column
+    }
+
+    fn gpu(&self) -> Result<Option<Gpu>, BoxError> {
         match self.device {
-            Device::Cpu => Host.open(depth).map(TchRing::Cpu),
-            Device::Cuda(ordinal) => cuda::open(ordinal, depth).map(|ring| TchRing::Cuda(Box::new(ring))),
+            Device::Cpu => Ok(None),
+            Device::Cuda(ordinal) => cuda::gpu(ordinal).map(Some).map_err(|cause| {
+                let cure =
+                    "`Device::cuda_if_available()` picks a device that works, and `device_for` a rank's own";
+                format!("cannot use Device::Cuda({ordinal}): {cause}; {cure}").into()
+            }),
             other => {
                 let cure = "load on Device::Cpu and move each batch with `to_device`";
                 Err(format!("cannot load onto Device::{other:?}; {cure}").into())
@@ -63,7 +81,16 @@ impl Backend for Tch {
         }
     }
 
-    fn tensor<E>(column: Tensor) -> Tensor {
-        column
+    fn empty(&self, layout: &ColumnLayout) -> Result<DeviceTensor<Tensor>, BoxError> {
+        let tensor = Form::of(layout)?.allocate(self.device)?;
+        let address = tensor.data_ptr() as u64;
+        // SAFETY: the tensor is dense, and libtorch works in each device's primary context. Its allocator reuses a
+        // block only on the stream that was current when the block was made, which orders all its uses.
+        Ok(unsafe { DeviceTensor::new(tensor, address, layout.bytes()) })
+    }
+
+    fn current_stream(&self) -> Result<DeviceStream, BoxError> {
+        let Device::Cuda(ordinal) = self.device else { return Err("only a CUDA device has streams".into()) };
+        cuda::current_stream(ordinal)
     }
 }

@@ -1,25 +1,68 @@
 //! Loading libtorch's CUDA half, which only Linux is set up for.
 
+use std::error::Error;
+use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use libloading::Library;
 
-/// `None` on a CPU build of libtorch.
-pub fn libtorch_cuda() -> Option<&'static Library> {
-    static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
-    LIBRARY.get_or_init(load).as_ref()
+/// From libtorch's stable C interface. It is looked up, as a CPU build of libtorch lacks it.
+type CurrentStream = unsafe extern "C" fn(device: i32, stream: *mut *mut c_void) -> i32;
+
+pub struct LibtorchCuda {
+    pub current_stream: CurrentStream,
+    _libraries: Vec<Library>,
+}
+
+pub fn libtorch_cuda() -> Result<&'static LibtorchCuda, String> {
+    static LOADED: OnceLock<Result<LibtorchCuda, Box<dyn Error + Send + Sync>>> = OnceLock::new();
+    LOADED.get_or_init(load).as_ref().map_err(|error| {
+        format!(
+            "this libtorch is a CPU build, or libtorch_cuda did not load ({})",
+            error.source().unwrap_or(&**error)
+        )
+    })
 }
 
 #[cfg(target_os = "linux")]
-fn load() -> Option<Library> {
+fn load() -> Result<LibtorchCuda, Box<dyn Error + Send + Sync>> {
     use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_LAZY};
     // SAFETY: the library's initialisers register its kernels with libtorch, as they do when it is linked.
-    unsafe { unix::Library::open(Some("libtorch_cuda.so"), RTLD_LAZY | RTLD_GLOBAL) }.ok().map(Library::from)
+    let library =
+        Library::from(unsafe { unix::Library::open(Some("libtorch_cuda.so"), RTLD_LAZY | RTLD_GLOBAL) }?);
+    // SAFETY: this is the function's signature, and the library is never unloaded.
+    let current_stream: CurrentStream = *unsafe { library.get("aoti_torch_get_current_cuda_stream") }?;
+    let libraries = nvrtc_builtins(current_stream as *const c_void).into_iter().flatten();
+    Ok(LibtorchCuda { current_stream, _libraries: libraries.chain([library]).collect() })
+}
+
+/// libtorch compiles some operations, such as `prod`, as they are first used. Its compiler opens a library by name
+/// that a wheel keeps off the search path, in `nvidia/*/lib` beside `torch`. Python's `import torch` loads it too.
+#[cfg(target_os = "linux")]
+fn nvrtc_builtins(in_libtorch: *const c_void) -> Option<Vec<Library>> {
+    use std::ffi::{CStr, OsStr};
+    use std::os::unix::ffi::OsStrExt;
+    use std::path::Path;
+
+    // SAFETY: `dladdr` fills the plain struct, and where it succeeds gives a path that ends in a NUL.
+    let libtorch = unsafe {
+        let mut found = std::mem::zeroed();
+        (libc::dladdr(in_libtorch, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?
+    };
+    let packages = Path::new(OsStr::from_bytes(libtorch.to_bytes())).with_file_name("../../nvidia");
+    let folders =
+        packages.read_dir().ok()?.flatten().flat_map(|package| package.path().join("lib").read_dir());
+    let builtins = folders
+        .flatten()
+        .flatten()
+        .filter(|file| file.file_name().as_bytes().starts_with(b"libnvrtc-builtins.so."));
+    // SAFETY: the library holds only data.
+    Some(builtins.flat_map(|file| unsafe { Library::new(file.path()) }).collect())
 }
 
 #[cfg(not(target_os = "linux"))]
-fn load() -> Option<Library> {
-    None
+fn load() -> Result<LibtorchCuda, Box<dyn Error + Send + Sync>> {
+    Err("pinfeed loads it only on Linux".into())
 }
 
 /// No symbol of libtorch_cuda is named, so the linker drops it, and libtorch then sees no GPU. It keeps
@@ -30,7 +73,7 @@ fn load() -> Option<Library> {
 #[unsafe(link_section = ".init_array")]
 static LOAD_BEFORE_MAIN: extern "C" fn() = {
     extern "C" fn load_before_main() {
-        libtorch_cuda();
+        let _ = libtorch_cuda();
     }
     load_before_main
 };

@@ -35,6 +35,9 @@
 //! | sample by weight, class or length | [`Order`] |
 //! | load data that has no length | [`Stream`], [`StreamLoader`] |
 //! | decode straight into the batch | [`Field`] |
+//! | name a sample's fields at run time | [`Record`] |
+//! | own the iterator, or wait with a time limit | [`Feed`] |
+//! | deliver another library's tensors | [`Backend`], [`backend`] |
 #![cfg_attr(
     feature = "files",
     doc = "| read `.npy`, safetensors, `torch.save` and the like | [`Array`], [`ArrayFile`], [`Cifar`] |
@@ -61,6 +64,7 @@
 //! | `ndarray-0_16`, `ndarray-0_17` | no | that ndarray's arrays as data sets, samples and views of a batch |
 //! | `replay`, `replay-zstd` | no | `Replay`, a buffer for reinforcement learning |
 //! | `load-libtorch-cuda` | yes | with `tch`, loads `libtorch_cuda`, without which libtorch sees no GPU |
+//! | `cuda` | with `tch` | `backend::cuda`, the pinned ring for a backend of your own |
 //! | `nvtx` | no | NVTX ranges around each stage |
 //!
 //! Without `tch`, batches arrive on the [`Host`] as [`HostTensor`]s.
@@ -68,11 +72,11 @@
 
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
-    ErrorKind, Fault, Field, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch, Loader, LoaderBuilder,
-    Masked, MaskedBatch, Memory, OnFault, OnHost, OptionalBatch, Order, Padded, PaddedBatch, Ragged,
-    RaggedBatch, Report, Result, Rng, Sample, Scratch, Shaped, SlowSample, Stages, State, Stream,
-    StreamBatches, StreamLoader, Streamed, Subset, Target, Verdict, Waits, Zip, bf16, f16, from_fn,
-    try_from_fn,
+    ErrorKind, Fault, Feed, Field, FieldBatch, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch,
+    Loader, LoaderBuilder, Masked, MaskedBatch, Memory, OnFault, OnHost, OptionalBatch, Order, Padded,
+    PaddedBatch, Ragged, RaggedBatch, Record, RecordBatch, RecordField, Report, Result, Rng, Sample, Scratch,
+    Shaped, SlowSample, Stages, State, Stream, StreamBatches, StreamLoader, Streamed, Subset, Target,
+    Verdict, Waits, Zip, bf16, f16, from_fn, loader, try_from_fn,
 };
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
@@ -87,7 +91,7 @@ pub use pinfeed_replay::{
     Compressed, InsertError, Replay, ReplayBuilder, ReplayWriter, Sampled, SampledBatch,
 };
 #[cfg(feature = "tch")]
-pub use pinfeed_tch::{Tch, from_tensor};
+pub use pinfeed_tch::{Tch, device_for, from_tensor};
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
     Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,
@@ -98,6 +102,31 @@ pub use pinfeed_vision::{
 pub use pinfeed_vision::{
     ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards,
 };
+
+/// [`Context`], by a name that `anyhow::Context` leaves free.
+pub type SampleContext = Context;
+
+/// [`Stream`], by a name that `futures::Stream` leaves free.
+pub type SampleStream<T> = Stream<T>;
+
+/// [`Array`], by a name that `ndarray::Array` leaves free.
+#[cfg(feature = "files")]
+pub type DataArray<E> = Array<E>;
+
+/// What a [`Backend`] of your own needs.
+pub mod backend {
+    pub use pinfeed_batch::{Backend, ColumnLayout, DeviceStream, DeviceTensor, Gpu};
+    #[cfg(feature = "cuda")]
+    pub use pinfeed_cuda::cuda;
+}
+
+/// The prelude's traits alone, for their methods: `use pinfeed::traits::*` brings in no name that anyhow,
+/// ndarray or futures has.
+pub mod traits {
+    pub use crate::{Dataset, IntoDataset, Sample};
+    #[cfg(feature = "vision")]
+    pub use crate::{ImageOptions, IntoImages, Mix};
+}
 
 /// What the code that `#[derive(Sample)]` writes builds on. It is not part of the public API.
 #[doc(hidden)]

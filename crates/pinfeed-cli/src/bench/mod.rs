@@ -56,6 +56,9 @@ pub struct Bench {
     /// Print one line of JSON for each worker count
     #[arg(long)]
     json: bool,
+    /// Upload the array to --device once, and make each batch there; for cifar and tokens
+    #[arg(long, requires = "device")]
+    resident: bool,
     #[command(flatten)]
     device: DeviceOption,
     #[command(flatten)]
@@ -86,6 +89,11 @@ struct Measurement {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let counts = self.worker_counts();
+        if self.resident && !matches!(self.workload, Workload::Cifar | Workload::Tokens) {
+            bail!(Usage(
+                "--resident keeps an array on the device, so it is for the workloads cifar and tokens".into()
+            ));
+        }
         self.check_outputs(counts.len())?;
         let draft = (self.timeline.is_some() && self.trace.is_none()).then(tempfile::NamedTempFile::new);
         let draft = draft.transpose().context("cannot make a temporary file for the timeline's trace")?;
@@ -144,8 +152,13 @@ impl Bench {
             self.data.display(),
             terminal::count(epoch_size, "sample", "samples"),
         );
-        let mut builder =
-            self.cache.apply(builder).batch_size(batch_size).drop_last(true).num_workers(trial.workers);
+        let mut builder = self
+            .cache
+            .apply(builder)
+            .resident(self.resident)
+            .batch_size(batch_size)
+            .drop_last(true)
+            .num_workers(trial.workers);
         if let Some(path) = trial.trace {
             builder = builder.trace(path);
         }

@@ -3,6 +3,7 @@
 mod arrays;
 mod kind;
 
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -40,6 +41,12 @@ pub struct SourceOptions {
     /// Take a manifest's labels as text, even where they look like numbers
     #[arg(long)]
     text_labels: bool,
+    /// The character between a manifest's cells, or `tab` [default: whichever of , ; tab | fits]
+    #[arg(long, value_name = "CHAR", value_parser = parse_delimiter)]
+    delimiter: Option<char>,
+    /// The line of a manifest that names its columns, counted from 1
+    #[arg(long, value_name = "LINE")]
+    header_row: Option<NonZero<u64>>,
     /// Take only this array of an array file
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
@@ -80,6 +87,12 @@ impl SourceOptions {
         if let Some(name) = &self.label_column {
             options = options.label_column(name);
         }
+        if let Some(delimiter) = self.delimiter {
+            options = options.delimiter(delimiter);
+        }
+        if let Some(line) = self.header_row {
+            options = options.header_row(line.get());
+        }
         let manifest = options.open(path)?;
         Ok(Source::labelled(manifest.classes().into(), manifest))
     }
@@ -89,12 +102,20 @@ impl SourceOptions {
         if self.array.is_some() && kind != Kind::Arrays {
             bail!(Usage(format!("{path}: this is not an array file, so --array has no meaning")));
         }
-        if (self.path_column.is_some() || self.label_column.is_some() || self.text_labels)
-            && kind != Kind::Manifest
+        let names_columns = self.path_column.is_some() || self.label_column.is_some() || self.text_labels;
+        if (names_columns || self.delimiter.is_some() || self.header_row.is_some()) && kind != Kind::Manifest
         {
             bail!(Usage(format!("{path}: this is not a manifest, so it has no columns to choose")));
         }
         Ok(())
+    }
+}
+
+fn parse_delimiter(text: &str) -> Result<char, &'static str> {
+    if text.eq_ignore_ascii_case("tab") || text == "\\t" {
+        Ok('\t')
+    } else {
+        text.parse().or(Err("give one character, or `tab`"))
     }
 }
 

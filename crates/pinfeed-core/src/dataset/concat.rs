@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use pinfeed_batch::internal::StoredArray;
+
 use super::{Dataset, IntoDataset, check_index, fingerprint_of, or_each};
 use crate::BoxError;
 
@@ -88,6 +90,10 @@ impl<T: Send + 'static> Dataset for Concat<T> {
             part.blocks().into_iter().map(move |block| start + block.start..start + block.end)
         };
         self.parts.iter().zip(&self.bounds).flat_map(shifted).collect()
+    }
+
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        self.parts.iter().flat_map(Dataset::stored_arrays).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

@@ -38,6 +38,12 @@ macro_rules! forward_dataset_methods {
             $part.blocks()
         }
     };
+    (@stored_arrays $this:ident $part:expr) => {
+        fn stored_arrays(&self) -> Vec<$crate::internal::StoredArray> {
+            let $this = self;
+            $part.stored_arrays()
+        }
+    };
     (@fingerprint $this:ident $part:expr) => {
         fn fingerprint(&self) -> Option<u64> {
             let $this = self;
@@ -59,7 +65,7 @@ macro_rules! pointer_datasets {
                 D::get_many(self, indices)
             }
 
-            forward_dataset_methods!(len, name, will_need, blocks, fingerprint => |this| **this);
+            forward_dataset_methods!(len, name, will_need, blocks, stored_arrays, fingerprint => |this| **this);
         }
     )*};
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use pinfeed_batch::internal::StoredArray;
+
 use super::{Dataset, check_index};
 use crate::BoxError;
 
@@ -9,6 +11,14 @@ use crate::BoxError;
 pub struct FromFn<T> {
     len: usize,
     get: Arc<dyn Fn(usize) -> Result<T, BoxError> + Send + Sync>,
+    stored: Option<StoredArray>,
+}
+
+impl<T> FromFn<T> {
+    #[cfg(any(feature = "ndarray-0_16", feature = "ndarray-0_17"))]
+    pub(crate) fn with_stored_array(self, stored: Option<StoredArray>) -> Self {
+        Self { stored, ..self }
+    }
 }
 
 /// A data set of `len` samples, each computed from its index.
@@ -28,7 +38,7 @@ pub fn try_from_fn<T>(
     len: usize,
     get: impl Fn(usize) -> Result<T, BoxError> + Send + Sync + 'static,
 ) -> FromFn<T> {
-    FromFn { len, get: Arc::new(get) }
+    FromFn { len, get: Arc::new(get), stored: None }
 }
 
 impl<T: Send + 'static> Dataset for FromFn<T> {
@@ -42,10 +52,14 @@ impl<T: Send + 'static> Dataset for FromFn<T> {
         check_index(index, self.len)?;
         (self.get)(index)
     }
+
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        self.stored.iter().cloned().collect()
+    }
 }
 
 impl<T> Clone for FromFn<T> {
     fn clone(&self) -> Self {
-        Self { len: self.len, get: self.get.clone() }
+        Self { len: self.len, get: self.get.clone(), stored: self.stored.clone() }
     }
 }

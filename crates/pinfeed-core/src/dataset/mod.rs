@@ -15,10 +15,10 @@ use std::sync::Arc;
 pub use adapt::Adapted;
 pub use concat::Concat;
 pub use from_fn::{FromFn, from_fn, try_from_fn};
+use pinfeed_batch::internal::{StoredArray, error_of_sample};
 pub use subset::Subset;
 pub use zip::Zip;
 
-use crate::error::sample_error;
 use crate::{BoxError, Error, ErrorKind, Result};
 
 /// Samples with random access. All workers share one value, so there is one copy of the data.
@@ -104,6 +104,12 @@ pub trait Dataset: Send + Sync + 'static {
     /// It must survive a move to another folder or machine, so never hash a root path or a file time.
     fn fingerprint(&self) -> Option<u64> {
         None
+    }
+
+    /// The arrays that its samples are views of, for a resident loader.
+    #[doc(hidden)]
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        Vec::new()
     }
 
     /// [`get`](Self::get) as a loader calls it: the index is checked, and an error names the sample.
@@ -270,6 +276,16 @@ macro_rules! debug_as_length {
 }
 
 debug_as_length!(Adapted<D: Dataset, T: Send>, Concat<T: Send>, FromFn<T: Send>, Subset<T: Send>, Zip<A: Send, B: Send>);
+
+/// The error that blames the sample `index` of `dataset`.
+pub fn sample_error(
+    dataset: &(impl Dataset + ?Sized),
+    index: usize,
+    kind: ErrorKind,
+    cause: BoxError,
+) -> Error {
+    error_of_sample(kind, index, dataset.name(index), cause)
+}
 
 /// The error that every source gives for an index past its end.
 #[inline]

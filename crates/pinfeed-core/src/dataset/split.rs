@@ -18,6 +18,10 @@ pub(super) fn split<L: Ord, const N: usize>(
             "the fractions of a split must be at least 0 and add up to 1, and {fractions:?} do not"
         )));
     }
+    // A file may claim any number of empty rows. Each index is held twice below.
+    if Vec::<[usize; 2]>::new().try_reserve_exact(len).is_err() {
+        return Err(Error::argument(format!("there is no memory to split {len} samples")));
+    }
     let mut classes: BTreeMap<L, Vec<usize>> = BTreeMap::new();
     labels.into_iter().enumerate().for_each(|(index, label)| classes.entry(label).or_default().push(index));
     let labelled: usize = classes.values().map(Vec::len).sum();

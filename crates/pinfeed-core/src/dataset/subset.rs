@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use pinfeed_batch::internal::StoredArray;
+
 use super::{Dataset, block_of, check_index, fingerprint_of};
 use crate::{BoxError, Error, Result};
 
@@ -66,6 +68,10 @@ impl<T: Send + 'static> Dataset for Subset<T> {
             start += together.len();
         }
         blocks
+    }
+
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        self.whole.stored_arrays()
     }
 
     fn fingerprint(&self) -> Option<u64> {

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use pinfeed_batch::internal::StoredArray;
+
 use super::{Dataset, block_of, fingerprint_of, or_each};
 use crate::{BoxError, Error, Result};
 
@@ -70,6 +72,10 @@ impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {
         bounds.dedup();
         let pieces = bounds.windows(2).map(|pair| pair[0]..pair[1]);
         pieces.filter(|piece| sides.iter().any(|side| block_of(side, piece.start).is_some())).collect()
+    }
+
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        [self.first.stored_arrays(), self.second.stored_arrays()].concat()
     }
 
     fn fingerprint(&self) -> Option<u64> {

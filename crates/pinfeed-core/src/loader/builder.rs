@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Indexed;
-use super::options::Options;
-use crate::batch::Pipeline;
+use crate::engine::Options;
 use crate::extension::Extension;
+use crate::make::Pipeline;
 use crate::{BoxError, Context, OnFault};
 
 /// The transforms and options of a loader whose samples are, so far, of type `T`.
@@ -102,7 +102,8 @@ impl<T, K> LoaderBuilder<T, K> {
 
     /// How many steps are loaded ahead of the loop, by all workers together.
     ///
-    /// The default is 3, or more where that is needed to give each worker two samples.
+    /// The default is 3, or more where that is needed to give each worker two samples, or two runs of
+    /// tiny ones.
     #[doc(alias = "prefetch_factor")]
     pub fn prefetch(mut self, depth: usize) -> Self {
         self.options.depth = Some(depth);
@@ -132,15 +133,30 @@ impl<T, K> LoaderBuilder<T, K> {
 
     /// How long the loop waits for the workers to make one step. After that it gets an error that
     /// names the stuck sample. There is no limit by default, and none with 0 workers. It does not
-    /// cover a wait for a busy GPU, which is the model's time.
+    /// cover a wait for a GPU: see [`device_timeout`](Self::device_timeout).
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = Some(timeout);
         self
     }
 
+    /// How long any one wait for a GPU may take: to open it, to pin memory, or for it to take a batch. After that
+    /// the loop gets an error of the kind `Timeout`. There is no limit by default.
+    ///
+    /// A busy GPU takes a batch only as your model gets on, so allow for a few of its slowest steps.
+    pub fn device_timeout(mut self, timeout: Duration) -> Self {
+        self.options.device_timeout = Some(timeout);
+        self
+    }
+
+    /// Whether warnings stay off stderr. The report lists them either way.
+    pub fn quiet(mut self, quiet: bool) -> Self {
+        self.options.is_quiet = quiet;
+        self
+    }
+
     /// Writes a timeline to `path`, for [Perfetto](https://ui.perfetto.dev) to open, with a track for the
     /// loop, the copy and each worker. The file is whole after every step, however the program ends.
-    /// Give each rank a path of its own.
+    /// Give each rank a path of its own. It replaces an earlier trace, and no other file.
     pub fn trace(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.trace = Some(path.into());
         self

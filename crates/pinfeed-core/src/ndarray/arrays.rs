@@ -1,9 +1,11 @@
-//! The impls for one version of ndarray.
+//! The impl for one version of ndarray.
 
-use super::ndarray::{
-    ArcArray, ArrayBase, ArrayView, ArrayViewMut, Axis, Data, DataOwned, Dimension, IxDyn, RemoveAxis,
-};
-use crate::{BoxError, Element, Error, Field, FromFn, HostTensor, IntoDataset, Result, Scratch, try_from_fn};
+use std::sync::Arc;
+
+use pinfeed_batch::internal::{SharedBytes, StoredArray};
+
+use super::ndarray::{ArcArray, ArrayBase, Axis, DataOwned, Dimension, RemoveAxis};
+use crate::{Element, FromFn, IntoDataset, try_from_fn};
 
 /// With an `ndarray-*` feature: the rows along the first axis, which share the array's memory.
 impl<E: Element, S: DataOwned<Elem = E>, D: RemoveAxis + 'static> IntoDataset for ArrayBase<S, D> {
@@ -12,54 +14,28 @@ impl<E: Element, S: DataOwned<Elem = E>, D: RemoveAxis + 'static> IntoDataset fo
 
     fn into_dataset(self) -> Self::Dataset {
         let array = self.into_shared();
+        let stored = array.is_standard_layout().then(|| stored(RowMajor(array.clone())));
         // An array without axes is given one sample, so that there is a place for its error.
         let len = array.shape().first().copied().unwrap_or(1);
-        try_from_fn(len, move |index| match array.ndim() {
+        let rows = try_from_fn(len, move |index| match array.ndim() {
             0 => Err("the array is a single value, with no axis of samples".into()),
             _ => Ok(array.clone().index_axis_move(Axis(0), index)),
-        })
+        });
+        rows.with_stored_array(stored)
     }
 }
 
-/// With an `ndarray-*` feature: one row of a tensor, whatever the array's order in memory.
-impl<E: Element, S: Data<Elem = E> + Send + 'static, D: Dimension + 'static> Field for ArrayBase<S, D> {
-    type Element = E;
-    const WRITES_WHOLE_ROW: bool = true;
+struct RowMajor<E, D>(ArcArray<E, D>);
 
-    fn shape(&self) -> impl AsRef<[usize]> {
-        ArrayBase::shape(self)
-    }
-
-    fn write(&self, row: &mut [E], _: &mut Scratch) -> Result<(), BoxError> {
-        match self.as_slice() {
-            Some(values) => row.copy_from_slice(values),
-            None => ArrayViewMut::from_shape(self.raw_dim(), row)?.assign(self),
-        }
-        Ok(())
+impl<E: Element, D: Dimension> AsRef<[u8]> for RowMajor<E, D> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(self.0.as_slice().expect("the order is row-major"))
     }
 }
 
-/// With an `ndarray-*` feature: a view without a copy. It is an error if `D` has another number of axes.
-impl<'a, E: Element, D: Dimension> TryFrom<&'a HostTensor<E>> for ArrayView<'a, E, D> {
-    type Error = Error;
-
-    fn try_from(tensor: &'a HostTensor<E>) -> Result<Self> {
-        Self::from_shape(dimension::<D>(tensor.shape())?, tensor.as_slice()).map_err(Error::argument)
-    }
-}
-
-/// With an `ndarray-*` feature: a view through which to change the tensor.
-impl<'a, E: Element, D: Dimension> TryFrom<&'a mut HostTensor<E>> for ArrayViewMut<'a, E, D> {
-    type Error = Error;
-
-    fn try_from(tensor: &'a mut HostTensor<E>) -> Result<Self> {
-        Self::from_shape(dimension::<D>(tensor.shape())?, tensor.as_mut_slice()).map_err(Error::argument)
-    }
-}
-
-fn dimension<D: Dimension>(shape: &[usize]) -> Result<D> {
-    D::from_dimension(&IxDyn(shape)).ok_or_else(|| {
-        let (found, wanted) = (shape.len(), D::NDIM.unwrap_or_default());
-        Error::argument(format!("a tensor of shape {shape:?} has {found} axes, and the view has {wanted}"))
-    })
+fn stored<E: Element, D: Dimension + 'static>(array: RowMajor<E, D>) -> StoredArray {
+    let (name, bytes) = (format!("an ndarray of shape {:?}", array.0.shape()), array.as_ref().len() as u64);
+    let array = Arc::new(array);
+    let id = Arc::as_ptr(&array).addr();
+    StoredArray { id, name, bytes, load: Arc::new(move || Ok(array.clone() as SharedBytes)) }
 }

@@ -1,4 +1,4 @@
-//! Arrays of the `ndarray` crate: as data sets, as samples, and as views of a batch.
+//! Arrays of the `ndarray` crate as data sets.
 //!
 //! Each version of ndarray has types of its own, so one file is compiled once for each. It holds
 //! only trait impls, which a further version can join without a clash of names.

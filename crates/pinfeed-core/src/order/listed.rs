@@ -17,6 +17,10 @@ impl<F: Fn(u64, &mut Rng) -> Vec<usize> + Send + Sync> Sampler for Indices<F> {
         Ok(hash_values(self.0(first.epoch, &mut first.rng.clone()).into_iter().map(|index| index as u64)))
     }
 
+    fn has_varying_epochs(&self) -> bool {
+        true
+    }
+
     fn plan(self: Arc<Self>, mut setting: Setting) -> Result<Sequence, String> {
         sequence_of(self.0(setting.epoch, &mut setting.rng), &setting)
     }
@@ -32,6 +36,10 @@ impl<F: Fn(u64, &mut Rng) -> Vec<Vec<usize>> + Send + Sync> Sampler for Batches<
     fn check(&self, first: &Setting) -> Result<u64, String> {
         let batches = self.0(first.epoch, &mut first.rng.clone());
         Ok(hash_values(batches.iter().map(|batch| hash_values(batch.iter().map(|&index| index as u64)))))
+    }
+
+    fn has_varying_epochs(&self) -> bool {
+        true
     }
 
     fn plan(self: Arc<Self>, mut setting: Setting) -> Result<Sequence, String> {

@@ -139,6 +139,11 @@ trait Sampler: Send + Sync {
     /// Checks the arguments, and returns a hash of them for saved states. `first` is epoch 0's.
     fn check(&self, first: &Setting) -> Result<u64, String>;
 
+    /// Whether epochs may differ in length.
+    fn has_varying_epochs(&self) -> bool {
+        false
+    }
+
     /// One epoch. This may run on the user's thread, so a long computation waits for the first `index`.
     fn plan(self: Arc<Self>, setting: Setting) -> Result<Sequence, String>;
 }

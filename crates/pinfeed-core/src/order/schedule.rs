@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use pinfeed_batch::internal::MAX_ROWS;
+
 use super::{Dealer, Order, Sequence, Setting};
 use crate::panic::catch;
 use crate::rng::Purpose;
@@ -101,6 +103,16 @@ impl Schedule {
         Self { order, samples, seed, dealer, latest: None, forecast: None }
     }
 
+    /// The same schedule, with nothing planned yet.
+    pub fn unplanned(&self) -> Self {
+        Self::new(self.order.clone(), self.samples, self.seed, self.dealer.clone())
+    }
+
+    /// Whether epochs may differ in their number of steps.
+    pub fn has_varying_epochs(&self) -> bool {
+        self.order.0.has_varying_epochs()
+    }
+
     /// Checks the order's arguments, and returns its name and a hash of them.
     pub fn identify(&self) -> Result<(&'static str, u64)> {
         Ok((self.order.0.name(), call_order(|| self.order.0.check(&self.setting(0)))?))
@@ -155,6 +167,16 @@ impl Schedule {
             let cause = format!(
                 "`drop_last` leaves no batch: a step takes {full_step} {}, and an epoch has {units}",
                 unit_name(&plan)
+            );
+            return Err(Error::argument(cause));
+        }
+        let largest = match &plan.sequence.batch_bounds {
+            Some(bounds) => bounds.windows(2).map(|batch| batch[1] - batch[0]).max().unwrap_or(0),
+            None => self.dealer.batch_size.min(units.div_ceil(self.dealer.seats)),
+        };
+        if largest > MAX_ROWS as u64 {
+            let cause = format!(
+                "a batch would have {largest} samples, and the limit is {MAX_ROWS}; lower `batch_size`"
             );
             return Err(Error::argument(cause));
         }

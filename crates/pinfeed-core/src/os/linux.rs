@@ -1,18 +1,12 @@
-//! Hints to Linux, and its figures. Where `/proc` is not mounted, those are zero.
+//! Linux's figures. Where `/proc` is not mounted, most are unknown.
 
 use std::time::Duration;
 
-use procfs::process::{Process, Task};
+use procfs::process::Process;
 use procfs::{CpuInfo, Current, Meminfo};
 use rustix::time::{ClockId, Timespec, clock_gettime};
 
-use super::{CpuTimes, Resident};
-
-/// Asks for huge pages, which spare a large batch most of its page faults and TLB misses.
-pub fn prefer_huge_pages(map: &memmap2::MmapMut) {
-    // A kernel without them refuses, and the memory works all the same.
-    let _ = map.advise(memmap2::Advice::HugePage);
-}
+use super::figures::{CpuTimes, Resident};
 
 pub type Tick = Timespec;
 
@@ -31,36 +25,31 @@ pub fn process_cpu() -> Duration {
     clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }
 
-pub fn thread_cpu() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+pub fn thread_cpu() -> Option<Duration> {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().ok()
 }
 
-pub fn thread_id() -> i32 {
-    let id = || std::fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok();
-    id().unwrap_or(0)
+pub fn thread_id() -> Option<i32> {
+    std::fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok()
 }
 
-/// The sum over these threads of this process.
-pub fn cpu_times(threads: impl IntoIterator<Item = i32>) -> CpuTimes {
-    let mut sum = CpuTimes::default();
-    let Ok(process) = Process::myself() else { return sum };
-    for task in threads.into_iter().filter_map(|id| process.task_from_tid(id).ok()) {
-        add_task(&task, &mut sum);
+/// The sum over these threads of this process, if all their times are known.
+pub fn cpu_times(threads: impl IntoIterator<Item = Option<i32>>) -> Option<CpuTimes> {
+    let (process, mut sum) = (Process::myself().ok()?, CpuTimes::default());
+    for id in threads {
+        let task = process.task_from_tid(id?).ok()?;
+        let stat = task.stat().ok()?;
+        let ticks = |count: u64| Duration::from_secs_f64(count as f64 / procfs::ticks_per_second() as f64);
+        let system = ticks(stat.stime);
+        // `schedstat` is exact where `stat` rounds down to ticks, but not every kernel keeps it.
+        let (running, waiting) =
+            task.schedstat().map_or((0, 0), |times| (times.sum_exec_runtime, times.run_delay));
+        sum.user += ticks(stat.utime).max(Duration::from_nanos(running).saturating_sub(system));
+        sum.system += system;
+        sum.waiting_for_core += Duration::from_nanos(waiting);
+        sum.major_faults += stat.majflt;
     }
-    sum
-}
-
-fn add_task(task: &Task, sum: &mut CpuTimes) {
-    let Ok(stat) = task.stat() else { return };
-    let ticks = |count: u64| Duration::from_secs_f64(count as f64 / procfs::ticks_per_second() as f64);
-    let system = ticks(stat.stime);
-    // `schedstat` is exact where `stat` rounds down to ticks, but not every kernel keeps it.
-    let (running, waiting) =
-        task.schedstat().map_or((0, 0), |times| (times.sum_exec_runtime, times.run_delay));
-    sum.user += ticks(stat.utime).max(Duration::from_nanos(running).saturating_sub(system));
-    sum.system += system;
-    sum.waiting_for_core += Duration::from_nanos(waiting);
-    sum.major_faults += stat.majflt;
+    Some(sum)
 }
 
 pub fn resident_memory() -> Resident {

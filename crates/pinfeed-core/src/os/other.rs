@@ -2,9 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{CpuTimes, Resident};
-
-pub fn prefer_huge_pages(_: &memmap2::MmapMut) {}
+use super::figures::{CpuTimes, Resident};
 
 pub type Tick = Instant;
 
@@ -20,16 +18,16 @@ pub fn process_cpu() -> Duration {
     Duration::ZERO
 }
 
-pub fn thread_cpu() -> Duration {
-    Duration::ZERO
+pub fn thread_cpu() -> Option<Duration> {
+    None
 }
 
-pub fn thread_id() -> i32 {
-    0
+pub fn thread_id() -> Option<i32> {
+    None
 }
 
-pub fn cpu_times(_: impl IntoIterator<Item = i32>) -> CpuTimes {
-    CpuTimes::default()
+pub fn cpu_times(_: impl IntoIterator<Item = Option<i32>>) -> Option<CpuTimes> {
+    None
 }
 
 pub fn resident_memory() -> Resident {

@@ -1,47 +1,57 @@
 //! The threads, lock and atomics under the pool. Unit tests swap this file for a model checker's.
 
-use std::cell::Cell;
 use std::sync::Arc;
-pub(super) use std::sync::atomic::{AtomicU64, AtomicUsize};
+pub(super) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
+pub(super) use std::thread;
 
 pub(super) use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use super::Threads;
-use crate::BoxError;
-use crate::os::{self, CpuTimes};
+use crate::{BoxError, os};
 
-/// A rayon pool of the loader's own. Its threads end when this is dropped and their tasks are done.
+/// How often a worker with nothing to do lets others run before it sleeps. The next task is often that near.
+const LINGERING_ROUNDS: usize = 16;
+
+/// A rayon pool of the loader's own. Its threads end when this is dropped and they have served.
 pub(super) struct Runtime {
-    pool: ThreadPool,
+    _pool: ThreadPool,
     /// The kernel's numbers for the threads that have started.
-    thread_ids: Arc<Mutex<Vec<i32>>>,
+    thread_ids: Arc<Mutex<Vec<Option<i32>>>>,
 }
 
 impl Runtime {
-    pub fn start(count: usize, threads: &mut Threads) -> Result<Self, BoxError> {
+    /// Each thread calls `serve` with its number before rayon gives it anything else.
+    pub fn start(
+        count: usize,
+        threads: &mut Threads,
+        serve: impl Fn(usize) + Send + Sync + 'static,
+    ) -> Result<Self, BoxError> {
         let thread_ids = Arc::<Mutex<Vec<_>>>::default();
         let started = thread_ids.clone();
         let pool = ThreadPoolBuilder::new()
             .num_threads(count)
-            .start_handler(move |_| started.lock().push(os::thread_id()))
+            .start_handler(move |number| {
+                started.lock().push(os::thread_id());
+                serve(number);
+            })
             .spawn_handler(|thread| threads.spawn(format!("pinfeed-{}", thread.index()), || thread.run()))
             .build()?;
-        Ok(Self { pool, thread_ids })
+        Ok(Self { _pool: pool, thread_ids })
     }
 
-    /// Tells `task` whether it runs on top of another. Rayon does that when the user's code waits
-    /// for parallel work of its own.
-    pub fn spawn(&self, task: impl FnOnce(bool) + Send + 'static) {
-        thread_local!(static IS_IN_TASK: Cell<bool> = const { Cell::new(false) });
-        self.pool.spawn(|| {
-            let is_nested = IS_IN_TASK.replace(true);
-            task(is_nested);
-            IS_IN_TASK.set(is_nested);
-        });
+    pub fn thread_ids(&self) -> Vec<Option<i32>> {
+        self.thread_ids.lock().clone()
     }
+}
 
-    pub fn cpu_times(&self) -> CpuTimes {
-        os::cpu_times(self.thread_ids.lock().clone())
+/// Waits a moment, or does a piece of a closure's parallel work. Says whether to stay awake.
+pub(super) fn linger(is_needed: impl Fn() -> bool) -> bool {
+    for _ in 0..LINGERING_ROUNDS {
+        if is_needed() {
+            return true;
+        }
+        thread::yield_now();
     }
+    rayon::yield_now() == Some(Yield::Executed)
 }

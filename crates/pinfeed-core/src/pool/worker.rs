@@ -1,51 +1,61 @@
 //! What one worker keeps from sample to sample.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::PassKind;
+use pinfeed_batch::internal::Description;
+
 use crate::Context;
-use crate::report::{Meter, Stopwatch};
-use crate::ring::Staging;
-use crate::sample::Description;
+use crate::meter::Stopwatch;
 
 /// Tiny samples are claimed in runs of about this long, so that claiming and timing cost little.
 const RUN_TIME: Duration = Duration::from_micros(100);
 const MAX_RUN_LEN: usize = 64;
 
+/// The kinds of task, whose rows take different times.
+#[derive(Clone, Copy)]
+pub(crate) enum TaskKind {
+    Load,
+    Write,
+}
+
 pub(crate) struct Worker {
     pub context: Context,
-    pub staging: Staging,
     pub description: Description,
+    /// Those of the run that is being loaded.
+    pub indices: Vec<usize>,
     pub stopwatch: Stopwatch,
-    number: usize,
-    meter: Arc<Meter>,
-    /// By kind of pass.
+    /// By kind of task.
     run_lens: [usize; 2],
 }
 
 impl Worker {
-    pub fn new(number: usize, context: Context, meter: Arc<Meter>) -> Self {
-        let (staging, description) = Default::default();
-        let stopwatch = Stopwatch::new(meter.trace.is_some());
-        Self { context, staging, description, stopwatch, number, meter, run_lens: [1; 2] }
+    pub fn new(context: Context, stopwatch: Stopwatch) -> Self {
+        Self {
+            context,
+            description: Description::default(),
+            indices: Vec::new(),
+            stopwatch,
+            run_lens: [1; 2],
+        }
     }
 
-    pub(super) fn run_len(&self, kind: PassKind) -> usize {
+    /// How many rows it claims at once.
+    pub fn run_len(&self, kind: TaskKind) -> usize {
         self.run_lens[kind as usize]
     }
 
     /// Does a run of `rows` rows, and sets the next run's length by how long it took.
     pub(super) fn time_run<T>(
         &mut self,
-        kind: PassKind,
+        kind: TaskKind,
         batch: u64,
         rows: usize,
         run: impl FnOnce(&mut Self) -> T,
     ) -> T {
         self.stopwatch.start_run(batch, rows);
         let result = run(self);
-        let fitting = RUN_TIME.as_nanos() * rows as u128 / self.stopwatch.end_run().as_nanos().max(1);
+        let fitting =
+            RUN_TIME.as_nanos() as u64 * rows as u64 / (self.stopwatch.end_run().as_nanos() as u64).max(1);
         let run_len = &mut self.run_lens[kind as usize];
         *run_len = (fitting as usize).clamp(1, (*run_len * 2).min(MAX_RUN_LEN));
         result
@@ -53,9 +63,5 @@ impl Worker {
 
     pub(super) fn forget_pace(&mut self) {
         self.run_lens = [1; 2];
-    }
-
-    pub(super) fn publish_times(&mut self) {
-        self.meter.add_work(self.number, self.stopwatch.take_tally());
     }
 }

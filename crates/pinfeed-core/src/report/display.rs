@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use super::{Memory, Report, Stages};
+use crate::meter::on_one_line;
 
 /// How many of the bad samples are printed. The report's value lists more.
 const PRINTED_FAULTS: usize = 5;
@@ -64,14 +65,10 @@ impl fmt::Display for Report {
 }
 
 fn write_memory(f: &mut fmt::Formatter<'_>, memory: &Memory) -> fmt::Result {
-    let optional = [
-        ("pinned", memory.pinned_bytes),
-        ("GPU", memory.device_bytes),
-        ("index", memory.index_bytes),
-        ("cache", memory.cache_bytes),
-    ];
-    let parts =
-        [("ring", memory.ring_bytes)].into_iter().chain(optional.into_iter().filter(|(_, bytes)| *bytes > 0));
+    let of_sources = memory.source_bytes.iter().map(|(name, &bytes)| (name.as_str(), bytes));
+    let optional =
+        [("pinned", memory.pinned_bytes), ("GPU", memory.device_bytes)].into_iter().chain(of_sources);
+    let parts = [("ring", memory.ring_bytes)].into_iter().chain(optional.filter(|(_, bytes)| *bytes > 0));
     let parts: Vec<_> = parts.map(|(name, bytes)| format!("{name} {}", ByteSize(bytes))).collect();
     line(f, "memory", format_args!("loader: {} ({})", parts.join(", "), trend(memory.loader_growth_per_s)))?;
     line(
@@ -105,9 +102,4 @@ fn trend(per_second: f64) -> String {
         rate if rate < ByteSize::kib(1) => "steady".into(),
         rate => format!("{}{rate} a second", if per_second > 0.0 { '+' } else { '-' }),
     }
-}
-
-/// A file's name may hold line breaks and a terminal's escape codes.
-fn on_one_line(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
 }

@@ -1,13 +1,14 @@
 //! Memory: what is the loader's, what is not, and which of the two is growing.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use pinfeed_batch::internal::RingUsage;
 use serde::{Deserialize, Serialize};
 
 use crate::extension::ExtensionUsage;
 use crate::os;
-use crate::ring::RingUsage;
 
 /// The history is thinned to half when it has this many points, so it spans a run of any length.
 const MAX_POINTS: usize = 64;
@@ -24,11 +25,14 @@ pub struct Memory {
     pub ring_bytes: u64,
     /// The loader's page-locked slots.
     pub pinned_bytes: u64,
-    /// The loader's slots on GPUs.
+    /// The loader's slots and resident arrays on GPUs.
     pub device_bytes: u64,
-    /// The loader's JPEG seek index.
+    /// What sources keep in the loader, by name: `index` and `cache`, for pictures.
+    #[serde(default)]
+    pub source_bytes: BTreeMap<String, u64>,
+    /// The `index` of `source_bytes`: the JPEG seek index.
     pub index_bytes: u64,
-    /// The loader's cache of decoded pictures.
+    /// The `cache` of `source_bytes`: decoded pictures.
     pub cache_bytes: u64,
     /// The rest of the process's own memory: the model, the data set's tables, the workers' scratch
     /// space, and the batches that the program holds.
@@ -50,41 +54,32 @@ pub(crate) struct Held {
     rings: u64,
     pinned: u64,
     device: u64,
-    index: u64,
-    cache: u64,
+    of_sources: BTreeMap<String, u64>,
 }
 
 impl Held {
     pub fn by(rings: &[RingUsage], extensions: &[ExtensionUsage]) -> Self {
         let in_rings = |bytes: fn(&RingUsage) -> u64| rings.iter().map(bytes).sum();
-        let named = |wanted| {
-            extensions
-                .iter()
-                .flat_map(|usage| &usage.memory)
-                .filter(|held| held.0 == wanted)
-                .map(|held| held.1)
-                .sum()
-        };
+        let of_sources = extensions.iter().flat_map(|usage| &usage.memory);
         Self {
             rings: in_rings(|ring| ring.host_bytes),
             pinned: in_rings(|ring| ring.pinned_bytes),
             device: in_rings(|ring| ring.device_bytes),
-            index: named("index"),
-            cache: named("cache"),
+            of_sources: of_sources.map(|&(name, bytes)| (name.into(), bytes)).collect(),
         }
     }
 
     fn on_host(&self) -> u64 {
-        self.rings + self.pinned + self.index + self.cache
+        self.rings + self.pinned + self.of_sources.values().sum::<u64>()
     }
 
     /// The process's own memory that is not the loader's, and its mapped files.
     fn rest(&self) -> (u64, u64) {
         let resident = os::resident_memory();
-        // Some drivers count page-locked memory as shared, and some as private.
-        let pinned_as_shared = self.pinned.min(resident.shared);
-        let other = (resident.private + pinned_as_shared).saturating_sub(self.on_host());
-        (other, resident.files + resident.shared - pinned_as_shared)
+        // Some drivers count page-locked memory as shared, and some as private. A cache may be either, too.
+        let ours_as_shared = (self.on_host() - self.rings).min(resident.shared);
+        let other = (resident.private + ours_as_shared).saturating_sub(self.on_host());
+        (other, resident.files + resident.shared - ours_as_shared)
     }
 }
 
@@ -95,6 +90,7 @@ struct Point {
     other: u64,
 }
 
+#[derive(Clone)]
 pub(crate) struct History {
     points: Vec<Point>,
     interval: Duration,
@@ -130,12 +126,14 @@ impl History {
             format!("memory that is not the loader's grows by {rate} a second; look for kept batches or tensors, or a leak in your code or a library")
         });
         let (other_bytes, mapped_file_bytes) = held.rest();
+        let named = |name: &str| held.of_sources.get(name).copied().unwrap_or(0);
         let memory = Memory {
             ring_bytes: held.rings,
             pinned_bytes: held.pinned,
             device_bytes: held.device,
-            index_bytes: held.index,
-            cache_bytes: held.cache,
+            source_bytes: held.of_sources.clone(),
+            index_bytes: named("index"),
+            cache_bytes: named("cache"),
             other_bytes,
             mapped_file_bytes,
             page_cache_bytes: os::page_cache_bytes(),

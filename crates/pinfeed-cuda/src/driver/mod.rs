@@ -1,25 +1,18 @@
-//! Owning types over cudarc's checked calls.
+//! Owning types over the driver's calls.
 //!
-//! cudarc's safe layer is not used: it leaves its context current, which moves the framework's current
-//! device, and it synchronises the context when the first stream is made.
+//! We bind these few ourselves. cudarc opens `libcuda.so` before `libcuda.so.1`, which finds a toolkit's stub,
+//! and its build depends on whichever nvcc is installed.
 
 mod context;
 mod library;
 mod memory;
+mod module;
 mod stream;
 
 pub use context::Context;
-use cudarc::driver::DriverError;
 pub use library::check_device;
 pub use memory::{DeviceMemory, PinnedMemory};
+pub use module::{Grid, Module};
 pub use stream::{Event, SideStream, Stream};
 
-pub type Result<T> = std::result::Result<T, pinfeed_core::BoxError>;
-
-/// The driver's own words for `error`, and its name.
-fn describe(error: DriverError) -> String {
-    match error.error_string() {
-        Ok(words) => format!("{} ({:?})", words.to_string_lossy(), error.0),
-        Err(_) => format!("{:?}", error.0),
-    }
-}
+pub type Result<T> = std::result::Result<T, pinfeed_batch::BoxError>;

@@ -1,45 +1,30 @@
-//! Loading and launching the convert kernel, whose source is `convert.cu`.
+//! Making a tensor of a staged column, by a copy or by a kernel of `convert.cu` or `gather.cu`.
+//!
+//! Their PTX is checked in, so that users need no compiler.
 
-use std::ffi::{CStr, c_void};
-use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::{result, sys};
-use pinfeed_core::DType;
-use pinfeed_core::internal::{ColumnLayout, Conversion};
+use pinfeed_batch::internal::{Conversion, StagedColumn, Staging};
+use pinfeed_batch::{ColumnLayout, DType};
 
-use crate::driver::{Context, Result, Stream};
+use crate::driver::{Context, Grid, Module, Result, Stream};
+use crate::resident::Resident;
 
-/// Checked in, so that users need no compiler. The driver compiles it for the device, and caches that.
-const PTX: &str = concat!(include_str!("convert.ptx"), "\0");
-
-/// For elements of 1, 2 and 4 bytes.
-const NAMES: [&CStr; 3] = [c"convert_8", c"convert_16", c"convert_32"];
-
-/// Three channels of 256 f32s.
-pub const MAX_TABLE_BYTES: usize = 3 * 256 * 4;
-
-const THREADS_PER_BLOCK: u32 = 256;
-/// Several pixels a thread spread the cost of starting a block.
-const PIXELS_PER_BLOCK: u64 = 4 * THREADS_PER_BLOCK as u64;
-/// CUDA's limit along y. The kernel loops over what a grid does not cover.
-const MAX_BLOCKS: u64 = 65_535;
-
-/// The column's conversion, unless a plain copy gives the same bytes.
-pub fn needed_for(column: &ColumnLayout) -> Option<Conversion> {
-    column.conversion.filter(|conversion| {
-        conversion.output() != DType::U8 || (conversion.channels() > 1 && !conversion.is_channels_last())
-    })
+/// The conversion whose table the column needs, unless a plain copy gives the same bytes.
+pub fn table_for(column: &StagedColumn) -> Option<Conversion> {
+    let Staging::Pixels(conversion) = column.staging() else { return None };
+    (conversion.output() != DType::U8 || (conversion.channels() > 1 && !conversion.is_channels_last()))
+        .then_some(conversion)
 }
 
 /// Where one column's parts are on the device.
 pub struct Addresses {
-    pub values: sys::CUdeviceptr,
-    pub table: sys::CUdeviceptr,
-    pub tensor: sys::CUdeviceptr,
+    pub staged: u64,
+    pub table: u64,
+    pub tensor: u64,
 }
 
-/// The kernel's `Shape`.
+/// `convert.cu`'s `Shape`.
 #[repr(C)]
 struct Shape {
     pictures: u64,
@@ -50,100 +35,123 @@ struct Shape {
 }
 
 impl Shape {
-    /// `column` must not be empty.
-    fn of(column: &ColumnLayout, conversion: Conversion) -> Self {
-        let (values, channels) = (column.staged_bytes as u64, conversion.channels() as u64);
-        if conversion.is_channels_last() {
-            // No value moves, so the whole batch passes for one picture.
-            Self {
-                pictures: 1,
-                pixels: values / channels,
-                channels,
-                pixel_stride: channels,
-                channel_stride: 1,
-            }
-        } else {
-            let pixels = column.shape.iter().rev().take(2).product::<usize>() as u64;
-            Self {
-                pictures: values / channels / pixels,
-                pixels,
-                channels,
-                pixel_stride: 1,
-                channel_stride: pixels,
-            }
+    /// `layout` must not be empty.
+    fn of(layout: &ColumnLayout, conversion: Conversion) -> Self {
+        let ([height, width], channels) = (sides(layout), conversion.channels() as u64);
+        let pixels = height * width;
+        let (pixel_stride, channel_stride) =
+            if layout.is_channels_last() { (channels, 1) } else { (1, pixels) };
+        Self {
+            pictures: elements(layout) / channels / pixels,
+            pixels,
+            channels,
+            pixel_stride,
+            channel_stride,
         }
     }
 }
 
-/// The kernel, loaded on one device.
-pub struct Kernel {
-    module: sys::CUmodule,
-    /// In the order of `NAMES`.
-    functions: Vec<sys::CUfunction>,
-    context: Arc<Context>,
+/// `gather.cu`'s `Rows`.
+#[repr(C)]
+struct RowsShape {
+    rows: u64,
+    values: u64,
+    stored_bytes: u64,
+    dtype: u64,
 }
 
-// SAFETY: the driver lets any number of threads use a module and its functions at once.
-unsafe impl Send for Kernel {}
-// SAFETY: as above.
-unsafe impl Sync for Kernel {}
+/// `gather.cu`'s `Pictures`.
+#[repr(C)]
+struct PicturesShape {
+    shape: Shape,
+    width: u64,
+    stored_bytes: u64,
+    dtype: u64,
+    coefficients: [[f32; 3]; 2],
+}
 
-impl Kernel {
-    pub fn load(context: &Arc<Context>) -> Result<Self> {
-        const ACTION: &str = "loading the convert kernel";
-        // SAFETY: the text ends in a NUL.
-        let module = context.call(ACTION, || unsafe { result::module::load_data(PTX.as_ptr().cast()) })?;
-        let mut kernel = Self { module, functions: Vec::new(), context: context.clone() };
-        // All are fetched now: a lazy driver loads a function as it is fetched, and may wait for the device.
-        for name in NAMES {
-            // SAFETY: the module is loaded.
-            let fetch = || unsafe { result::module::get_function(module, name.into()) };
-            kernel.functions.push(context.call(ACTION, fetch)?);
-        }
-        Ok(kernel)
+fn elements(layout: &ColumnLayout) -> u64 {
+    (layout.bytes() / layout.dtype().size()) as u64
+}
+
+/// The height and width of a column's pictures.
+fn sides(layout: &ColumnLayout) -> [u64; 2] {
+    let end = layout.shape().len() - usize::from(layout.is_channels_last());
+    [end - 2, end - 1].map(|axis| layout.shape()[axis] as u64)
+}
+
+/// All that launches use besides their slot. A device slot keeps it until its last launch has finished.
+pub struct Kernels {
+    /// For elements of 1, 2 and 4 bytes.
+    convert: Module,
+    gather: Option<(Module, Resident)>,
+}
+
+impl Kernels {
+    pub fn load(context: &Arc<Context>, resident: Option<Resident>) -> Result<Self> {
+        let convert = Module::load(
+            context,
+            include_str!("convert.ptx"),
+            &[c"convert_8", c"convert_16", c"convert_32"],
+        )?;
+        let gather = |resident| {
+            let module =
+                Module::load(context, include_str!("gather.ptx"), &[c"gather_rows", c"gather_pictures"]);
+            module.map(|module| (module, resident))
+        };
+        Ok(Self { convert, gather: resident.map(gather).transpose()? })
     }
 
-    /// Queues the conversion of `column`, which must not be empty.
+    /// Queues the filling of one tensor.
     ///
     /// # Safety
     ///
     /// `at` must hold the column as it was staged, its table and its tensor, all for `stream` to use.
-    pub unsafe fn launch(
-        &self,
-        column: &ColumnLayout,
-        conversion: Conversion,
-        mut at: Addresses,
-        stream: Stream,
-    ) -> Result<()> {
-        let function = self.functions[conversion.output().size().ilog2() as usize];
-        let mut shape = Shape::of(column, conversion);
-        let blocks = |count: u64| count.min(MAX_BLOCKS) as u32;
-        let grid = (blocks(shape.pixels.div_ceil(PIXELS_PER_BLOCK)), blocks(shape.pictures), 1);
-        let mut arguments: [*mut c_void; 4] = [
-            ptr::from_mut(&mut at.values).cast(),
-            ptr::from_mut(&mut at.table).cast(),
-            ptr::from_mut(&mut at.tensor).cast(),
-            ptr::from_mut(&mut shape).cast(),
-        ];
-        // SAFETY: the arguments are the kernel's, in its order, and the driver copies them at once. The
-        // shape covers exactly the staged bytes, and the caller vouches for the addresses.
-        self.context.call("converting pictures", || unsafe {
-            result::launch_kernel(
-                function,
-                grid,
-                (THREADS_PER_BLOCK, 1, 1),
-                0,
-                stream.handle(),
-                &mut arguments,
-            )
-        })
-    }
-}
-
-impl Drop for Kernel {
-    fn drop(&mut self) {
-        // SAFETY: this runs only once every launch has finished. If that is not known, the module is leaked.
-        let unload = || unsafe { result::module::unload(self.module) };
-        let _ = self.context.synchronize().and_then(|()| self.context.call("unloading the kernel", unload));
+    pub unsafe fn fill(&self, column: &StagedColumn, at: Addresses, stream: Stream) -> Result<()> {
+        let layout = column.layout();
+        let gather = || {
+            self.gather
+                .as_ref()
+                .map(|(module, resident)| (module, &resident.memory))
+                .ok_or("the loader is not resident")
+        };
+        match (column.staging(), table_for(column)) {
+            _ if layout.bytes() == 0 => Ok(()),
+            // SAFETY: the caller's promise. Without a kernel, a tensor is as large as its staged bytes.
+            (Staging::Values | Staging::Pixels(_), None) => unsafe {
+                stream.copy(at.tensor, at.staged, column.bytes())
+            },
+            (_, Some(conversion)) => {
+                let (shape, size) = (Shape::of(layout, conversion), layout.dtype().size().ilog2() as usize);
+                let grid = Grid { rows: shape.pictures, items: shape.pixels };
+                // SAFETY: the caller's promise. The shape covers exactly the staged bytes and the tensor.
+                unsafe { self.convert.launch(size, grid, [at.staged, at.table, at.tensor], shape, stream) }
+            }
+            (Staging::StoredRows, _) => {
+                let ((module, stored), rows) = (gather()?, layout.shape()[0] as u64);
+                let (values, dtype) = (elements(layout) / rows, layout.dtype() as u64);
+                let (grid, shape) = (
+                    Grid { rows, items: values },
+                    RowsShape { rows, values, stored_bytes: stored.len as u64, dtype },
+                );
+                // SAFETY: the caller's promise. There is a record a row, and the kernel checks where each points.
+                unsafe { module.launch(0, grid, [at.staged, stored.start, at.tensor], shape, stream) }
+            }
+            (Staging::StoredWindows(conversion), _) => {
+                let ((module, stored), shape) = (gather()?, Shape::of(layout, conversion));
+                let grid = Grid { rows: shape.pictures, items: shape.pixels };
+                let (width, stored_bytes, dtype) =
+                    (sides(layout)[1], stored.len as u64, layout.dtype() as u64);
+                let shape = PicturesShape {
+                    shape,
+                    width,
+                    stored_bytes,
+                    dtype,
+                    coefficients: conversion.coefficients(),
+                };
+                // SAFETY: as for rows.
+                unsafe { module.launch(1, grid, [at.staged, stored.start, at.tensor], shape, stream) }
+            }
+        }
     }
 }

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use pinfeed_core::internal::check_index;
+use pinfeed_core::internal::{StoredArray, check_index};
 use pinfeed_core::{BoxError, DType, Dataset, Element, Error, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::stored::{Rows, Stored};
+use super::reader::RowReader;
+use super::stored::Stored;
 use super::{AnyRow, Array, ArrayFile, prefetch};
 use crate::storage::{Storage, explain};
 
@@ -30,7 +31,7 @@ pub struct AnyArray {
 #[derive(Clone)]
 struct Part {
     origin: Origin,
-    rows: Rows,
+    rows: RowReader,
     /// The index of its first row in the whole array.
     first: usize,
 }
@@ -80,7 +81,7 @@ impl AnyArray {
     }
 
     pub(super) fn new(origin: Origin, stored: Stored) -> Result<Self> {
-        let rows = Rows::new(stored).map_err(|cause| origin.error(cause))?;
+        let rows = RowReader::new(stored).map_err(|cause| origin.error(cause))?;
         let (shape, dtype) = (rows.layout.shape.clone(), rows.layout.dtype);
         Ok(Self { parts: vec![Part { origin, rows, first: 0 }], shape, dtype })
     }
@@ -123,7 +124,7 @@ impl AnyArray {
     }
 
     /// The storage of an array that comes from one file.
-    pub(crate) fn rows(&self) -> &Rows {
+    pub(crate) fn rows(&self) -> &RowReader {
         &self.parts[0].rows
     }
 
@@ -173,10 +174,14 @@ impl Dataset for AnyArray {
     }
 
     fn will_need(&self, indices: &[usize]) {
-        for Part { rows, first, .. } in self.parts.iter().filter(|part| !part.rows.is_scattered()) {
+        for Part { rows, first, .. } in self.parts.iter().filter(|part| part.rows.gains_from_hints()) {
             let ours = indices.iter().filter_map(|index| index.checked_sub(*first));
             rows.blob.will_need(ours.filter(|&row| row < rows.len()).map(|row| rows.range(row)));
         }
+    }
+
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        self.parts.iter().map(|part| part.rows.stored_array(part.origin.to_string())).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

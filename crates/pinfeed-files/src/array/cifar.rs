@@ -168,5 +168,5 @@ impl Dataset for Cifar {
         Some(hasher.digest())
     }
 
-    forward!(len, name, will_need => |this| this.images);
+    forward!(len, name, will_need, stored_arrays => |this| this.images);
 }

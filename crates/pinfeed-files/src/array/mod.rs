@@ -1,10 +1,9 @@
 //! Arrays in files, as data sets of their rows.
 //!
 //! A parser in [`format`] turns a header into a [`layout`], which is checked against the file and becomes
-//! a [`stored`] array. Its rows are views of the file, which [`cast`] copies into the batch.
+//! a [`stored`] array. Its [`reader`] gives rows as views of the file, which are copied straight into the batch.
 
 mod any;
-mod cast;
 mod cifar;
 mod file;
 mod folder;
@@ -14,6 +13,7 @@ mod memory;
 #[cfg(any(feature = "ndarray-0_16", feature = "ndarray-0_17"))]
 mod ndarray;
 pub(crate) mod prefetch;
+mod reader;
 mod records;
 mod row;
 mod stored;
@@ -25,7 +25,7 @@ pub use file::ArrayFile;
 pub use folder::{ArrayFiles, ArrayFolder};
 pub(crate) use format::is_npy;
 pub use memory::array_in_memory;
+pub(crate) use reader::RowReader;
 pub use records::Records;
 pub use row::{AnyRow, Row};
-pub(crate) use stored::Rows;
 pub use typed::Array;

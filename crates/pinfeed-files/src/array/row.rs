@@ -4,12 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use pinfeed_core::internal::{Assembler, ColumnSpec, Description, ListItem, RowWriter, SingleColumn};
-use pinfeed_core::{AnyElement, Backend, BoxError, DType, Element, Error, Field, Result, Sample, Scratch};
+use pinfeed_core::internal::{Cast, ColumnSpec, ListItem, SingleColumn, StoredRow, single_column_sample};
+use pinfeed_core::{AnyElement, BoxError, DType, Element, Error, Field, Result, Scratch};
 use smallvec::SmallVec;
 
 use super::any::check_type;
-use super::cast::Cast;
 use crate::Bytes;
 
 /// A row of an [`AnyArray`](crate::AnyArray). Its batch is a tensor whose type is known at run time.
@@ -23,7 +22,7 @@ pub struct AnyRow {
 
 impl AnyRow {
     #[inline]
-    pub(crate) fn new(bytes: Bytes, shape: &[usize], from: DType, to: DType) -> Result<Self, String> {
+    pub(crate) fn new(bytes: Bytes, shape: &[usize], from: DType, to: DType) -> Result<Self, BoxError> {
         let cast = Cast { from, to };
         cast.check(&bytes)?;
         Ok(Self { bytes, shape: SmallVec::from_slice(shape), cast })
@@ -49,37 +48,40 @@ impl AnyRow {
 
     /// Writes the values into `out`, which has room for exactly that many of type `E`.
     #[inline]
-    fn write_as<E: Element>(&self, out: &mut [E]) -> Result<(), String> {
+    fn write_as<E: Element>(&self, out: &mut [E]) -> Result<(), BoxError> {
         assert_eq!(self.cast.to, E::DTYPE);
         // SAFETY: the slice covers exactly `out`, and elements have no padding. Any bytes are a valid
         // element except for `bool`, for which `Cast::apply` never copies and writes only 0 or 1.
         let bytes = unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), size_of_val(out)) };
-        self.cast.apply(&self.bytes, bytes)
-    }
-}
-
-impl Sample for AnyRow {
-    type Batch<B: Backend> = B::Tensor<AnyElement>;
-
-    #[inline]
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        description.push(ColumnSpec::new(self.dtype(), &self.shape));
-        Ok(())
+        Ok(self.cast.apply(&self.bytes, bytes)?)
     }
 
     #[inline]
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        row.column(|out, _| Ok(self.cast.apply(&self.bytes, out)?))
-    }
-
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
+    fn stored(&self) -> StoredRow<'_> {
+        StoredRow::Values { bytes: &self.bytes, dtype: self.cast.from, may_be_computed: false }
     }
 }
 
 impl SingleColumn for AnyRow {
     type Element = AnyElement;
+
+    #[inline]
+    fn spec(&self, _: &mut Scratch) -> Result<ColumnSpec, BoxError> {
+        Ok(ColumnSpec::new(self.dtype(), &self.shape))
+    }
+
+    #[inline]
+    fn write_row(&self, row: &mut [u8], _: &mut Scratch) -> Result<(), BoxError> {
+        Ok(self.cast.apply(&self.bytes, row)?)
+    }
+
+    #[inline]
+    fn stored_row(&self) -> Result<Option<StoredRow<'_>>, BoxError> {
+        Ok(Some(self.stored()))
+    }
 }
+
+single_column_sample!([] AnyRow => AnyElement);
 
 impl ListItem for AnyRow {}
 
@@ -148,7 +150,12 @@ impl<E: Element> Field for Row<E> {
 
     #[inline]
     fn write(&self, row: &mut [E], _: &mut Scratch) -> Result<(), BoxError> {
-        Ok(self.row.write_as(row)?)
+        self.row.write_as(row)
+    }
+
+    #[inline]
+    fn stored_values(&self) -> Option<StoredRow<'_>> {
+        Some(self.row.stored())
     }
 }
 

@@ -10,7 +10,7 @@ use super::names::path_from_bytes;
 use super::walk::Walk;
 use crate::arena::Arena;
 use crate::parallel::in_pool;
-use crate::storage::{Blob, Bytes, ReadAhead, Storage, fetch_file, preload_file, read_loose};
+use crate::storage::{Blob, Bytes, ReadAhead, Stamp, Storage, fetch_file, preload_file, read_stamped};
 
 /// Paths under one root, and the way to their bytes. Methods that take an index panic past the end.
 pub struct FileList {
@@ -22,7 +22,7 @@ pub struct FileList {
     storage: Storage,
     /// Empty unless preloaded. A file on a ramdisk is `None`, and so is one that could not be read, whose
     /// error then comes with its sample.
-    preloaded: Vec<Option<Bytes>>,
+    preloaded: Vec<Option<(Bytes, Stamp)>>,
     read_ahead: ReadAhead,
 }
 
@@ -81,13 +81,20 @@ impl FileList {
         path_from_bytes(self.paths.get(index))
     }
 
-    /// The file's bytes.
-    pub fn read(&self, index: usize) -> Result<Bytes> {
-        if let Some(Some(bytes)) = self.preloaded.get(index) {
-            return Ok(bytes.clone());
+    /// The file's bytes, and the stamp that it had when they were read.
+    pub fn read(&self, index: usize) -> Result<(Bytes, Stamp)> {
+        if let Some(Some(preloaded)) = self.preloaded.get(index) {
+            return Ok(preloaded.clone());
         }
-        read_loose(&self.absolute_path(index), self.storage)
-            .map_err(|cause| Error::file(self.path(index), cause))
+        read_stamped(&self.absolute_path(index), self.storage).map_err(|cause| Error::file(self.path(index), cause))
+    }
+
+    /// The stamp that [`read`](Self::read) would give, without reading anything.
+    pub fn stamp(&self, index: usize) -> Option<Stamp> {
+        match self.preloaded.get(index) {
+            Some(Some((_, stamp))) => Some(*stamp),
+            _ => Stamp::of(self.absolute_path(index)).ok(),
+        }
     }
 
     /// The file, for values that need no decoding: mapped if that is faster than the copy that it saves.
@@ -101,14 +108,19 @@ impl FileList {
                 return Ok(blob);
             }
         }
-        self.read(index).map(Blob::from)
+        self.read(index).map(|(bytes, _)| bytes.into())
     }
 
     /// Starts reading the files that are not cached.
     pub fn will_need(&self, indices: &[usize]) {
+        self.will_need_unless(indices, |_| false);
+    }
+
+    /// As [`will_need`](Self::will_need), passing over any file that `is_held` in another cache.
+    pub fn will_need_unless(&self, indices: &[usize], is_held: impl Fn(Stamp) -> bool) {
         if self.storage == Storage::Mapped {
-            self.read_ahead
-                .run(indices, |&index| index >= self.len() || fetch_file(&self.absolute_path(index)));
+            let fetch = |&index: &usize| index >= self.len() || fetch_file(&self.absolute_path(index), &is_held);
+            self.read_ahead.run(indices, fetch);
         }
     }
 

@@ -14,7 +14,7 @@ use super::row::Cells;
 use super::{CheckedRows, Manifest, ManifestOptions, folder_of, table};
 use crate::arena::{Arena, reserve_gently};
 use crate::storage::explain;
-use crate::{Bytes, FileList};
+use crate::{Bytes, FileList, Stamp};
 
 /// The files in one column of a manifest, relative to its folder. None is looked at until it is read.
 pub struct ListedFiles {
@@ -30,7 +30,7 @@ impl ListedFiles {
         path_column: &str,
         label_column: &str,
         labelling: &Labelling,
-        options: impl Into<ManifestOptions>,
+        options: ManifestOptions,
     ) -> Result<(Self, Vec<i64>, Vec<String>)> {
         if path_column == label_column {
             return Err(Error::argument(format!(
@@ -39,7 +39,7 @@ impl ListedFiles {
         }
         let mut column = LabelColumn::new(labelling);
         let files =
-            Self::gather(manifest, &[path_column, label_column], 0, options.into(), |cells, line| {
+            Self::gather(manifest, &[path_column, label_column], 0, options, |cells, line| {
                 let label =
                     cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
                 column.push(&label, line);
@@ -53,7 +53,7 @@ impl ListedFiles {
     pub fn with_rows<Row: DeserializeOwned>(
         manifest: &Path,
         path_column: &str,
-        options: impl Into<ManifestOptions>,
+        options: ManifestOptions,
     ) -> Result<(Self, Manifest<Row>)> {
         let mut rows = CheckedRows::new()?;
         let mut wanted = rows.fields.to_vec();
@@ -61,7 +61,7 @@ impl ListedFiles {
             wanted.push(path_column);
             wanted.len() - 1
         });
-        let files = Self::gather(manifest, &wanted, position, options.into(), |cells, _| rows.push(cells))?;
+        let files = Self::gather(manifest, &wanted, position, options, |cells, _| rows.push(cells))?;
         Ok((files, rows.into_manifest(manifest)))
     }
 
@@ -89,8 +89,8 @@ impl ListedFiles {
         &self.files
     }
 
-    /// The file's bytes. An error also names the line that lists it. Panics past the end.
-    pub fn read(&self, index: usize) -> Result<Bytes> {
+    /// The file's bytes and stamp. An error also names the line that lists it. Panics past the end.
+    pub fn read(&self, index: usize) -> Result<(Bytes, Stamp)> {
         let with_line = |error: &Error| {
             let (line, manifest) = (self.lines.of(index), self.manifest.display());
             let cause = format!("{}; it is listed on line {line} of {manifest}", error.reason());

@@ -71,7 +71,7 @@ impl<Row: DeserializeOwned> Manifest<Row> {
 
     /// Like [`open`](Self::open). Rows are always kept in RAM, so `storage` only says how the file is read.
     pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        ManifestOptions::from(storage).open(path)
+        ManifestOptions::new().storage(storage).open(path)
     }
 }
 

@@ -56,9 +56,3 @@ impl ManifestOptions {
         Ok(())
     }
 }
-
-impl From<Storage> for ManifestOptions {
-    fn from(storage: Storage) -> Self {
-        Self::new().storage(storage)
-    }
-}

@@ -2,6 +2,7 @@
 
 mod index;
 mod pattern;
+mod sample;
 mod scan;
 
 use std::fmt;
@@ -11,11 +12,14 @@ use std::sync::Arc;
 
 use pinfeed_core::internal::check_index;
 use pinfeed_core::{BoxError, Dataset, Error, Result};
+use thread_local::ThreadLocal;
 use xxhash_rust::xxh3::Xxh3;
 
 use self::index::{Member, Shard};
+use self::sample::Handle;
+pub use self::sample::{TarSample, missing_member, place_of};
 use crate::parallel::{in_pool, try_map};
-use crate::{Bytes, ReadAhead, Storage};
+use crate::{ReadAhead, Storage};
 
 /// The samples of WebDataset tar shards, with random access, so that a shuffle mixes all shards.
 ///
@@ -32,9 +36,10 @@ use crate::{Bytes, ReadAhead, Storage};
 /// ```
 #[derive(Clone)]
 pub struct TarShards {
-    shards: Vec<Arc<Shard>>,
+    shards: Arc<[Shard]>,
     /// For each shard, the index after its last sample.
-    ends: Vec<usize>,
+    ends: Arc<[usize]>,
+    handles: Arc<ThreadLocal<Handle>>,
     read_ahead: Arc<ReadAhead>,
 }
 
@@ -54,27 +59,29 @@ impl TarShards {
     /// Opens the given tar files, in their order.
     pub fn from_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>, storage: Storage) -> Result<Self> {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
-        let shards = in_pool(|| try_map(&paths, |path| Shard::open(path, storage).map(Arc::new)))?;
+        let shards = in_pool(|| try_map(&paths, |path| Shard::open(path, storage)))?;
         let ends = shards.iter().scan(0, |end, shard| {
             *end += shard.len();
             Some(*end)
         });
-        Ok(Self { ends: ends.collect(), shards, read_ahead: Arc::default() })
+        Ok(Self { ends: ends.collect(), shards: shards.into(), handles: Arc::default(), read_ahead: Arc::default() })
     }
 
     /// All samples, in order.
     pub fn samples(&self) -> impl Iterator<Item = TarSample> {
-        let samples_of = |shard: Arc<Shard>| {
-            (0..shard.len()).map(move |position| TarSample { shard: shard.clone(), position })
-        };
-        self.shards.iter().cloned().flat_map(samples_of)
+        (0..self.len()).filter_map(|index| self.sample(index))
     }
 
-    /// The shard that holds a sample, and the sample's position in it.
-    fn find(&self, index: usize) -> Option<(&Arc<Shard>, usize)> {
+    fn sample(&self, index: usize) -> Option<TarSample> {
+        let (number, position) = self.find(index)?;
+        let shards = self.handles.get_or(|| Arc::new(self.shards.clone().into())).clone();
+        Some(TarSample { shards, number, position })
+    }
+
+    /// The number of the shard that holds a sample, and the sample's position in it.
+    fn find(&self, index: usize) -> Option<(usize, usize)> {
         let number = self.ends.partition_point(|&end| end <= index);
-        let shard = self.shards.as_slice().get(number)?;
-        Some((shard, index - (self.ends[number] - shard.len())))
+        (number < self.ends.len()).then(|| (number, index - (self.ends[number] - self.shards[number].len())))
     }
 }
 
@@ -87,21 +94,27 @@ impl Dataset for TarShards {
 
     fn get(&self, index: usize) -> Result<TarSample, BoxError> {
         check_index(index, self.len())?;
-        let (shard, position) = self.find(index).expect("the index was checked");
-        Ok(TarSample { shard: shard.clone(), position })
+        Ok(self.sample(index).expect("the index was checked"))
     }
 
     /// The sample's key.
     fn name(&self, index: usize) -> Option<String> {
-        self.find(index).map(|(shard, position)| shard.key(position).into())
+        self.find(index).map(|(number, position)| self.shards[number].key(position).into())
     }
 
     fn will_need(&self, indices: &[usize]) {
         self.read_ahead.run(indices, |&index| {
-            let Some((shard, position)) = self.find(index) else { return true };
+            let Some((number, position)) = self.find(index) else { return true };
+            let shard = &self.shards[number];
             // `&`, so that the parts after a miss are fetched too.
             spans(shard.members(position)).fold(true, |cached, span| shard.file().fetch(span) & cached)
         });
+    }
+
+    /// One for each shard.
+    fn blocks(&self) -> Vec<Range<usize>> {
+        let block = |(&end, shard): (&usize, &Shard)| end - shard.len()..end;
+        self.ends.iter().zip(&*self.shards).map(block).filter(|block| !block.is_empty()).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {
@@ -122,49 +135,5 @@ fn spans(members: &[Member]) -> impl Iterator<Item = Range<u64>> {
 impl fmt::Debug for TarShards {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TarShards").field("shards", &self.shards.len()).field("len", &self.len()).finish()
-    }
-}
-
-/// One sample of [`TarShards`]. A member is read only when it is asked for.
-#[derive(Clone)]
-pub struct TarSample {
-    shard: Arc<Shard>,
-    position: usize,
-}
-
-impl TarSample {
-    /// The part of their names that the sample's members share.
-    pub fn key(&self) -> &str {
-        self.shard.key(self.position)
-    }
-
-    /// The members' extensions in lower case, such as `jpg` or `seg.png`, in the shard's order.
-    pub fn extensions(&self) -> impl Iterator<Item = &str> {
-        self.shard.members(self.position).iter().map(|member| self.shard.extension(member))
-    }
-
-    /// The member with this extension, in any letter case. If there is none, the error names the key.
-    pub fn read(&self, extension: &str) -> Result<Bytes> {
-        let position = self.extensions().position(|found| found.eq_ignore_ascii_case(extension));
-        let position = position.ok_or_else(|| missing_member(self, &format!("{extension:?} member")))?;
-        self.shard.file().read(self.shard.members(self.position)[position].range())
-    }
-
-    /// The tar file that holds the sample.
-    pub fn shard(&self) -> &Path {
-        self.shard.file().path()
-    }
-}
-
-/// The error for a sample that has no `what`.
-pub fn missing_member(sample: &TarSample, what: &str) -> Error {
-    let (key, found) = (sample.key(), sample.extensions().take(24).collect::<Vec<_>>());
-    Error::file(sample.shard(), format!("the sample {key:?} has no {what}, only {found:?}"))
-}
-
-impl fmt::Debug for TarSample {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let extensions: Vec<_> = self.extensions().collect();
-        f.debug_struct("TarSample").field("key", &self.key()).field("extensions", &extensions).finish()
     }
 }

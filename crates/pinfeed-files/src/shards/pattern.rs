@@ -9,6 +9,9 @@ use crate::list::is_hidden;
 
 const MAX_SHARDS: usize = 1_000_000;
 
+/// What the paths of one pattern may take together.
+const MAX_TOTAL_BYTES: usize = 256 << 20;
+
 /// Linux opens no longer path.
 const MAX_PATTERN_BYTES: usize = 4096;
 
@@ -41,10 +44,13 @@ fn expand(pattern: &str) -> Result<Vec<String>, String> {
         return Err(format!("a pattern may have {MAX_PATTERN_BYTES} bytes at most"));
     }
     // Every group is counted before any path is made, so that a huge pattern is refused at once.
+    // No path is longer than its pattern.
+    let most = MAX_SHARDS.min(MAX_TOTAL_BYTES / pattern.len().max(1));
+    let too_many = || format!("the pattern stands for more than {most} shards, the limit for one of its length");
     let (mut groups, mut count, mut rest) = (Vec::new(), 1, pattern);
     while let Some((before, after)) = rest.split_once('{') {
         let (inside, after) = after.split_once('}').ok_or("the pattern has a `{` that is never closed")?;
-        let choices = choices(inside, MAX_SHARDS / count)?;
+        let choices = choices(inside, most / count, too_many)?;
         count *= choices.len();
         groups.push((before, choices));
         rest = after;
@@ -61,8 +67,7 @@ fn expand(pattern: &str) -> Result<Vec<String>, String> {
 }
 
 /// What the text between two braces stands for: one choice or more, and `most` at most.
-fn choices(inside: &str, most: usize) -> Result<Vec<String>, String> {
-    let too_many = || format!("the pattern stands for more than {MAX_SHARDS} shards");
+fn choices(inside: &str, most: usize, too_many: impl Fn() -> String) -> Result<Vec<String>, String> {
     if inside.contains('{') {
         return Err("braces in a pattern cannot be nested".into());
     }
@@ -103,6 +108,8 @@ mod tests {
             ("{a..z}", "whole numbers"),
             ("{0..18446744073709551615}", "more than"),
             ("{0..999}{0..999}{a,b}", "more than"),
+            (&format!("{}{{0..999999}}", "a/".repeat(2000)), "more than"),
+            (&format!("{{{}..999999}}", "0".repeat(4000)), "more than"),
         ] {
             assert!(expand(pattern).unwrap_err().contains(cause), "{pattern}");
         }

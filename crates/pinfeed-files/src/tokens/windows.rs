@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use pinfeed_core::internal::{check_index, forward};
+use pinfeed_core::internal::{StoredArray, check_index, forward};
 use pinfeed_core::{BoxError, DType, Dataset, Error, Result, Rng};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Tokens;
-use crate::array::{AnyRow, Row, Rows, prefetch};
+use crate::array::{AnyRow, Row, RowReader, prefetch};
 use crate::storage::explain;
 use crate::{AnyArray, Bytes, ReadAhead};
 
@@ -30,7 +30,7 @@ pub struct TokenWindows {
 struct File {
     tokens: AnyArray,
     /// A row for each token that has enough after it to make a sample.
-    spans: Rows,
+    spans: RowReader,
     /// The available windows in this file and those before it.
     end: usize,
 }
@@ -82,7 +82,7 @@ impl TokenWindows {
     fn read<T>(
         &self,
         index: usize,
-        make: impl FnOnce(Bytes, DType) -> Result<T, String>,
+        make: impl FnOnce(Bytes, DType) -> Result<T, BoxError>,
     ) -> Result<T, BoxError> {
         check_index(index, self.len())?;
         let (file, start) = self.locate(index);
@@ -95,7 +95,7 @@ impl TokenWindows {
     }
 
     #[inline]
-    fn row(&self, bytes: Bytes, stored: DType) -> Result<Row<i64>, String> {
+    fn row(&self, bytes: Bytes, stored: DType) -> Result<Row<i64>, BoxError> {
         Ok(AnyRow::new(bytes, &[self.length], stored, DType::I64)?.typed().expect("the row was made as i64"))
     }
 }
@@ -136,8 +136,12 @@ impl Dataset for TokenWindows {
         self.read_ahead.run(indices.iter().filter(|&&index| index < self.len()), |&index| {
             let (file, start) = self.locate(index);
             let spans = &self.files[file].spans;
-            spans.blob.fetch(spans.range(start))
+            !spans.gains_from_hints() || spans.blob.fetch(spans.range(start))
         });
+    }
+
+    fn stored_arrays(&self) -> Vec<StoredArray> {
+        self.files.iter().flat_map(|file| file.tokens.stored_arrays()).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {
@@ -173,5 +177,5 @@ impl Dataset for TokenPairs {
         })
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.0);
+    forward!(len, name, will_need, stored_arrays, fingerprint => |this| this.0);
 }

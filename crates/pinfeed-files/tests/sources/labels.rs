@@ -1,5 +1,5 @@
 use pinfeed_core::Result;
-use pinfeed_files::{Labelling, ListedFiles, Storage};
+use pinfeed_files::{Labelling, ListedFiles, ManifestOptions};
 
 use crate::{assert_fails, file_with};
 
@@ -11,7 +11,7 @@ fn labels_of(cells: &[&str], text_labels: bool) -> Result<Vec<i64>> {
         "path",
         "label",
         &Labelling { is_text: text_labels, classes: Vec::new() },
-        Storage::default(),
+        ManifestOptions::default(),
     )?
     .1)
 }

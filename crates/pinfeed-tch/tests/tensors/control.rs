@@ -1,50 +1,25 @@
 //! The control for the other tests: a wait that is left out must show, or their passing would prove nothing.
 
-use std::ffi::c_void;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
-
-use pinfeed_core::BoxError;
-use pinfeed_core::internal::{ColumnLayout, Ring};
-use pinfeed_cuda::{CudaRing, Framework};
-use tch::{Cuda, Device, Kind, Tensor};
+use tch::{Cuda, Kind, Tensor};
 
 use crate::rig::{Rig, switch_to_another_stream};
-use crate::samples::{bytes_of, submit};
+use crate::ring::ByteRing;
+use crate::samples::bytes_of;
 
 const LEN: usize = 1 << 16;
 const STEPS_AHEAD: usize = 20;
 
-/// Tensors of bytes on device 0, filled on whichever stream the test names.
-struct NamedStream(Arc<AtomicPtr<c_void>>);
-
-// SAFETY: the stream is libtorch's, which lives for ever, and is current whenever a tensor is allocated.
-unsafe impl Framework for NamedStream {
-    type Tensor = Tensor;
-
-    fn compute_stream(&self) -> Result<*mut c_void, BoxError> {
-        Ok(self.0.load(Relaxed))
-    }
-
-    fn allocate(&self, column: &ColumnLayout) -> Result<(Tensor, u64), BoxError> {
-        let tensor = Tensor::f_empty([column.staged_bytes as i64], (Kind::Uint8, Device::Cuda(0)))?;
-        let address = tensor.data_ptr() as u64;
-        Ok((tensor, address))
-    }
-}
-
 /// Delivers a batch of each value on a busy stream, calls `before_reading`, and counts the wrong batches.
 fn wrong_batches(rig: &Rig, values: std::ops::Range<u8>, before_reading: impl Fn()) -> usize {
-    let named = Arc::<AtomicPtr<c_void>>::default();
-    let ring = CudaRing::open(0, 1, NamedStream(named.clone())).unwrap();
+    let ring = ByteRing::open(pinfeed_tch::Tch::new(rig.device), 1);
     let arrives_wrong = |&value: &u8| {
         // New streams each time, as two may happen to share one of the device's queues.
-        named.store(switch_to_another_stream(), Relaxed);
+        switch_to_another_stream();
         // The allocator keeps this block. Asking the driver for one later might wait for the steps.
         drop(Tensor::empty([LEN as i64], (Kind::Uint8, rig.device)));
-        let ticket = submit(&ring, LEN, value);
+        let ticket = ring.submit(LEN, value);
         (0..STEPS_AHEAD).for_each(|_| rig.step());
-        let tensor = ring.deliver(ticket).unwrap().remove(0);
+        let tensor = ring.deliver(ticket).unwrap();
         before_reading();
         let bytes = bytes_of(&tensor);
         Cuda::synchronize(0);

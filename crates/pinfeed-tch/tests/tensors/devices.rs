@@ -1,7 +1,7 @@
 //! Choosing devices.
 
-use pinfeed_core::{ErrorKind, Host, Loader};
-use pinfeed_tch::Tch;
+use pinfeed_core::{ErrorKind, Host, Launch, Loader};
+use pinfeed_tch::{Tch, device_for};
 use tch::{Cuda, Device, Kind, Tensor};
 
 use crate::rig::{self, Rig};
@@ -21,6 +21,9 @@ fn asking_for_cuda_where_there_is_none_is_a_clear_error() {
     }
     let message = refusal(Device::Cuda(0));
     assert!(message.contains("Device::Cuda(0)") && message.contains("NVIDIA driver"), "{message}");
+    // With no driver at all, the linker says why.
+    assert!(message.contains("does not start") || message.contains("libcuda.so.1: cannot open"), "{message}");
+    assert_eq!(device_for(&Launch::from_env().unwrap()), Device::Cpu);
     assert_eq!((&loader(3, Device::cuda_if_available())).into_iter().map(Result::unwrap).count(), 3);
 }
 
@@ -78,5 +81,18 @@ fn each_device_gets_its_own_batches_and_the_current_one_stays(rig: &Rig) {
     }
     if let Some(simulator) = &rig.simulator {
         simulator.assert_live_objects(0);
+    }
+}
+
+runs_on!([simulator]: each_rank_gets_a_device_that_it_sees);
+fn each_rank_gets_a_device_that_it_sees(rig: &Rig) {
+    if std::env::var_os("RANK").is_some() {
+        return println!("{:?}", device_for(&Launch::from_env().unwrap()));
+    }
+    // The simulator has two.
+    for (rank, device) in [("0", "Cuda(0)"), ("1", "Cuda(1)"), ("6", "Cuda(0)")] {
+        let variables = [("RANK", rank), ("LOCAL_RANK", rank), ("WORLD_SIZE", "8")];
+        let output = rig::command_for(rig.test).envs(variables).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(device), "{output:?}");
     }
 }

@@ -1,11 +1,13 @@
 //! Whatever CUDA refuses, the loop gets an error and the drop is clean.
 
-use pinfeed_core::internal::Ring;
-use pinfeed_core::{Backend, DType, ErrorKind, Loader, from_fn};
+use std::time::Duration;
+
+use pinfeed_core::{DType, ErrorKind, Loader, from_fn};
 use pinfeed_tch::Tch;
 
 use crate::rig::Rig;
-use crate::samples::{Picture, bytes_of, integers_of, loader, normalized, submit};
+use crate::ring::ByteRing;
+use crate::samples::{BATCH, Picture, bytes_of, integers_of, labelled, loader, normalized};
 
 /// A loader whose batches grow at first, so that its slots are freed and made again.
 fn growing_loader(rig: &Rig) -> pinfeed_core::Result<Loader<(Picture, i64), Tch>> {
@@ -92,17 +94,55 @@ fn each_call_of_a_drop_failing_in_turn_frees_nothing_in_use(rig: &Rig) {
 
 runs_on!([simulator]: the_ring_goes_on_after_libtorch_runs_out_of_memory);
 fn the_ring_goes_on_after_libtorch_runs_out_of_memory(rig: &Rig) {
-    let ring = Tch::new(rig.device).open(2).unwrap();
+    let ring = ByteRing::open(Tch::new(rig.device), 2);
     for value in 0..6 {
-        drop(ring.deliver(submit(&ring, 100, value)).unwrap());
+        drop(ring.deliver(ring.submit(100, value)).unwrap());
         rig.step();
         rig.simulator().starve_libtorch(true);
-        let message = ring.deliver(submit(&ring, 3 << 20, value)).unwrap_err().to_string();
-        assert!(message.contains("could not make a tensor of [3145728] on Cuda(0)"), "{message}");
+        let message = ring.deliver(ring.submit(3 << 20, value)).unwrap_err().to_string();
+        assert!(message.contains("could not make a tensor of [1, 3145728] on Cuda(0)"), "{message}");
         assert!(message.contains("out of memory") && message.lines().count() == 1, "{message}");
         rig.simulator().starve_libtorch(false);
     }
-    assert_eq!(bytes_of(&ring.deliver(submit(&ring, 100, 7)).unwrap()[0]), [7; 100]);
+    assert_eq!(bytes_of(&ring.deliver(ring.submit(100, 7)).unwrap()), [7; 100]);
     drop(ring);
     rig.simulator().assert_live_objects(0);
+}
+
+runs_on!([simulator]: a_wedged_device_is_a_timeout_and_the_drop_returns);
+fn a_wedged_device_is_a_timeout_and_the_drop_returns(rig: &Rig) {
+    let simulator = rig.simulator();
+    // Wedged from the start, pinning memory is what hangs. Later it is the copy.
+    for (workers, good_steps) in [(0, 0), (2, 0), (0, 3), (2, 3)] {
+        simulator.wedge(good_steps == 0);
+        let builder = Loader::builder(labelled(50)).batch_size(BATCH).num_workers(workers);
+        let loader = builder.device_timeout(Duration::from_secs(1)).build(Tch::new(rig.device)).unwrap();
+        let mut epoch = loader.iter();
+        epoch.by_ref().take(good_steps).for_each(|batch| drop(batch.unwrap()));
+        simulator.wedge(true);
+        let error = epoch.find_map(Result::err).expect("the epoch cannot end well");
+        assert!(
+            error.kind() == ErrorKind::Timeout && error.to_string().contains("`device_timeout`"),
+            "{error}"
+        );
+        drop(epoch);
+        drop(loader);
+        simulator.wedge(false);
+        simulator.assert_live_objects(0);
+    }
+}
+
+runs_on!([hardware]: a_device_that_is_busy_past_the_timeout_is_an_error);
+fn a_device_that_is_busy_past_the_timeout_is_an_error(rig: &Rig) {
+    let builder = Loader::builder(labelled(50)).batch_size(BATCH).num_workers(2);
+    // Opening a device takes longer than the limit allows.
+    drop(run(rig, 1).unwrap());
+    rig.long_step();
+    tch::Cuda::synchronize(0);
+    let loader = builder.device_timeout(Duration::from_secs(1)).build(Tch::new(rig.device)).unwrap();
+    let mut epoch = loader.iter();
+    drop(epoch.next().unwrap().unwrap());
+    (0..30).for_each(|_| rig.long_step());
+    assert_eq!(epoch.find_map(Result::err).expect("the epoch cannot end well").kind(), ErrorKind::Timeout);
+    tch::Cuda::synchronize(0);
 }

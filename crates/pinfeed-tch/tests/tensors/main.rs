@@ -6,13 +6,19 @@
 #[macro_use]
 mod rig;
 
+mod backends;
+mod compiler;
 mod control;
 mod dataset;
 mod devices;
 mod failures;
+mod graphs;
+mod large;
 mod ownership;
 mod protocol;
 mod report;
+mod resident;
+mod ring;
 mod samples;
 mod simulator;
 mod timing;

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use pinfeed_core::Backend;
-use pinfeed_core::internal::{Ring, Slot};
 use pinfeed_tch::Tch;
 use tch::{Device, Tensor};
 
-use crate::rig::Rig;
-use crate::samples::{bytes_column, bytes_of, expected_labels, expected_pictures, integers_of, loader};
+use crate::rig::{self, Rig};
+use crate::ring::ByteRing;
+use crate::samples::{bytes_of, expected_labels, expected_pictures, integers_of, loader};
 
 const BATCHES: usize = 30;
 
@@ -58,19 +57,17 @@ fn keeping_the_labels_does_not_keep_the_pictures(rig: &Rig) {
 #[test]
 fn a_cpu_tensor_is_the_slot_itself_and_returns_with_its_last_view() {
     const LEN: usize = 1 << 20;
-    let ring = Tch::new(Device::Cpu).open(2).unwrap();
-    let acquire = || ring.acquire(&bytes_column(LEN)).unwrap();
-    let slot = acquire();
-    let address = slot.column(0);
-    let tensor = ring.deliver(ring.submit(slot, bytes_column(LEN)).unwrap()).unwrap().remove(0);
-    assert_eq!(tensor.data_ptr(), address.as_ptr().cast());
-
-    let view = tensor.narrow(0, 10, 1);
+    let ring = ByteRing::open(Tch::new(Device::Cpu), 2);
+    let next = || ring.deliver(ring.submit(LEN, 0)).unwrap();
+    let tensor = next();
+    let (address, view) = (tensor.data_ptr(), tensor.narrow(1, 10, 1));
     drop(tensor);
-    let other = acquire();
-    assert_ne!(other.column(0), address);
+    let other = next();
+    assert_ne!(other.data_ptr(), address);
     std::thread::spawn(move || drop(view)).join().unwrap();
-    assert_eq!((acquire().column(0), ring.usage().host_bytes), (address, 2 * LEN as u64));
+    // libtorch's allocator has no part in it: the memory that came back is the ring's again.
+    assert_eq!(ring.usage().host_bytes, LEN as u64);
+    assert_eq!(next().data_ptr(), address);
 }
 
 runs_on!([simulator, hardware]: dropping_mid_epoch_frees_everything_and_spares_the_last_batch);
@@ -84,5 +81,27 @@ fn dropping_mid_epoch_frees_everything_and_spares_the_last_batch(rig: &Rig) {
             simulator.assert_live_objects(0);
         }
         assert!(last.is_none_or(|batch| bytes_of(&batch.unwrap().0) == expected[steps - 1]));
+    }
+}
+
+runs_on!([cpu, simulator, hardware]: a_program_may_exit_with_a_live_loader);
+fn a_program_may_exit_with_a_live_loader(rig: &Rig) {
+    const STEPS_BEFORE_EXIT: &str = "PINFEED_TEST_STEPS_BEFORE_EXIT";
+    const CODE: i32 = 7;
+    if let Ok(steps) = std::env::var(STEPS_BEFORE_EXIT) {
+        let loader = loader(1_000, rig.device);
+        let _kept: Vec<_> =
+            loader.iter().take(steps.parse().unwrap()).map(Result::unwrap).inspect(|_| rig.step()).collect();
+        std::process::exit(CODE);
+    }
+    // With none, the workers are making their first slots as the libraries shut down.
+    for steps in ["0", "1", "20"] {
+        let output = rig::command_for(rig.test).env(STEPS_BEFORE_EXIT, steps).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(CODE) && !stderr.contains("panicked"),
+            "{}\n{stderr}",
+            output.status
+        );
     }
 }

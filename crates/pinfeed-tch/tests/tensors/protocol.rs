@@ -2,15 +2,13 @@
 
 use std::thread;
 
-use pinfeed_core::internal::Ring;
-use pinfeed_core::{Backend, Loader, Rng};
+use pinfeed_core::internal::Ticket;
+use pinfeed_core::{Loader, Rng};
 use pinfeed_tch::Tch;
 
 use crate::rig::{Rig, switch_to_another_stream};
-use crate::samples::{
-    BATCH, bytes_column, bytes_of, expected_labels, expected_pictures, fill, integers_of, labelled, loader,
-    submit,
-};
+use crate::ring::ByteRing;
+use crate::samples::{BATCH, bytes_of, expected_labels, expected_pictures, integers_of, labelled, loader};
 use crate::simulator::Wait;
 
 const BATCHES: usize = 24;
@@ -52,8 +50,8 @@ runs_on!([simulator]: a_pinned_slot_is_not_rewritten_before_its_copy_is_seen_to_
 fn a_pinned_slot_is_not_rewritten_before_its_copy_is_seen_to_finish(rig: &Rig) {
     let simulator = rig.simulator();
     let races_before_the_drop = || {
-        let ring = Tch::new(rig.device).open(2).unwrap();
-        (0..10).for_each(|value| drop(ring.deliver(submit(&ring, 100, value)).unwrap()));
+        let ring = ByteRing::open(Tch::new(rig.device), 2);
+        (0..10).for_each(|value| drop(ring.deliver(ring.submit(100, value)).unwrap()));
         simulator.finish().races
     };
     assert_eq!(races_before_the_drop(), 0);
@@ -94,7 +92,7 @@ fn batches_follow_libtorchs_current_stream(rig: &Rig) {
 
 runs_on!([cpu, simulator, hardware]: slots_and_tickets_may_come_in_any_order_or_be_dropped);
 fn slots_and_tickets_may_come_in_any_order_or_be_dropped(rig: &Rig) {
-    let ring = Tch::new(rig.device).open(2).unwrap();
+    let ring = ByteRing::open(Tch::new(rig.device), 2);
     let (mut slots, mut tickets, mut delivered) = (Vec::new(), Vec::new(), Vec::new());
     let mut rng = Rng::new(7);
     let mut below = |bound: usize| rng.next_u64() as usize % bound;
@@ -102,17 +100,15 @@ fn slots_and_tickets_may_come_in_any_order_or_be_dropped(rig: &Rig) {
         let drops = below(5) == 0;
         match below(3) {
             0 => {
-                let (len, value) = (below(50 * (turn + 1)), turn as u8);
-                let slot = ring.acquire(&bytes_column(len)).unwrap();
-                fill(&slot, len, value);
-                slots.push((slot, len, value));
+                let (len, value) = (below(25 * (turn + 1)), turn as u8);
+                slots.push((ring.fill(2, len, value), len, value));
             }
             1 if !slots.is_empty() => {
                 let (slot, len, value) = slots.swap_remove(below(slots.len()));
                 // Fewer rows than were acquired, as when samples are skipped.
-                let len = len - below(len / 4 + 1);
+                let skipped = &[0][..below(2)];
                 if !drops {
-                    tickets.push((ring.submit(slot, bytes_column(len)).unwrap(), len, value));
+                    tickets.push((Ticket::submit(slot, skipped), len * (2 - skipped.len()), value));
                 }
             }
             2 if !tickets.is_empty() => {
@@ -120,16 +116,15 @@ fn slots_and_tickets_may_come_in_any_order_or_be_dropped(rig: &Rig) {
                 if drops {
                     thread::spawn(move || drop(ticket)).join().unwrap();
                 } else {
-                    delivered.push((ring.deliver(ticket).unwrap().remove(0), len, value));
+                    delivered.push((ring.deliver(ticket).unwrap(), len, value));
                     rig.step();
                 }
             }
             _ => {}
         }
     }
-    let outliving = (ring.acquire(&bytes_column(9)).unwrap(), submit(&ring, 9, 9), slots, tickets);
+    let outliving = (ring.fill(1, 9, 9), ring.submit(9, 9), slots, tickets);
     ring.close();
-    drop(ring);
     thread::spawn(move || drop(outliving)).join().unwrap();
 
     assert!(delivered.len() > 50);
@@ -143,12 +138,12 @@ runs_on!([simulator, hardware]: memory_stays_bounded_when_the_device_is_the_slow
 fn memory_stays_bounded_when_the_device_is_the_slow_side(rig: &Rig) {
     const LEN: usize = 1 << 16;
     const DEPTH: usize = 3;
-    let ring = Tch::new(rig.device).open(DEPTH).unwrap();
-    let mut tickets: Vec<_> = (1..DEPTH).map(|_| submit(&ring, LEN, 0)).collect();
+    let ring = ByteRing::open(Tch::new(rig.device), DEPTH);
+    let mut tickets: Vec<_> = (1..DEPTH).map(|_| ring.submit(LEN, 0)).collect();
     for step in 0..100 {
         // Cancelled batches must not pile up behind the device either.
-        (0..5).for_each(|_| drop(submit(&ring, LEN, 0)));
-        tickets.push(submit(&ring, LEN, step));
+        (0..5).for_each(|_| drop(ring.submit(LEN, 0)));
+        tickets.push(ring.submit(LEN, step));
         drop(ring.deliver(tickets.remove(0)).unwrap());
         rig.step();
     }
@@ -159,9 +154,9 @@ fn memory_stays_bounded_when_the_device_is_the_slow_side(rig: &Rig) {
 
 runs_on!([simulator]: slots_grow_geometrically);
 fn slots_grow_geometrically(rig: &Rig) {
-    let ring = Tch::new(rig.device).open(1).unwrap();
+    let ring = ByteRing::open(Tch::new(rig.device), 1);
     for len in (1..=400).map(|step| step * 1_000) {
-        assert_eq!(ring.deliver(submit(&ring, len, 1)).unwrap()[0].size(), [len as i64]);
+        assert_eq!(ring.deliver(ring.submit(len, 1)).unwrap().size(), [1, len as i64]);
     }
     // Five slots at most, and growing by half reaches 400 times the size in 15 steps.
     let findings = rig.simulator().findings();

@@ -1,9 +1,7 @@
 //! Samples whose every byte is known, and ways to read them back.
 
-use pinfeed_core::internal::{
-    Assembler, ColumnLayout, ColumnSpec, Conversion, Description, Ring, RowWriter, Slot,
-};
-use pinfeed_core::{Backend, BoxError, DType, Dataset, Host, Loader, Rng, Sample, from_fn};
+use pinfeed_core::internal::{ColumnSpec, Conversion, SingleColumn, single_column_sample};
+use pinfeed_core::{AnyElement, BoxError, DType, Dataset, Host, Loader, Rng, Scratch, from_fn};
 use pinfeed_tch::Tch;
 use tch::{Device, Tensor};
 
@@ -17,26 +15,23 @@ pub struct Picture {
     pub conversion: Conversion,
 }
 
-impl Sample for Picture {
-    type Batch<B: Backend> = B::Tensor<pinfeed_core::AnyElement>;
+impl SingleColumn for Picture {
+    type Element = AnyElement;
 
-    fn describe(&self, description: &mut Description) -> Result<(), BoxError> {
-        description.push(ColumnSpec::picture(self.height, self.width, self.conversion));
+    fn spec(&self, _: &mut Scratch) -> Result<ColumnSpec, BoxError> {
+        Ok(ColumnSpec::picture(self.height, self.width, self.conversion))
+    }
+
+    fn write_row(&self, pixels: &mut [u8], _: &mut Scratch) -> Result<(), BoxError> {
+        // A short run is repeated, so that the host makes a large batch faster than a busy GPU takes it.
+        let mut rng = Rng::new(self.index as u64);
+        let noise: Vec<u8> = (0..pixels.len().min(1_009)).map(|_| rng.next_u64() as u8).collect();
+        pixels.chunks_mut(1_009).for_each(|run| run.copy_from_slice(&noise[..run.len()]));
         Ok(())
     }
-
-    fn write(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
-        let mut rng = Rng::new(self.index as u64);
-        row.column(|pixels, _| {
-            pixels.fill_with(|| rng.next_u64() as u8);
-            Ok(())
-        })
-    }
-
-    fn assemble<B: Backend>(batch: &mut Assembler<B>) -> Self::Batch<B> {
-        batch.tensor()
-    }
 }
+
+single_column_sample!([] Picture => AnyElement);
 
 pub fn normalized(output: DType, channels: usize) -> Conversion {
     Conversion::affine(output, channels, [0.017_124_75, 0.017_507, 0.017_429], [-2.117_9, -2.035_7, -1.804_4])
@@ -80,21 +75,4 @@ pub fn bytes_of(tensor: &Tensor) -> Vec<u8> {
 pub fn integers_of(tensor: &Tensor) -> Vec<i64> {
     assert_eq!(tensor.kind(), tch::Kind::Int64);
     bytemuck::pod_collect_to_vec(&bytes_of(tensor))
-}
-
-/// Sends `len` bytes of `value` into a ring, with no loader in between.
-pub fn submit<R: Ring>(ring: &R, len: usize, value: u8) -> R::Ticket {
-    let slot = ring.acquire(&bytes_column(len)).unwrap();
-    fill(&slot, len, value);
-    ring.submit(slot, bytes_column(len)).unwrap()
-}
-
-pub fn bytes_column(len: usize) -> Vec<ColumnLayout> {
-    vec![ColumnLayout { dtype: DType::U8, shape: vec![len], conversion: None, staged_bytes: len }]
-}
-
-/// `slot` must have been acquired for `bytes_column(len)`.
-pub fn fill(slot: &impl Slot, len: usize, value: u8) {
-    // SAFETY: the column holds `len` bytes, and the slot has not been submitted.
-    unsafe { slot.column(0).write_bytes(value, len) };
 }

@@ -33,10 +33,16 @@ impl Simulator {
         fn ignore(wait: Wait);
         fn fail(skipped: usize, count: usize);
         fn starve_libtorch(starve: bool);
+        fn wedge(wedge: bool);
     }
 
     pub fn preloaded() -> Self {
-        Self(()).reset();
+        Self::attached().reset();
+        Self::attached()
+    }
+
+    /// The simulator as it stands.
+    pub fn attached() -> Self {
         Self(())
     }
 

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use pinfeed_core::internal::Ring;
-use pinfeed_core::{Backend, Loader};
+use pinfeed_core::Loader;
 use pinfeed_tch::Tch;
 use tch::Cuda;
 
 use crate::rig::Rig;
-use crate::samples::{BATCH, labelled, submit};
+use crate::ring::ByteRing;
+use crate::samples::{BATCH, labelled};
 use crate::simulator::COPY_MILLISECONDS;
 
 const STEPS: usize = 50;
@@ -32,10 +32,10 @@ fn copies_overlap_compute(rig: &Rig) {
 /// The idle time and the copy time of a loop whose `next()` takes the host `waiting` ms, and which does
 /// `between` after each step.
 fn measure(rig: &Rig, waiting: f64, between: impl Fn()) -> (f64, f64) {
-    let ring = Tch::new(rig.device).open(2).unwrap();
-    let mut ahead = submit(&ring, 100, 0);
+    let ring = ByteRing::open(Tch::new(rig.device), 2);
+    let mut ahead = ring.submit(100, 0);
     for _ in 0..STEPS {
-        let ticket = std::mem::replace(&mut ahead, submit(&ring, 100, 0));
+        let ticket = std::mem::replace(&mut ahead, ring.submit(100, 0));
         ring.expect_batch();
         rig.simulator().pass_time(waiting);
         drop(ring.deliver(ticket).unwrap());

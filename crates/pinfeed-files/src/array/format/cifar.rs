@@ -2,7 +2,8 @@
 
 use super::Member;
 use crate::array::Records;
-use crate::array::stored::{Region, Rows};
+use crate::array::reader::RowReader;
+use crate::array::stored::Region;
 
 pub(in crate::array) const IMAGE_SHAPE: [usize; 3] = [3, 32, 32];
 
@@ -23,7 +24,7 @@ fn batch(file: &Region, labels: &[(&str, u8)]) -> Result<Vec<Member>, String> {
     let records = labels.iter().fold(Records::new(), |records, (name, _)| records.field::<u8>(name, &[]));
     let mut fields = records.field::<u8>("images", &IMAGE_SHAPE).place(file)?;
     for ((_, stored), &(_, classes)) in fields.iter().zip(labels) {
-        let rows = Rows::new(stored.clone())?;
+        let rows = RowReader::new(stored.clone())?;
         for record in 0..rows.len() {
             let label = rows.read(record).map_err(|error| error.reason().to_string())?[0];
             if label >= classes {

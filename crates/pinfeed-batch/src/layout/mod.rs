@@ -1,0 +1,11 @@
+//! What a sample needs from its batch, and where each row of each column then lies in a slot.
+
+mod batch;
+mod column;
+mod description;
+
+pub(crate) use batch::{BatchLayout, Division, Format};
+pub(crate) use column::Finish;
+pub use column::{ColumnLayout, StagedColumn, Staging};
+pub use description::{ColumnSpec, Description};
+pub(crate) use description::{FieldKind, Stacking, Structure};

@@ -1,0 +1,195 @@
+//! Writing one sample's row of each column.
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::{mem, slice};
+
+use crate::cast::{Cast, Inexact};
+use crate::layout::{BatchLayout, Division, Finish, Staging};
+use crate::residence::StoredRow;
+use crate::{BoxError, DType, Scratch};
+
+/// A column larger than this will have left the cache before anything reads it.
+const CACHED_BYTES: usize = 8 << 20;
+
+/// The values of one sample that stay on the host, in order.
+pub(crate) type HostValues = Vec<Box<dyn Any + Send>>;
+
+/// One row of a slot, which is ours alone.
+pub(super) struct RowTarget<'a> {
+    layout: &'a BatchLayout,
+    starts: &'a [NonNull<u8>],
+    row: usize,
+}
+
+impl<'a> RowTarget<'a> {
+    /// # Safety
+    ///
+    /// Each of `starts` points to the bytes of its column of `layout`. Nothing else uses `row` while this lives.
+    #[inline]
+    pub unsafe fn new(layout: &'a BatchLayout, starts: &'a [NonNull<u8>], row: usize) -> Self {
+        Self { layout, starts, row }
+    }
+
+    #[inline]
+    fn bytes(&mut self, number: usize) -> &mut [u8] {
+        let column = &self.layout.columns[number];
+        let span = column.span(self.row);
+        assert!(span.start <= span.end && span.end <= column.staged.bytes());
+        // SAFETY: the span lies in the column, and belongs to our row.
+        unsafe { slice::from_raw_parts_mut(self.starts[number].as_ptr().add(span.start), span.len()) }
+    }
+}
+
+/// Writes one sample's row of each column, in the order in which the sample described them.
+pub struct RowWriter<'a> {
+    target: RowTarget<'a>,
+    next_column: usize,
+    scratch: &'a mut Scratch,
+    host_values: HostValues,
+}
+
+impl<'a> RowWriter<'a> {
+    #[inline]
+    pub(super) fn new(target: RowTarget<'a>, scratch: &'a mut Scratch) -> Self {
+        Self { target, next_column: 0, scratch, host_values: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn into_host_values(self) -> HostValues {
+        self.host_values
+    }
+
+    /// Has `write` set every byte of the next column's row, which is aligned for its elements.
+    /// A picture's row is its interleaved u8 pixels.
+    #[inline]
+    pub(crate) fn column(
+        &mut self,
+        write: impl FnOnce(&mut [u8], &mut Scratch) -> Result<(), BoxError>,
+    ) -> Result<(), BoxError> {
+        let (number, layout, row) = (self.next_column, self.target.layout, self.target.row);
+        self.next_column += 1;
+        let (column, bytes) = (&layout.columns[number], self.target.bytes(number));
+        let write_and_pad = |bytes: &mut [u8], scratch: &mut Scratch| {
+            let Division::Padded { lengths, longest, fill } = &column.division else {
+                return write(bytes, scratch);
+            };
+            let (values, padding) = bytes.split_at_mut(bytes.len() / longest.max(&1) * lengths[row]);
+            repeat(&fill[..layout.description.columns[number].dtype.size()], padding);
+            write(values, scratch)
+        };
+        let written_size = match column.finish {
+            Finish::Nothing => return write_and_pad(bytes, self.scratch),
+            Finish::Convert(_) => 1,
+            Finish::Cast(cast) => cast.from.size(),
+        };
+
+        let len = bytes.len() / column.staged.layout.dtype().size() * written_size;
+        let mut words = mem::take(&mut self.scratch.unconverted);
+        let word_count = len.div_ceil(size_of::<u64>()).max(words.len());
+        words.try_reserve(word_count - words.len())?;
+        words.resize(word_count, 0);
+        let written = &mut bytemuck::cast_slice_mut(&mut words)[..len];
+        write_and_pad(written, self.scratch)?;
+        match column.finish {
+            Finish::Convert(conversion) => {
+                conversion.apply(written, bytes, column.staged.bytes() > CACHED_BYTES)
+            }
+            Finish::Cast(cast) => {
+                cast.apply(written, bytes).map_err(|value| too_wide(number, cast, value))?
+            }
+            Finish::Nothing => {}
+        }
+        self.scratch.unconverted = words;
+        Ok(())
+    }
+
+    /// Whether the device makes the next column from its resident arrays.
+    #[inline]
+    pub(crate) fn is_gathered(&self) -> bool {
+        let staging = self.target.layout.columns[self.next_column].staged.staging();
+        matches!(staging, Staging::StoredRows | Staging::StoredWindows(_))
+    }
+
+    /// Writes the record of a row that the device gathers.
+    #[inline]
+    pub(crate) fn stored(&mut self, row: StoredRow<'_>) -> Result<(), BoxError> {
+        let (number, layout) = (self.next_column, self.target.layout);
+        self.column(|record, scratch| {
+            let residence = scratch.residence.as_ref().ok_or("the loader is not resident")?;
+            match row {
+                StoredRow::Values { bytes, dtype, .. } => {
+                    let (written, to) = (
+                        layout.description.columns[number].dtype,
+                        layout.columns[number].staged.layout.dtype(),
+                    );
+                    if written != to {
+                        let checked = Cast { from: dtype, to }.check(bytes);
+                        checked.map_err(|value| too_wide(number, Cast { from: written, to }, value))?;
+                    }
+                    record.copy_from_slice(&residence.row_record(bytes, dtype)?.to_ne_bytes());
+                }
+                StoredRow::Window(window) => {
+                    record.copy_from_slice(bytemuck::bytes_of(&residence.window_record(&window)?))
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Sets every byte of the next column's row to `byte`. A record of zeros stands for a row of zeros.
+    pub(crate) fn fill(&mut self, byte: u8) -> Result<(), BoxError> {
+        self.column(|bytes, _| {
+            bytes.fill(byte);
+            Ok(())
+        })
+    }
+
+    /// This row's length in the next column, which is padded.
+    pub(crate) fn sequence_length(&self) -> usize {
+        match &self.target.layout.columns[self.next_column].division {
+            Division::Padded { lengths, .. } => lengths[self.target.row],
+            _ => unreachable!("the column was described as padded"),
+        }
+    }
+
+    /// Writes this row's part of the offsets of the ragged column just written.
+    pub(crate) fn offsets(&mut self) -> Result<(), BoxError> {
+        let RowTarget { layout, row, .. } = self.target;
+        let Division::Ragged { offsets } = &layout.columns[self.next_column - 1].division else {
+            unreachable!("the column was described as ragged");
+        };
+        let bounds = [offsets[row] as i64, offsets[row + 1] as i64];
+        self.column(|bytes, _| {
+            bytes.copy_from_slice(bytemuck::cast_slice(&bounds[usize::from(row > 0)..]));
+            Ok(())
+        })
+    }
+
+    /// Keeps `value` on the host, for the batch.
+    pub(crate) fn keep<T: Send + 'static>(&mut self, value: T) {
+        self.host_values.push(Box::new(value));
+    }
+}
+
+/// The error for a value that the backend has no type for.
+#[cold]
+fn too_wide(number: usize, Cast { from, to }: Cast, Inexact { value, .. }: Inexact) -> String {
+    let cure = if from == DType::U64 && to == DType::I64 { "to keep its bits" } else { "yourself" };
+    format!(
+        "field {number} holds the {from} {value}, which does not fit in {to}, this backend's type for it; \
+         cast it with `as {to}` {cure}, or wrap it in `OnHost`"
+    )
+}
+
+/// Fills `bytes` with copies of `element`, doubling the part that is done.
+fn repeat(element: &[u8], bytes: &mut [u8]) {
+    let Some(first) = bytes.get_mut(..element.len()) else { return };
+    first.copy_from_slice(element);
+    let mut done = element.len();
+    while done < bytes.len() {
+        let more = done.min(bytes.len() - done);
+        bytes.copy_within(..more, done);
+        done += more;
+    }
+}

@@ -1,0 +1,13 @@
+//! The loader over a data set.
+
+mod build;
+mod epoch;
+mod loader;
+mod progress;
+mod read_ahead;
+mod step_count;
+mod supply;
+
+pub use build::loader;
+pub use epoch::{Epoch, Epochs};
+pub use loader::Loader;
