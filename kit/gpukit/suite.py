@@ -14,7 +14,7 @@ from .verdict import failed, passed, verdict
 CONTROL = "without_"
 
 # The tests that launch pinfeed's kernels, less those that race, capture, exit or stall on purpose.
-LAUNCHES_KERNELS = re.compile("values::|resident|kernel")
+LAUNCHES_KERNELS = re.compile("backends::|resident::|values::|idle_gpu")
 UNFIT_FOR_SANITIZER = re.compile(f"{CONTROL}|graph|exit|timeout")
 
 # A test's seconds: what is kept back for it, what it gets while any time is left, and its limit.
