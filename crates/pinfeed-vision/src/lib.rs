@@ -12,6 +12,8 @@ mod effect;
 mod extension;
 mod geometry;
 mod image;
+mod index_builder;
+mod memory;
 mod pixels;
 mod plan;
 mod render;
@@ -20,11 +22,12 @@ mod sources;
 mod warp;
 
 pub use crate::annotation::{Boxes, Mask};
-pub use crate::extension::{ImageOptions, IndexBuilder, IndexSummary};
+pub use crate::extension::ImageOptions;
 pub use crate::image::{
     CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix, Mixable, Normalization,
     Padding, PixelLayout, Size, SoftLabel, Spread, UNIT,
 };
+pub use crate::index_builder::{IndexBuilder, IndexSummary};
 pub use crate::resize::Interpolation;
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 

@@ -11,6 +11,7 @@ use pinfeed_files::{Bytes, Storage, read_file};
 use super::mask_file;
 use crate::Image;
 use crate::decode::{PixelLayout, PixelSource};
+use crate::memory::with_memory;
 use crate::plan::Plan;
 use crate::render::Renderer;
 
@@ -54,9 +55,9 @@ impl Mask {
 
     /// A mask of raw classes, row by row from the top.
     pub fn from_pixels(classes: impl Into<Bytes>, height: usize, width: usize) -> Result<Self> {
-        let source =
-            PixelSource::raw(classes.into(), height, width, PixelLayout::Gray).map_err(Error::argument)?;
-        Ok(Self::new(source.bytes, false, (height, width)))
+        let classes = classes.into();
+        PixelSource::raw(classes.clone(), height, width, PixelLayout::Gray).map_err(Error::argument)?;
+        Ok(Self::new(classes, false, (height, width)))
     }
 
     fn of_png(bytes: Bytes) -> Result<Self, BoxError> {
@@ -101,7 +102,8 @@ impl Mask {
     }
 
     fn render(&self, out: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
-        let mut classes = if self.is_png { mask_file::classes(&self.bytes)? } else { self.bytes.to_vec() };
+        let copy = || with_memory(self.bytes.len(), || self.bytes.to_vec());
+        let mut classes = if self.is_png { mask_file::classes(&self.bytes)? } else { copy()? };
         // Borders come out as 0. Doing this before and after turns them into the fill, and nothing else.
         let swap = |classes: &mut [u8]| classes.iter_mut().for_each(|class| *class ^= self.fill);
         swap(&mut classes);

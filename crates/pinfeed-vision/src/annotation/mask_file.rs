@@ -7,6 +7,7 @@ use pinfeed_files::identify_impostor;
 use png::{ColorType, Decoder, DecodingError, Reader};
 
 use crate::geometry::check_sides;
+use crate::memory::with_memory;
 
 /// The height and width.
 pub fn size(bytes: &[u8]) -> Result<(usize, usize), BoxError> {
@@ -18,7 +19,13 @@ pub fn size(bytes: &[u8]) -> Result<(usize, usize), BoxError> {
 /// Each pixel's index or grey level, as it is stored. Alpha is dropped.
 pub fn classes(bytes: &[u8]) -> Result<Vec<u8>, BoxError> {
     let mut reader = open(bytes)?;
-    let mut stored = vec![0; reader.output_buffer_size().ok_or("the PNG is too large")?];
+    let (width, height) = reader.info().size();
+    let len = reader.output_buffer_size().ok_or("the PNG is too large")?;
+    // The classes are collected into a vector that doubles.
+    with_memory(len + 2 * width as usize * height as usize, || read_classes(&mut reader, vec![0; len]))?
+}
+
+fn read_classes(reader: &mut Reader<Cursor<&[u8]>>, mut stored: Vec<u8>) -> Result<Vec<u8>, BoxError> {
     let frame = reader.next_frame(&mut stored).map_err(damaged)?;
     let (bits, samples) = (frame.bit_depth as usize, frame.color_type.samples());
     if (bits, samples) == (8, 1) {
@@ -52,7 +59,11 @@ fn open(bytes: &[u8]) -> Result<Reader<Cursor<&[u8]>>, BoxError> {
             .unwrap_or("a mask must be a PNG file, and this is not one")
             .into());
     }
-    Decoder::new(Cursor::new(bytes)).read_info().map_err(damaged)
+    let mut decoder = Decoder::new(Cursor::new(bytes));
+    // A few bytes of either can inflate to many megabytes.
+    decoder.set_ignore_iccp_chunk(true);
+    decoder.set_ignore_text_chunk(true);
+    decoder.read_info().map_err(damaged)
 }
 
 fn damaged(cause: DecodingError) -> BoxError {

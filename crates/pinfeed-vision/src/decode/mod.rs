@@ -1,21 +1,23 @@
 //! Supplying a region of a source's pixels: from the cache, by seeking in a JPEG, or by decoding it all.
 
+mod exif;
+mod file;
 mod library;
-mod orientation;
 mod source;
+mod tiff;
+mod webp;
 
-use std::cell::LazyCell;
-
+use file::EncodedFile;
 use pinfeed_core::BoxError;
 use pinfeed_jpeg::{Jpeg, Region};
-pub use source::{Encoding, PixelLayout, PixelSource};
+pub use source::{Content, PixelLayout, PixelSource};
 
 use crate::extension::{ImageExtension, Key, Lookup, SeekIndex};
 use crate::geometry::{Rect, Window};
-use crate::pixels::{self, PixelBuffer, View};
+use crate::memory::with_memory;
+use crate::pixels::{self, BufferPool, PixelBuffer, View};
 
 /// A worker's means of decoding.
-#[derive(Default)]
 pub struct Decoder {
     /// Made on first use, as its tables are large.
     jpeg: Option<pinfeed_jpeg::Decoder>,
@@ -25,6 +27,10 @@ pub struct Decoder {
 }
 
 impl Decoder {
+    pub fn new(buffers: &BufferPool) -> Self {
+        Self { jpeg: None, decoded: buffers.buffer(), held: None }
+    }
+
     /// The pixels in `rect`, which is inside the source and not empty.
     #[inline]
     pub fn region<'a>(
@@ -33,76 +39,87 @@ impl Decoder {
         rect: &Rect,
         extension: &'a ImageExtension,
     ) -> Result<View<'a>, BoxError> {
-        match source.encoding {
-            Encoding::Raw(PixelLayout::PlanarRgb) => Ok(self.interleave(source, rect)),
-            Encoding::Raw(_) => Ok(whole(source, &source.bytes).crop(rect)),
-            Encoding::Jpeg | Encoding::Library(_) => self.decode_or_recall(source, rect, extension),
+        match &source.content {
+            Content::Raw(planes, PixelLayout::PlanarRgb) => self.interleave(source, planes, rect),
+            Content::Raw(pixels, _) => Ok(whole(source, pixels).crop(rect)),
+            Content::File(file) => self.decode_or_recall(source, file, rect, extension),
+            Content::Cached { rgb, .. } => {
+                extension.cache().inspect(|cache| cache.hits.add_one());
+                Ok(whole(source, rgb).crop(rect))
+            }
         }
     }
 
     /// Takes whole rows, which are one run in each plane.
-    fn interleave(&mut self, source: &PixelSource, rect: &Rect) -> View<'_> {
+    fn interleave(&mut self, source: &PixelSource, planes: &[u8], rect: &Rect) -> Result<View<'_>, BoxError> {
         let (height, width) = (rect.y.len(), source.width());
-        let plane = |channel: usize| {
-            &source.bytes[(channel * source.height() + rect.y.start) * width..][..height * width]
-        };
+        let plane =
+            |channel: usize| &planes[(channel * source.height() + rect.y.start) * width..][..height * width];
         self.held = None;
-        let rgb = self.decoded.take(3 * height * width);
+        let rgb = self.decoded.take(3 * height * width)?;
         pixels::interleave([0, 1, 2].map(plane), rgb);
-        View::packed(rgb, height, width, 3).crop(&Rect { x: rect.x.clone(), y: 0..height })
+        Ok(View::packed(rgb, height, width, 3).crop(&Rect { x: rect.x.clone(), y: 0..height }))
     }
 
     fn decode_or_recall<'a>(
         &'a mut self,
         source: &PixelSource,
+        file: &EncodedFile,
         rect: &Rect,
         extension: &'a ImageExtension,
     ) -> Result<View<'a>, BoxError> {
-        let key = LazyCell::new(|| Key::of(&source.bytes));
         let all = Rect::whole(source.height(), source.width());
         if let Some(cache) = extension.cache() {
-            if let Some(rgb) = cache.get(*key) {
+            let add_alias =
+                || file.alias.inspect(|&alias| cache.add_alias(alias, file.key(), || source.header(file)));
+            if let Some(rgb) = cache.get(file.key()) {
+                cache.hits.add_one();
+                add_alias();
                 return Ok(whole(source, rgb).crop(rect));
             }
+            cache.misses.add_one();
             if cache.has_room(3 * all.pixels()) {
-                let rgb = self.decode(source, &all, extension.index(), || *key)?;
-                cache.insert(*key, rgb);
+                let rgb = self.decode(source, file, &all, extension.index())?;
+                if cache.insert(file.key(), rgb) {
+                    add_alias();
+                }
                 return Ok(whole(source, rgb).crop(rect));
             }
         }
         if source.is_best_decoded_once() {
-            if self.held != Some(*key) {
-                self.decode(source, &all, extension.index(), || *key)?;
-                self.held = Some(*key);
+            if self.held != Some(file.key()) {
+                self.decode(source, file, &all, extension.index())?;
+                self.held = Some(file.key());
             }
-            return Ok(whole(source, self.decoded.take(3 * all.pixels())).crop(rect));
+            return Ok(whole(source, self.decoded.take(3 * all.pixels())?).crop(rect));
         }
-        let rgb = self.decode(source, rect, extension.index(), || *key)?;
+        let rgb = self.decode(source, file, rect, extension.index())?;
         Ok(View::packed(rgb, rect.y.len(), rect.x.len(), 3))
     }
 
     fn decode(
         &mut self,
         source: &PixelSource,
+        file: &EncodedFile,
         rect: &Rect,
         index: &SeekIndex,
-        key: impl FnOnce() -> Key,
     ) -> Result<&[u8], BoxError> {
         self.held = None;
-        let out = self.decoded.take(3 * rect.pixels());
-        let rgb = if let Encoding::Library(format) = source.encoding {
-            format.decode(&source.bytes, source.height() * source.width())?
-        } else {
-            let jpeg = Jpeg::parse(&source.bytes)?;
-            if jpeg.is_supported() {
-                decode_seeking(self.jpeg.get_or_insert_default(), &jpeg, rect, index, key, out)?;
-                return Ok(out);
-            }
-            library::decode_jpeg(&jpeg, &source.bytes)?
+        let (len, all_pixels) = (3 * rect.pixels(), source.height() * source.width());
+        if let Some(jpeg) = file.seekable() {
+            let (decoder, out) = (self.jpeg.get_or_insert_default(), self.decoded.take(len)?);
+            let decode = || decode_seeking(decoder, jpeg, rect, index.look_up(|| file.key()), out);
+            with_memory(file.seeking_bytes(), decode)??;
+            return Ok(out);
+        }
+        let rgb = match file.jpeg() {
+            Some(jpeg) => library::decode_jpeg(jpeg, file.bytes())?,
+            None => file.format.decode(file.bytes(), all_pixels)?,
         };
-        if rgb.len() != 3 * source.height() * source.width() {
+        if rgb.len() != 3 * all_pixels {
             return Err("the image does not have the size that its header gives".into());
         }
+        let out = self.decoded.take(len)?;
         pixels::copy(whole(source, &rgb).crop(rect), &Window::whole(rect.y.len(), rect.x.len()), out);
         Ok(out)
     }
@@ -114,13 +131,12 @@ fn decode_seeking(
     decoder: &mut pinfeed_jpeg::Decoder,
     jpeg: &Jpeg<'_>,
     rect: &Rect,
-    index: &SeekIndex,
-    key: impl FnOnce() -> Key,
+    lookup: Lookup<'_>,
     out: &mut [u8],
 ) -> Result<(), pinfeed_jpeg::Error> {
     let [x, y, width, height] = [rect.x.start, rect.y.start, rect.x.len(), rect.y.len()].map(|n| n as u32);
     let region = Region { x, y, width, height };
-    match index.look_up(key) {
+    match lookup {
         Lookup::Found(entries) => decoder.decode_indexed(jpeg, region, entries, out),
         Lookup::Learn(index, key) => {
             if let Some(entries) = decoder.decode_and_learn(jpeg, region, index.allowance(jpeg), out)? {
@@ -149,7 +165,7 @@ mod tests {
         let path = format!("{}/tests/fixtures/awkward/images/{name}", env!("CARGO_MANIFEST_DIR"));
         let views = Image::open(path).unwrap().views(3, |image, _| view(image));
         views.iter().for_each(|view| drop(view.to_pixels(&mut Context::new(0)).unwrap()));
-        let mut decoder = Decoder::default();
+        let mut decoder = Decoder::new(&BufferPool::default());
         decoder.region(views[0].source(), &Rect::whole(1, 1), &ImageExtension::default()).unwrap();
         decoder.held.is_some()
     }

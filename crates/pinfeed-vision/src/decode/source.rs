@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pinfeed_core::BoxError;
-use pinfeed_files::{Bytes, identify_impostor};
-use pinfeed_jpeg::Jpeg;
+use pinfeed_core::{BoxError, Error, Result};
+use pinfeed_files::{Bytes, Stamp};
 
-use super::library::LibraryFormat;
-use super::orientation::exif_orientation;
+use super::file::EncodedFile;
+use super::library::Format;
+use crate::extension::{Key, ThreadCache};
 use crate::geometry::check_sides;
 use crate::pixels;
 
@@ -28,18 +28,22 @@ pub enum PixelLayout {
     PlanarRgb,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Encoding {
-    Raw(PixelLayout),
-    Jpeg,
-    Library(LibraryFormat),
+#[derive(Clone)]
+pub enum Content {
+    Raw(Bytes, PixelLayout),
+    File(Arc<EncodedFile>),
+    /// The RGB of a file that was not read, as a loader's cache holds it.
+    Cached {
+        rgb: Bytes,
+        format: Format,
+        orientation: u8,
+    },
 }
 
 /// A file's content or raw pixels, with sides that pass [`check_sides`].
 #[derive(Clone)]
 pub struct PixelSource {
-    pub bytes: Bytes,
-    pub encoding: Encoding,
+    pub content: Content,
     /// The pixels that its views read between them, once it has any.
     read_by_views: Option<Arc<AtomicUsize>>,
     height: u32,
@@ -47,31 +51,51 @@ pub struct PixelSource {
 }
 
 impl PixelSource {
-    pub fn encoded(bytes: Bytes) -> Result<Self, BoxError> {
-        let (encoding, (width, height)) = if bytes.starts_with(b"\xff\xd8") {
-            let jpeg = Jpeg::parse(&bytes)?;
-            (Encoding::Jpeg, (jpeg.width(), jpeg.height()))
-        } else if let Some(format) = LibraryFormat::of(&bytes) {
-            (Encoding::Library(format), format.width_and_height(&bytes)?)
-        } else {
-            let unknown = "the file is not a JPEG, PNG, WebP, BMP, GIF, TIFF or PNM image";
-            return Err(identify_impostor(&bytes).unwrap_or(unknown).into());
-        };
+    /// `alias` is the key under which a cache may know it from now on.
+    pub fn encoded(bytes: Bytes, alias: Option<Key>) -> Result<Self, BoxError> {
+        let file = EncodedFile::new(bytes, alias)?;
+        let (width, height) = file.width_and_height()?;
         check_sides(height as usize, width as usize)?;
-        Ok(Self { bytes, encoding, read_by_views: None, height, width })
+        Ok(Self { content: Content::File(Arc::new(file)), read_by_views: None, height, width })
+    }
+
+    /// The picture at `position` in a file, which is `read` unless this thread's cache knows its `stamp`.
+    ///
+    /// `read` gives the stamp that the file had by then, if that can differ. `blame` names the file in an error.
+    pub fn recall_or_read(
+        stamp: impl FnOnce() -> Option<(Stamp, usize)>,
+        read: impl FnOnce() -> Result<(Bytes, Option<Stamp>)>,
+        blame: impl FnOnce(BoxError) -> Error,
+    ) -> Result<Self> {
+        let mut settled = None;
+        if let Some((cache, (stamp, position))) =
+            ThreadCache::current().and_then(|cache| Some((cache, stamp()?)))
+        {
+            let alias = Key::of_stamp(stamp, position);
+            if let Some(([height, width, format, orientation], rgb)) = cache.recall(alias) {
+                let content =
+                    Content::Cached { rgb, format: Format(format as u8), orientation: orientation as u8 };
+                return Ok(Self { content, read_by_views: None, height, width });
+            }
+            // Asked before the read: a write during it must show in the stamp too.
+            settled = stamp.is_settled().then_some((stamp, alias));
+        }
+        let (bytes, read_under) = read()?;
+        let alias = settled
+            .filter(|&(stamp, _)| read_under.is_none_or(|later| later == stamp))
+            .map(|(_, alias)| alias);
+        Self::encoded(bytes, alias).map_err(blame)
+    }
+
+    /// What [`recall_or_read`](Self::recall_or_read) needs to know of `file`, which is this source's.
+    pub fn header(&self, file: &EncodedFile) -> [u32; 4] {
+        [self.height, self.width, file.format.0.into(), file.orientation().into()]
     }
 
     #[inline]
     pub fn raw(bytes: Bytes, height: usize, width: usize, layout: PixelLayout) -> Result<Self, BoxError> {
         check_sides(height, width)?;
-        let source = Self {
-            bytes,
-            encoding: Encoding::Raw(layout),
-            read_by_views: None,
-            height: height as u32,
-            width: width as u32,
-        };
-        let (needed, given) = (height * width * source.channels(), source.bytes.len());
+        let (needed, given) = (height * width * if layout == PixelLayout::Gray { 1 } else { 3 }, bytes.len());
         if needed != given {
             return Err(format!(
                 "{height} rows of {width} {layout:?} pixels take {needed} bytes, not {given}"
@@ -79,9 +103,26 @@ impl PixelSource {
             .into());
         }
         if given <= PREFETCHED_BYTES {
-            pixels::prefetch(&source.bytes);
+            pixels::prefetch(&bytes);
         }
-        Ok(source)
+        Ok(Self {
+            content: Content::Raw(bytes, layout),
+            read_by_views: None,
+            height: height as u32,
+            width: width as u32,
+        })
+    }
+
+    pub fn file(&self) -> Option<&EncodedFile> {
+        if let Content::File(file) = &self.content { Some(file) } else { None }
+    }
+
+    pub fn format(&self) -> &'static str {
+        match &self.content {
+            Content::Raw(..) => "raw",
+            Content::File(file) => file.format.name(),
+            Content::Cached { format, .. } => format.name(),
+        }
     }
 
     #[inline]
@@ -96,13 +137,12 @@ impl PixelSource {
 
     #[inline]
     pub fn channels(&self) -> usize {
-        if self.encoding == Encoding::Raw(PixelLayout::Gray) { 1 } else { 3 }
+        if matches!(self.content, Content::Raw(_, PixelLayout::Gray)) { 1 } else { 3 }
     }
 
     /// Has the clones of this source count what they read.
     pub fn share_between_views(&mut self) {
-        let seeks =
-            self.encoding == Encoding::Jpeg && Jpeg::parse(&self.bytes).is_ok_and(|jpeg| jpeg.is_supported());
+        let seeks = self.file().is_some_and(|file| file.seekable().is_some());
         // Any other file is decoded whole for each view, however little of it that reads.
         let read = if seeks { 0 } else { self.height() * self.width() };
         self.read_by_views.get_or_insert_with(|| Arc::new(read.into()));
@@ -123,13 +163,12 @@ impl PixelSource {
             .is_some_and(|read| read.load(Ordering::Relaxed) > self.height() * self.width())
     }
 
-    /// From 1, which is upright, to 8. Metadata that is absent or damaged says nothing, which is 1.
+    /// From 1, which is upright, to 8.
     pub fn exif_orientation(&self) -> u8 {
-        let orientation = match self.encoding {
-            Encoding::Raw(_) => None,
-            Encoding::Jpeg => Jpeg::parse(&self.bytes).ok().and_then(|jpeg| exif_orientation(jpeg.exif()?)),
-            Encoding::Library(format) => format.orientation(&self.bytes),
-        };
-        orientation.unwrap_or(1)
+        match &self.content {
+            Content::Raw(..) => 1,
+            Content::File(file) => file.orientation(),
+            Content::Cached { orientation, .. } => *orientation,
+        }
     }
 }

@@ -94,7 +94,7 @@ impl Effect {
     fn apply_portable(&self, input: View<'_>, region: &Rect, out: &mut [u8]) {
         let View { height, width, channels, .. } = input;
         // All other effects work in place.
-        if !matches!(self, Self::Grey { .. }) {
+        if !matches!(self, Self::Grey { .. } | Self::Blend { .. }) {
             pixels::copy(input, &Window::whole(height, width), out);
         }
         match self {
@@ -114,7 +114,7 @@ impl Effect {
             Self::FillAround { inside, colour } => {
                 paint::fill_around(out, width, &inside.within(region), &colour[..channels]);
             }
-            Self::Blend { other, own_share } => paint::blend(out, other, *own_share),
+            Self::Blend { other, own_share } => paint::blend(input, other, *own_share, out),
             Self::Splice { other, rect } => {
                 paint::splice(out, View::packed(other, height, width, channels), rect)
             }

@@ -30,9 +30,12 @@ pub fn fill_around(levels: &mut [u8], width: usize, Rect { x, y }: &Rect, colour
 }
 
 #[inline(always)]
-pub fn blend(levels: &mut [u8], other: &[u8], own_share: f32) {
-    for (level, &other) in levels.iter_mut().zip(other) {
-        *level = round(f32::from(other) + (f32::from(*level) - f32::from(other)) * own_share);
+pub fn blend(own: View<'_>, other: &[u8], own_share: f32, out: &mut [u8]) {
+    let len = own.width * own.channels;
+    for ((out, own), other) in out.chunks_exact_mut(len).zip(own.rows()).zip(other.chunks_exact(len)) {
+        for ((level, &own), &other) in out.iter_mut().zip(own).zip(other) {
+            *level = round(f32::from(other) + (f32::from(own) - f32::from(other)) * own_share);
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! The seek index as a decoder sees it, whether it is learned or mapped from a file.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use pinfeed_core::internal::ExtensionUsage;
 use pinfeed_core::{Error, Result};
 use pinfeed_files::{Blob, Bytes, Storage, identify_impostor};
 
+use super::counter::Counter;
 use super::index_format::StoredIndex;
 use super::{Key, LearnedIndex};
 
@@ -14,8 +14,8 @@ use super::{Key, LearnedIndex};
 pub struct SeekIndex {
     entries: Entries,
     /// Decodes that had entries to seek with.
-    hits: AtomicU64,
-    misses: AtomicU64,
+    hits: Counter,
+    misses: Counter,
 }
 
 #[derive(Default)]
@@ -59,12 +59,12 @@ impl SeekIndex {
                 index.get(key).map_or(Lookup::Learn(index, key), Lookup::Found)
             }
         };
-        if matches!(lookup, Lookup::Found(_)) { &self.hits } else { &self.misses }.fetch_add(1, Relaxed);
+        if matches!(lookup, Lookup::Found(_)) { &self.hits } else { &self.misses }.add_one();
         lookup
     }
 
     pub(super) fn report(&self, usage: &mut ExtensionUsage) {
-        let (hits, misses) = (self.hits.load(Relaxed), self.misses.load(Relaxed));
+        let (hits, misses) = (self.hits.total(), self.misses.total());
         let (files, bytes) = match &self.entries {
             Entries::Mapped(file, _) => (file.files(), file.size()),
             Entries::Learned(index) if hits + misses > 0 => (index.files(), index.used_bytes()),

@@ -1,12 +1,13 @@
 //! A seek index that grows as files are met, and how its budget is shared among them.
 
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pinfeed_core::BoxError;
 use pinfeed_jpeg::Jpeg;
 
-use super::Key;
 use super::table::Table;
+use super::{Key, index_format};
 
 /// At most about one entry for this many MCUs of a row, which leaves a crop only a few MCUs to skip.
 const MCUS_AN_ENTRY: usize = 6;
@@ -14,8 +15,7 @@ const MCUS_AN_ENTRY: usize = 6;
 pub struct LearnedIndex {
     table: Table,
     expected_files: usize,
-    files: AtomicUsize,
-    /// What row starts alone could have taken, for all of `files`.
+    /// What row starts alone could have taken, for all files so far.
     row_start_bytes: AtomicUsize,
 }
 
@@ -25,7 +25,7 @@ impl LearnedIndex {
         let table = Table::new(budget, expected_files).map_err(|error| {
             format!("cannot reserve {budget} bytes for the seek index: {error}; lower `index_budget`")
         })?;
-        Ok(table.map(|table| Self { table, expected_files, files: 0.into(), row_start_bytes: 0.into() }))
+        Ok(table.map(|table| Self { table, expected_files, row_start_bytes: 0.into() }))
     }
 
     pub fn get(&self, key: Key) -> Option<&[u8]> {
@@ -50,19 +50,20 @@ impl LearnedIndex {
     pub fn insert(&self, key: Key, jpeg: &Jpeg<'_>, entries: &[u8]) {
         if self.table.insert(key, entries) {
             self.row_start_bytes.fetch_add(jpeg.row_index_len(), Relaxed);
-            self.files.fetch_add(1, Relaxed);
+            self.table.tally().fetch_add(1, Relaxed);
         }
     }
 
     pub fn files(&self) -> usize {
-        self.files.load(Relaxed)
+        self.table.tally().load(Relaxed)
     }
 
     pub fn used_bytes(&self) -> usize {
         self.table.used_bytes()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Key, &[u8])> {
-        self.table.iter()
+    /// Writes it as an index file.
+    pub fn write(&self, out: impl io::Write) -> io::Result<()> {
+        index_format::write(out, self.table.iter().map(|(key, entries)| (key.0, entries)).collect())
     }
 }

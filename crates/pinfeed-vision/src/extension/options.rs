@@ -13,7 +13,8 @@ use super::ImageExtension;
 pub trait ImageOptions: Sized + Sealed {
     /// Keeps decoded pixels, before any transform, in at most `bytes` of RAM that all workers share.
     ///
-    /// The cache fills once and evicts nothing. Files are still read, to be recognised. It is off by default.
+    /// The cache fills once and evicts nothing. A cached file is not read again while its inode, size and times
+    /// stay the same. Ranks on one machine share one cache, and so one budget. It is off by default.
     #[must_use]
     fn cache(self, bytes: u64) -> Self;
 

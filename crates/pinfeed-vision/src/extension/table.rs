@@ -1,9 +1,13 @@
-//! A map from a file's content to bytes, which workers fill and read without a lock.
+//! A map from keys to bytes, which workers fill and read without a lock.
 //!
 //! It only grows, so a value that has been published never moves or changes. One mapping of the
-//! budget's size holds everything: first the heads of the hash chains, then the records in the order
-//! in which they came. The system backs a page with memory only once it is written.
+//! budget's size holds everything: two counts, the heads of the hash chains, and then the records in
+//! the order in which they came. The system backs a page with memory only once it is written.
+//!
+//! Zeros are an empty table, and a record is published in one step once it is whole. So processes can share
+//! the mapping, and one that dies at any point costs the others only the room that it had reserved.
 
+use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, iter, slice};
 
@@ -17,6 +21,9 @@ const MAX_BYTES: u64 = 1 << 44;
 /// The heads take at most this share of the budget.
 const HEADS_SHARE: usize = 16;
 
+/// The words before the heads: the bytes that records take, and the tally.
+const COUNTS: usize = 2;
+
 /// What comes before each value.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -29,10 +36,8 @@ struct Record {
 
 pub struct Table {
     memory: MmapRaw,
-    /// At least 1. That many `AtomicUsize`s begin `memory`.
+    /// At least 1. That many `AtomicUsize`s follow the counts, within `memory`.
     chains: usize,
-    /// Where the next record goes: aligned, past the heads, and within `memory`.
-    end: AtomicUsize,
 }
 
 impl Table {
@@ -41,17 +46,36 @@ impl Table {
 
     /// A table of at most `budget` bytes for about `values` values, or `None` if none could fit.
     pub fn new(budget: u64, values: usize) -> io::Result<Option<Self>> {
-        let len = usize::try_from(budget.min(MAX_BYTES)).map_err(io::Error::other)?;
+        Self::in_file(None, budget, values)
+    }
+
+    /// The same, in memory from [`share`](super::ranks::share) if there is a `file`. All that share it must
+    /// give the same `budget` and `values`.
+    pub fn in_file(file: Option<&File>, budget: u64, values: usize) -> io::Result<Option<Self>> {
+        let len = usize::try_from(Self::len_for(budget)).map_err(io::Error::other)?;
         let chains = values.max(1).min(len / HEADS_SHARE / size_of::<AtomicUsize>());
         if chains == 0 {
             return Ok(None);
         }
-        let memory = MmapOptions::new().len(len).no_reserve_swap().map_anon()?.into();
-        Ok(Some(Self { memory, chains, end: AtomicUsize::new(chains * size_of::<AtomicUsize>()) }))
+        let memory = match file {
+            Some(file) => MmapOptions::new().len(len).map_raw(file)?,
+            None => MmapOptions::new().len(len).no_reserve_swap().map_anon()?.into(),
+        };
+        Ok(Some(Self { memory, chains }))
+    }
+
+    /// The length of the mapping.
+    pub fn len_for(budget: u64) -> u64 {
+        budget.min(MAX_BYTES)
+    }
+
+    /// A count that is the owner's to keep, and is shared as the table is.
+    pub fn tally(&self) -> &AtomicUsize {
+        &self.words()[1]
     }
 
     pub fn used_bytes(&self) -> usize {
-        self.end.load(Ordering::Relaxed)
+        size_of_val(self.words()) + self.words()[0].load(Ordering::Relaxed)
     }
 
     pub fn free_bytes(&self) -> usize {
@@ -95,13 +119,19 @@ impl Table {
 
     fn reserve(&self, len: usize) -> Option<usize> {
         let len = len.next_multiple_of(align_of::<Record>());
-        let advance = |end: usize| (len <= self.memory.len() - end).then(|| end + len);
-        self.end.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()
+        let start = size_of_val(self.words());
+        let advance = |taken: usize| (len <= self.memory.len() - start - taken).then(|| taken + len);
+        Some(start + self.words()[0].fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?)
+    }
+
+    fn words(&self) -> &[AtomicUsize] {
+        // SAFETY: the mapping is aligned to a page, began as zeros and is 16 times as long as the heads. Its start
+        // is used for nothing else, here or in a process that shares it, which runs this program with these sizes.
+        unsafe { slice::from_raw_parts(self.memory.as_mut_ptr().cast(), COUNTS + self.chains) }
     }
 
     fn heads(&self) -> &[AtomicUsize] {
-        // SAFETY: the mapping is aligned to a page and began as zeros, and its start is used for nothing else.
-        unsafe { slice::from_raw_parts(self.memory.as_mut_ptr().cast(), self.chains) }
+        &self.words()[COUNTS..]
     }
 
     fn head(&self, key: Key) -> &AtomicUsize {
@@ -166,6 +196,17 @@ mod tests {
         let kept: Vec<_> = (0..1000).filter(|&number| table.insert(key(number), &value(number))).collect();
         assert!((3950..=4001).contains(&table.used_bytes()));
         assert!((0..1000).all(|number| table.get(key(number)).is_some() == kept.contains(&number)));
+    }
+
+    #[test]
+    fn a_process_that_dies_in_mid_insert_costs_the_others_only_room() {
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(4096).unwrap();
+        let [dying, other] = [(); 2].map(|()| Table::in_file(Some(&file), 4096, 1).unwrap().unwrap());
+        assert!(dying.insert(key(1), &value(1)) && dying.reserve(1000).is_some());
+        drop(dying);
+        assert!(other.insert(key(2), &value(2)) && other.used_bytes() > 1000);
+        assert!(other.iter().map(|(_, value)| value).eq([&value(2), &value(1)]));
     }
 
     #[test]

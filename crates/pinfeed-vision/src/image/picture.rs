@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use pinfeed_core::internal::Mistake;
 use pinfeed_core::{BoxError, Context, Error, ErrorKind, Result, Scratch};
-use pinfeed_files::{Bytes, Storage, read_file};
+use pinfeed_files::{Bytes, Stamp, Storage, read_stamped, zeroed};
 
-use crate::decode::{Encoding, PixelLayout, PixelSource};
+use crate::decode::{PixelLayout, PixelSource};
 use crate::effect::Effect;
+use crate::memory::with_memory;
 use crate::plan::{Operation, Plan};
 use crate::render::Renderer;
 use crate::resize::Interpolation;
@@ -63,18 +64,25 @@ impl Image {
     /// dropped. Damage past the header is found when the pixels are computed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::from_file(read_file(path, Storage::default())?, path)
+        let read = || read_stamped(path, Storage::default()).map_err(|cause| Error::file(path, cause));
+        Self::from_file(path, || Stamp::of(path).ok(), read)
     }
 
-    /// The image in `bytes`, which were read from `path`.
-    pub(crate) fn from_file(bytes: Bytes, path: &Path) -> Result<Self> {
-        let source = PixelSource::encoded(bytes).map_err(|cause| Error::file(path, cause))?;
+    /// The image in the file that errors call `path`. It is `read` unless this thread's cache knows its `stamp`.
+    pub(crate) fn from_file(
+        path: &Path,
+        stamp: impl FnOnce() -> Option<Stamp>,
+        read: impl FnOnce() -> Result<(Bytes, Stamp)>,
+    ) -> Result<Self> {
+        let read = || read().map(|(bytes, stamp)| (bytes, Some(stamp)));
+        let source =
+            PixelSource::recall_or_read(|| Some((stamp()?, 0)), read, |cause| Error::file(path, cause))?;
         Ok(Self { path: Some(path.into()), ..Self::new(source) })
     }
 
     /// The image in the content of a file, as [`open`](Self::open) reads it.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        PixelSource::encoded(bytes.into())
+        PixelSource::encoded(bytes.into(), None)
             .map(Self::new)
             .map_err(|cause| Error::new(ErrorKind::Sample, cause))
     }
@@ -91,7 +99,7 @@ impl Image {
     }
 
     #[inline]
-    fn new(source: PixelSource) -> Self {
+    pub(crate) fn new(source: PixelSource) -> Self {
         let plan = Plan::new(source.height(), source.width(), source.channels());
         Self { source, plan, orientation: None, interpolation: None, fill: [0; 3], path: None, fault: None }
     }
@@ -116,11 +124,7 @@ impl Image {
 
     /// The file's format: `"JPEG"`, `"PNG"`, `"WebP"`, `"BMP"`, `"GIF"`, `"TIFF"` or `"PNM"`; or `"raw"`.
     pub fn format(&self) -> &'static str {
-        match self.source.encoding {
-            Encoding::Raw(_) => "raw",
-            Encoding::Jpeg => "JPEG",
-            Encoding::Library(format) => format.name(),
-        }
+        self.source.format()
     }
 
     /// Decodes and transforms the image now, and returns its pixels as `[height, width, channels]`.
@@ -129,7 +133,9 @@ impl Image {
     pub fn to_pixels(&self, ctx: &mut Context) -> Result<Vec<u8>> {
         let compute = |ctx: &mut Context| {
             self.check(Renderer::of(ctx.scratch())?.pixel_limit())?;
-            let mut pixels = vec![0; self.height() * self.width() * self.channels()];
+            let len = self.height() * self.width() * self.channels();
+            let zeros = with_memory(len, || zeroed(len)).and_then(|zeros| zeros);
+            let mut pixels = zeros.map_err(|cause| self.blame(cause.into()))?;
             self.render(&mut pixels, ctx.scratch())?;
             Ok(pixels)
         };

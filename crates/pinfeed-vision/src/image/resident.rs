@@ -3,7 +3,7 @@
 use pinfeed_core::internal::{Mistake, StoredWindow};
 
 use super::{Image, PixelLayout};
-use crate::decode::Encoding;
+use crate::decode::Content;
 use crate::effect::Effect;
 use crate::geometry::Window;
 use crate::plan::Operation;
@@ -13,7 +13,7 @@ impl Image {
     /// What it shows of its raw pixels. The error names the first thing that no GPU does.
     #[inline]
     pub(super) fn stored_window(&self) -> Result<StoredWindow<'_>, Mistake> {
-        let Encoding::Raw(layout) = self.source.encoding else {
+        let Content::Raw(pixels, layout) = &self.source.content else {
             return Err(lacks(&format!("decode a {} file", self.format())));
         };
         if let Some(stage) = self.plan.stages.first() {
@@ -32,7 +32,7 @@ impl Image {
             *step = if span.is_reversed() { -*step } else { *step };
         }
         let shown = [y, x].map(|span| span.before()..span.before() + span.kept().len());
-        Ok(StoredWindow { pixels: &self.source.bytes, shown, first, steps })
+        Ok(StoredWindow { pixels, shown, first, steps })
     }
 }
 

@@ -1,16 +1,55 @@
 //! A worker's memory for pixels on their way to a batch.
 
+use std::io;
+use std::sync::Arc;
+
+use crossbeam_queue::SegQueue;
 use memmap2::MmapMut;
+
+use crate::memory::{no_memory, with_memory};
 
 /// What a buffer holds on to for good: a picture of about 600 pixels square.
 const KEPT_BYTES: usize = 1 << 20;
 
-/// The memory for larger pictures is freed after this many uses in a row that did not need it.
-const PATIENCE: u32 = 8;
+/// The lengths of the mappings that workers share. With one length, each would come to hold the largest picture.
+const POOLED_BYTES: [usize; 4] = [2 << 20, 4 << 20, 8 << 20, 16 << 20];
+
+/// A mapping too long for the pool is freed after this many small uses in a row.
+const MAX_SMALL_USES: u32 = 8;
+
+/// A loader's idle mappings, by length. There are only as many as were ever in use at once.
+#[derive(Clone, Default)]
+pub struct BufferPool(Arc<[SegQueue<MmapMut>; POOLED_BYTES.len()]>);
+
+impl BufferPool {
+    /// An empty buffer that borrows from this pool.
+    pub fn buffer(&self) -> PixelBuffer {
+        PixelBuffer { pool: self.clone(), small: Vec::new(), large: None, small_uses: 0 }
+    }
+
+    /// The shortest length that holds `len` bytes, and its idle mappings.
+    fn fitting(&self, len: usize) -> Option<(usize, &SegQueue<MmapMut>)> {
+        POOLED_BYTES.into_iter().zip(&*self.0).find(|&(pooled, _)| len <= pooled)
+    }
+
+    fn take(&self, len: usize) -> io::Result<MmapMut> {
+        let map = |len| with_memory(len, || MmapMut::map_anon(len))?.map_err(|cause| no_memory(len, cause));
+        match self.fitting(len) {
+            Some((len, idle)) => idle.pop().map_or_else(|| map(len), Ok),
+            None => map(len),
+        }
+    }
+
+    fn put_back(&self, mapping: MmapMut) {
+        if let Some((_, idle)) = self.fitting(mapping.len()) {
+            idle.push(mapping);
+        }
+    }
+}
 
 /// Bytes that are reused from sample to sample, but do not stay large for one rare large picture.
-#[derive(Default)]
 pub struct PixelBuffer {
+    pool: BufferPool,
     small: Vec<u8>,
     /// Mapped, since the allocator would keep a freed block in this thread's arena.
     large: Option<MmapMut>,
@@ -20,31 +59,41 @@ pub struct PixelBuffer {
 impl PixelBuffer {
     /// `len` bytes. Taking the same length again gives the same bytes, and any other gives leftovers.
     #[inline]
-    pub fn take(&mut self, len: usize) -> &mut [u8] {
+    pub fn take(&mut self, len: usize) -> io::Result<&mut [u8]> {
         if len > KEPT_BYTES {
             return self.take_large(len);
         }
-        self.small_uses = self.small_uses.saturating_add(1);
-        if self.small_uses > PATIENCE {
-            self.large = None;
+        if let Some(large) = &self.large {
+            self.small_uses += 1;
+            if self.small_uses > MAX_SMALL_USES || self.pool.fitting(large.len()).is_some() {
+                self.release();
+            }
         }
         if len > self.small.len() {
             // Room for any later picture, of which only the part that is used becomes memory.
-            self.small.reserve_exact(KEPT_BYTES - self.small.len());
+            self.small
+                .try_reserve_exact(KEPT_BYTES - self.small.len())
+                .map_err(|cause| no_memory(KEPT_BYTES, cause))?;
             self.small.resize(len, 0);
         }
-        &mut self.small[..len]
+        Ok(&mut self.small[..len])
     }
 
-    fn take_large(&mut self, len: usize) -> &mut [u8] {
+    fn take_large(&mut self, len: usize) -> io::Result<&mut [u8]> {
         self.small_uses = 0;
-        // One that is too small is freed first, so that the old and the new are never held together.
-        self.large.take_if(|large| large.len() < len);
-        let map = || {
-            MmapMut::map_anon(len)
-                .unwrap_or_else(|cause| panic!("no memory for {len} bytes of pixels: {cause}"))
-        };
-        &mut self.large.get_or_insert_with(map)[..len]
+        if self.large.as_ref().is_none_or(|large| large.len() < len) {
+            // First, so that the old and the new are never held together.
+            self.release();
+            self.large = Some(self.pool.take(len)?);
+        }
+        Ok(&mut self.large.as_mut().expect("it was just taken")[..len])
+    }
+
+    #[cold]
+    fn release(&mut self) {
+        if let Some(large) = self.large.take() {
+            self.pool.put_back(large);
+        }
     }
 }
 
@@ -53,16 +102,26 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_large_picture_leaves_its_memory_to_the_next_of_any_worker() {
+        let pool = BufferPool::default();
+        let (mut one, mut other) = (pool.buffer(), pool.buffer());
+        one.take(5 * KEPT_BYTES).unwrap()[9] = 1;
+        one.take(100).unwrap();
+        assert_eq!(other.take(7 * KEPT_BYTES).unwrap()[9], 1);
+    }
+
+    #[test]
     fn one_large_picture_is_not_paid_for_ever() {
-        let mut buffer = PixelBuffer::default();
-        buffer.take(5 * KEPT_BYTES)[9] = 1;
-        for _ in 0..PATIENCE {
-            buffer.take(100)[9] = 2;
+        let mut buffer = BufferPool::default().buffer();
+        buffer.take(20 * KEPT_BYTES).unwrap()[9] = 1;
+        for _ in 0..MAX_SMALL_USES {
+            buffer.take(100).unwrap()[9] = 2;
         }
-        assert_eq!((buffer.take(2 * KEPT_BYTES)[9], buffer.take(100)[9]), (1, 2));
-        for _ in 0..PATIENCE {
-            buffer.take(KEPT_BYTES);
+        assert_eq!((buffer.take(2 * KEPT_BYTES).unwrap()[9], buffer.take(100).unwrap()[9]), (1, 2));
+        for _ in 0..MAX_SMALL_USES {
+            buffer.take(KEPT_BYTES).unwrap();
         }
         assert!(buffer.large.is_none() && buffer.small.capacity() == KEPT_BYTES);
+        assert!(buffer.pool.0.iter().all(SegQueue::is_empty));
     }
 }

@@ -5,7 +5,7 @@ mod avx2;
 mod buffer;
 mod portable;
 
-pub use buffer::PixelBuffer;
+pub use buffer::{BufferPool, PixelBuffer};
 
 use crate::geometry::{Rect, Window};
 

@@ -1,9 +1,14 @@
 //! The shapes of the filters.
 
+use std::io;
 use std::ops::Range;
 
 use super::taps::Taps;
 use crate::geometry::Span;
+use crate::memory::{no_memory, with_memory};
+
+/// The most that the weights along one axis may take. Only a blur of a vast radius comes near it.
+const MAX_TAP_BYTES: usize = 1 << 30;
 
 /// How a pixel is computed from those around its place: torchvision's `InterpolationMode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,15 +37,30 @@ pub enum Filter {
 impl Filter {
     /// Sets `taps` to the kept pixels of `output`, which looks at `from` pixels filtered to `to`.
     /// Returns the input pixels that they read.
-    pub(super) fn prepare(self, taps: &mut Taps, from: usize, to: usize, output: &Span) -> Range<usize> {
+    pub(super) fn prepare(
+        self,
+        taps: &mut Taps,
+        from: usize,
+        to: usize,
+        output: &Span,
+    ) -> io::Result<Range<usize>> {
         let axis = Axis { taps, from: from as u32, scale: from as f64 / to as f64, output };
-        match self {
+        let reach = match self {
+            Self::Resize(_) => 2 * from.div_ceil(to),
+            Self::Gaussian { radius, sigma } => (radius as usize).min((4.0 * sigma + 1.0) as usize),
+        };
+        // Each pixel has a run and its weights, and a blur has its bell.
+        let bytes = output.kept().len() * (12 + 2 * from.min(2 * reach)) + 8 * reach;
+        if bytes > MAX_TAP_BYTES {
+            return Err(no_memory(bytes, "a filter's weights may take 1 GiB; blur with a smaller kernel"));
+        }
+        with_memory(bytes, || match self {
             Self::Resize(Interpolation::Nearest) => axis.nearest(0.0),
             Self::Resize(Interpolation::NearestExact) => axis.nearest(0.5),
             Self::Resize(Interpolation::Bilinear) => axis.antialiased(1.0, |distance| 1.0 - distance),
             Self::Resize(Interpolation::Bicubic) => axis.antialiased(2.0, cubic),
             Self::Gaussian { radius, sigma } => axis.gaussian(radius, sigma),
-        }
+        })
     }
 }
 

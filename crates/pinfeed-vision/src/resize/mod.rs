@@ -10,6 +10,8 @@ mod filter;
 mod portable;
 mod taps;
 
+use std::io;
+
 pub use filter::{Filter, Interpolation};
 use taps::Taps;
 
@@ -34,11 +36,11 @@ impl Resizer {
         from: (usize, usize),
         to: (usize, usize),
         output: &Window,
-    ) -> Rect {
-        Rect {
-            y: filter.prepare(&mut self.y, from.0, to.0, &output.y),
-            x: filter.prepare(&mut self.x, from.1, to.1, &output.x),
-        }
+    ) -> io::Result<Rect> {
+        Ok(Rect {
+            y: filter.prepare(&mut self.y, from.0, to.0, &output.y)?,
+            x: filter.prepare(&mut self.x, from.1, to.1, &output.x)?,
+        })
     }
 
     /// Resizes `input`, which is the part that [`prepare`](Self::prepare) asked for.
@@ -89,8 +91,8 @@ mod tests {
             if rng.chance(0.5) {
                 window.x.flip();
             }
-            let input =
-                View::packed(&levels, from.0, from.1, 3).crop(&resizer.prepare(filter, from, to, &window));
+            let input = View::packed(&levels, from.0, from.1, 3)
+                .crop(&resizer.prepare(filter, from, to, &window).unwrap());
             let [mut best, mut portable] = [1, 2].map(|old| vec![old; window.pixels() * 3]);
             resizer.run(input, Canvas::inside(&window, 3, &mut best));
             resizer.run_portable(input, Canvas::inside(&window, 3, &mut portable));

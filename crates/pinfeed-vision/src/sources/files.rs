@@ -7,6 +7,7 @@ use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
 use pinfeed_files::{FileList, Storage};
 
+use super::listed::{picture, will_need};
 use crate::{Image, ImageFolder};
 
 /// Pictures with no labels: those in a folder, or a list of files.
@@ -35,8 +36,12 @@ impl Dataset for ImageFiles {
 
     fn get(&self, index: usize) -> Result<Image, BoxError> {
         check_index(index, self.len())?;
-        Ok(Image::from_file(self.0.read(index)?.0, &self.0.path(index))?)
+        Ok(picture(&self.0, index)?)
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.0);
+    fn will_need(&self, indices: &[usize]) {
+        will_need(&self.0, indices);
+    }
+
+    forward!(len, name, fingerprint => |this| this.0);
 }

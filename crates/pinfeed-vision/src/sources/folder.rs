@@ -7,6 +7,7 @@ use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
 use pinfeed_files::{ClassTree, Storage};
 
+use super::listed::{picture, will_need};
 use crate::Image;
 
 /// Pictures in a folder for each class, with the class numbers and the order of torchvision's `ImageFolder`.
@@ -57,9 +58,12 @@ impl Dataset for ImageFolder {
 
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         check_index(index, self.len())?;
-        let files = self.0.files();
-        Ok((Image::from_file(files.read(index)?.0, &files.path(index))?, self.0.label(index)))
+        Ok((picture(self.0.files(), index)?, self.0.label(index)))
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.0.files());
+    fn will_need(&self, indices: &[usize]) {
+        will_need(self.0.files(), indices);
+    }
+
+    forward!(len, name, fingerprint => |this| this.0.files());
 }

@@ -9,7 +9,8 @@ use pinfeed_core::{BoxError, Dataset, Result};
 use pinfeed_files::{Labelling, ListedFiles, ManifestOptions, Storage};
 use serde::de::DeserializeOwned;
 
-use super::rows::{ImageRows, mix, picture};
+use super::listed::{listed_picture, will_need};
+use super::rows::{ImageRows, combine};
 use crate::Image;
 
 /// Pictures and their labels, from the columns `path` and `label` of a CSV, TSV or JSON Lines file.
@@ -66,18 +67,22 @@ impl Dataset for ImageManifest {
 
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         check_index(index, self.len())?;
-        Ok((picture(&self.listed, index)?, self.labels[index]))
+        Ok((listed_picture(&self.listed, index)?, self.labels[index]))
     }
 
     fn fingerprint(&self) -> Option<u64> {
         Some(
             self.labels
                 .iter()
-                .fold(self.listed.files().fingerprint(), |hash, &label| mix(hash, label as u64)),
+                .fold(self.listed.files().fingerprint(), |hash, &label| combine(hash, label as u64)),
         )
     }
 
-    forward!(len, name, will_need => |this| this.listed.files());
+    fn will_need(&self, indices: &[usize]) {
+        will_need(self.listed.files(), indices);
+    }
+
+    forward!(len, name => |this| this.listed.files());
 }
 
 impl fmt::Debug for ImageManifest {

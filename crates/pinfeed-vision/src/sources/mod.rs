@@ -2,6 +2,7 @@
 
 mod files;
 mod folder;
+mod listed;
 mod manifest;
 mod rows;
 mod shards;

@@ -9,6 +9,7 @@ use pinfeed_files::{ListedFiles, Manifest};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::listed::{listed_picture, will_need};
 use crate::Image;
 
 /// Pictures, each with its row of a manifest: for a model with several heads, or lists of labels.
@@ -45,14 +46,18 @@ impl<Row: DeserializeOwned + Send + 'static> Dataset for ImageRows<Row> {
 
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         let row = self.rows.get(index)?;
-        Ok((picture(&self.listed, index)?, row))
+        Ok((listed_picture(&self.listed, index)?, row))
     }
 
     fn fingerprint(&self) -> Option<u64> {
-        Some(mix(self.listed.files().fingerprint(), self.rows.fingerprint()?))
+        Some(combine(self.listed.files().fingerprint(), self.rows.fingerprint()?))
     }
 
-    forward!(len, name, will_need => |this| this.listed.files());
+    fn will_need(&self, indices: &[usize]) {
+        will_need(self.listed.files(), indices);
+    }
+
+    forward!(len, name => |this| this.listed.files());
 }
 
 impl<Row> Clone for ImageRows<Row> {
@@ -67,10 +72,6 @@ impl<Row> fmt::Debug for ImageRows<Row> {
     }
 }
 
-pub(super) fn picture(listed: &ListedFiles, index: usize) -> Result<Image> {
-    Image::from_file(listed.read(index)?.0, &listed.files().path(index))
-}
-
-pub(super) fn mix(hash: u64, value: u64) -> u64 {
+pub(super) fn combine(hash: u64, value: u64) -> u64 {
     xxh3_64_with_seed(&value.to_le_bytes(), hash)
 }

@@ -5,8 +5,10 @@ use std::path::Path;
 
 use pinfeed_core::internal::forward;
 use pinfeed_core::{BoxError, Dataset, Error, Result};
-use pinfeed_files::{Storage, TarSample, TarShards, missing_member};
+use pinfeed_files::{Storage, TarSample, TarShards, missing_member, place_of};
 
+use crate::decode::PixelSource;
+use crate::extension::{Key, ThreadCache};
 use crate::{Image, ImageFolder};
 
 /// Pictures in WebDataset shards: each sample's first picture member, and the integer in its `cls` member.
@@ -46,7 +48,16 @@ impl Dataset for ImageShards {
         Ok((picture_of(&sample)?, label_of(&sample)?))
     }
 
-    forward!(len, name, will_need, blocks, fingerprint => |this| this.0);
+    fn will_need(&self, indices: &[usize]) {
+        let Some(cache) = ThreadCache::current() else { return self.0.will_need(indices) };
+        let is_held = |&index: &usize| {
+            let place = self.0.get(index).ok().and_then(|sample| place_of(&sample));
+            place.is_some_and(|(stamp, position)| cache.holds(Key::of_stamp(stamp, position)))
+        };
+        self.0.will_need(&indices.iter().copied().filter(|index| !is_held(index)).collect::<Vec<_>>());
+    }
+
+    forward!(len, name, blocks, fingerprint => |this| this.0);
 }
 
 fn picture_of(sample: &TarSample) -> Result<Image> {
@@ -55,7 +66,10 @@ fn picture_of(sample: &TarSample) -> Result<Image> {
     };
     let extension =
         sample.extensions().find(is_picture).ok_or_else(|| missing_member(sample, "picture member"))?;
-    Image::from_bytes(sample.read(extension)?).map_err(|cause| member_error(sample, extension, cause))
+    // A shard is read only as the version that was opened.
+    let read = || Ok((sample.read(extension)?, None));
+    PixelSource::recall_or_read(|| place_of(sample), read, |cause| member_error(sample, extension, cause))
+        .map(Image::new)
 }
 
 fn label_of(sample: &TarSample) -> Result<i64> {

@@ -124,3 +124,15 @@ fn columns_can_be_chosen_and_rows_typed() {
     let (image, heads) = options.open_rows::<Heads>(&path).unwrap().get(0).unwrap();
     assert_eq!((image.width(), heads), (8, Heads { age: 1.5, tags: vec![3, 5] }));
 }
+
+#[test]
+fn a_delimiter_and_a_header_row_can_be_given() {
+    let folder = folder();
+    let path = folder.path().join("list.txt");
+    fs::write(&path, "Birds, by \"kind\n\npath:label\na,b.png:4\nc.png:7\n").unwrap();
+    let options = ImageManifest::options().delimiter(':');
+    let manifest = options.clone().header_row(3).open(&path).unwrap();
+    assert_eq!(manifest.labels(), [4, 7]);
+    assert_fails(manifest.get(0), &["a,b.png", "line 4 of"]);
+    assert_fails(options.header_row(2).open(&path), &["list.txt", "line 2", "blank"]);
+}

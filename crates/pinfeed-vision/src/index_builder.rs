@@ -8,14 +8,15 @@ use std::{fmt, fs, io, thread};
 
 use pinfeed_core::internal::sample_error;
 use pinfeed_core::{BoxError, Dataset, Error, ErrorKind, Result, Rng};
-use pinfeed_jpeg::{Decoder, Jpeg};
+use pinfeed_jpeg::Decoder;
 use rayon::ThreadPoolBuilder;
 use tempfile::NamedTempFile;
 
-use super::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, Key, LearnedIndex, index_format};
 use crate::Image;
-use crate::decode::{Encoding, PixelSource};
+use crate::decode::PixelSource;
+use crate::extension::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, LearnedIndex};
 use crate::geometry::check_pixels;
+use crate::memory::with_memory;
 
 /// Samples are read in runs of neighbours, which suits a disk. The runs are shuffled, so that the
 /// files met so far tell the size of those to come.
@@ -116,8 +117,7 @@ impl<'a> IndexBuilder<'a> {
         let draft = draft_beside(path).map_err(|cause| Error::file(path, cause))?;
         let mut summary = self.survey(dataset, &images_of, &index)?;
         let save = || {
-            let files = index.iter().map(|(key, entries)| (key.0, entries)).collect();
-            index_format::write(io::BufWriter::new(draft.as_file()), files)?;
+            index.write(io::BufWriter::new(draft.as_file()))?;
             draft.as_file().sync_all()?;
             Ok::<_, io::Error>(draft.persist(path)?.metadata()?.len())
         };
@@ -179,16 +179,16 @@ impl<'a> IndexBuilder<'a> {
         summary: &mut IndexSummary,
     ) -> Result<(), BoxError> {
         check_pixels(source.height(), source.width(), self.max_pixels)?;
-        let jpeg = (source.encoding == Encoding::Jpeg).then(|| Jpeg::parse(&source.bytes)).transpose()?;
-        let Some(jpeg) = jpeg.filter(Jpeg::is_supported) else {
+        let Some((file, jpeg)) = source.file().and_then(|file| Some((file, file.seekable()?))) else {
             summary.not_seekable += 1;
             return Ok(());
         };
-        let key = Key::of(&source.bytes);
-        if let Some(entries) = decoder.learn(&jpeg, index.allowance(&jpeg))? {
-            index.insert(key, &jpeg, entries);
+        if let Some(entries) =
+            with_memory(file.seeking_bytes(), || decoder.learn(jpeg, index.allowance(jpeg)))??
+        {
+            index.insert(file.key(), jpeg, entries);
         }
-        match index.get(key) {
+        match index.get(file.key()) {
             Some(_) => summary.indexed += 1,
             None => summary.over_budget += 1,
         }
