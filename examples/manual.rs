@@ -11,7 +11,9 @@ macro_rules! pages {
 pages! {
     readme: "../README.md",
     arrays: "../docs/arrays.md",
+    backends: "../docs/backends.md",
     concepts: "../docs/concepts.md",
+    cuda: "../docs/cuda.md",
     from_pytorch: "../docs/from-pytorch.md",
     index_and_cache: "../docs/index-and-cache.md",
     installing: "../docs/installing.md",

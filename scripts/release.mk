@@ -8,9 +8,6 @@ NEWEST_TORCH := 2.15.0
 MSRV := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 MSRV_CARGO ?= rustup run --install $(MSRV) cargo
 
-# The facade only re-exports, and cargo-semver-checks does not look across crates. These define its items.
-API_CRATES := pinfeed pinfeed-core pinfeed-files pinfeed-replay pinfeed-tch pinfeed-vision
-
 .PHONY: install-test msrv deny semver
 
 install-test: libtorch ## Package the crates, then use, install and document them outside the checkout
@@ -25,9 +22,12 @@ deny: ## Check the dependencies' licences, bans, sources and advisories, or only
 	@$(call cargo-tool,deny) check $(CHECKS)
 
 # As a minor release, whatever the versions say: before 1.0, a new minor version would excuse any break.
-# It ignores Cargo.lock, so no one libtorch suits both revisions. tch's `doc-only` needs none, and the tool cannot
-# turn on a dependency's feature.
-semver: export RUSTFLAGS := --cfg feature="doc-only"
-semver: ## Check that the public API has not broken since the git revision BASELINE=rev
-	@$(call cargo-tool,semver-checks) --baseline-rev "$(or $(BASELINE),$(error give a git revision, as in BASELINE=v0.1.0))" \
-		--release-type minor --all-features $(addprefix --package ,$(API_CRATES))
+SEMVER := $(CACHE)/semver
+semver: ## Check that nothing that pinfeed exports has broken since the git revision BASELINE=rev
+	rm -rf "$(SEMVER)/baseline" && mkdir -p "$(SEMVER)/baseline"
+	git archive --output "$(SEMVER)/baseline.tar" "$(or $(BASELINE),$(error give a git revision, as in BASELINE=v0.1.0))"
+	tar --extract --touch --file "$(SEMVER)/baseline.tar" --directory "$(SEMVER)/baseline"
+	python3 scripts/public_api.py "$(SEMVER)/baseline" "$(SEMVER)/baseline.json" --target-dir "$(SEMVER)/target"
+	python3 scripts/public_api.py . "$(SEMVER)/current.json" --target-dir "$(SEMVER)/target"
+	@$(call cargo-tool,semver-checks) --release-type minor \
+		--baseline-rustdoc "$(SEMVER)/baseline.json" --current-rustdoc "$(SEMVER)/current.json"

@@ -15,8 +15,8 @@ use clap::{Parser, value_parser};
 use peers::Peers;
 use pinfeed::prelude::*;
 use pinfeed::{AnyArray, Launch};
+use tch::Tensor;
 use tch::nn::{self, Module, OptimizerConfig};
-use tch::{Cuda, Device, Tensor};
 
 const SIDE: usize = 28;
 const CLASSES: i64 = 10;
@@ -48,7 +48,7 @@ fn main() -> Result<()> {
         BATCH_SIZE.is_multiple_of(world),
         "{world} ranks cannot share {BATCH_SIZE} pictures a step evenly"
     );
-    let device = if Cuda::is_available() { Device::Cuda(launch.local_rank()) } else { Device::Cpu };
+    let device = pinfeed::device_for(&launch);
 
     let checkpoint = Checkpoint::in_folder(&arguments.folder);
     let saved = checkpoint.state()?;

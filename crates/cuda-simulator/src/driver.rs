@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use crate::interface::Wait;
 use crate::machine::{
-    DEVICE_BYTES, DEVICES, Event, FIRST_HANDLE, INVALID_DEVICE, Machine, NOT_READY, Outcome, Status, UNKNOWN,
-    machine,
+    DEVICE_BYTES, DEVICES, Event, FIRST_HANDLE, INVALID_DEVICE, Machine, NOT_FOUND, NOT_READY, Outcome,
+    Status, UNKNOWN, machine,
 };
 use crate::memory::Kind;
 
@@ -65,6 +65,12 @@ extern "C" fn cuGetErrorString(_status: Status, out: *mut *const c_char) -> Stat
 extern "C" fn cuGetErrorName(status: Status, out: *mut *const c_char) -> Status {
     let name = if status == UNKNOWN { c"CUDA_ERROR_UNKNOWN" } else { c"another of CUDA's errors" };
     put(out, name.as_ptr()).err().unwrap_or(0)
+}
+
+/// NVRTC asks for the driver's private calls, and does without them.
+#[unsafe(no_mangle)]
+extern "C" fn cuGetExportTable(_table: usize, _id: usize) -> Status {
+    NOT_FOUND
 }
 
 /// An address that no machine has, so that the devices are on no node.

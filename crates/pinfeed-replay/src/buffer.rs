@@ -85,7 +85,8 @@ impl<T> Buffer<T> {
         cancelled: &AtomicBool,
     ) -> Result<Vec<Sampled<T>>, BoxError> {
         let Some(beta) = self.admit(count, cancelled)? else { return Ok(Vec::new()) };
-        let (mut samples, mut run) = (Vec::with_capacity(count), Vec::with_capacity(RUN));
+        let (mut samples, mut run) = (Vec::new(), Vec::with_capacity(RUN));
+        samples.try_reserve_exact(count).map_err(|_| format!("no memory for a batch of {count} samples"))?;
         while samples.len() < count {
             let draws = RUN.min(count - samples.len());
             self.read(|state| state.items.draw(draws, rng, &mut run));

@@ -36,6 +36,10 @@ impl<S: Sample> RowTask for Stacked<S> {
 
     // Loading a run before writing any of it gives sources time to prefetch their rows.
     fn run(&self, run: &mut Run, worker: &mut Worker) {
+        // With no slot the batch is an error, whatever its other rows hold.
+        if matches!(self.slot.get(), Some(Err(_))) {
+            return;
+        }
         let (job, mut loaded) = (&self.job, Vec::with_capacity(run.rows().len()));
         job.load_run(run, worker, |planned, given, _, worker| {
             loaded.push((planned, job.load(&self.load, planned, given, worker)))

@@ -13,9 +13,6 @@ use crate::{BoxError, Error, ErrorKind, Result, Rng};
 /// The most items that several producers together run ahead of the steps in flight.
 const MAX_BACKLOG: usize = 1024;
 
-/// The most items that a producer is asked for at once.
-const MAX_PULL: usize = 1 << 16;
-
 /// A stream's steps, each with the items of one batch a device. It blocks as its producers do.
 pub(super) type Steps = Box<dyn Iterator<Item = Result<Vec<BatchItems>>> + Send>;
 
@@ -114,7 +111,7 @@ impl<T> Feeder<T> {
     fn take(&mut self, count: usize) -> Vec<(usize, T)> {
         let wanted = count.saturating_add(self.settings.shuffle_buffer);
         while let Some(pull) = self.pull.as_mut().filter(|_| self.buffer.len() < wanted) {
-            match pull(MAX_PULL.min(wanted - self.buffer.len())) {
+            match pull(wanted - self.buffer.len()) {
                 Ok(items)
                     if self.buffer.len() + items.len() > MAX_ROWS
                         || self.buffer.try_reserve(items.len()).is_err() =>
