@@ -2,10 +2,20 @@
 
 use std::cell::RefCell;
 use std::io;
+use std::sync::LazyLock;
+
+use crossbeam_queue::ArrayQueue;
 
 /// What a thread keeps at most. A buffer that would pass either limit is freed.
 const KEPT_BYTES: usize = 4 << 20;
 const KEPT_BUFFERS: usize = 4;
+
+/// A longer buffer leaves its thread at the next read within this, or every thread would come to hold one as
+/// long as the largest file.
+const ORDINARY_BYTES: usize = 256 << 10;
+
+/// Where such buffers wait for any thread's next long read.
+static LONG: LazyLock<ArrayQueue<Vec<u8>>> = LazyLock::new(|| ArrayQueue::new(8));
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
@@ -17,8 +27,15 @@ pub struct Recycled(Vec<u8>);
 impl Recycled {
     /// A buffer of `len` bytes or more, whose contents are left over from earlier reads.
     pub fn at_least(len: usize) -> io::Result<Self> {
-        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
-        match spare {
+        let is_long = |len: usize| len > ORDINARY_BYTES;
+        let own = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            if !is_long(len) {
+                spare.extract_if(.., |buffer| is_long(buffer.len())).for_each(|long| drop(LONG.push(long)));
+            }
+            spare.pop_if(|buffer| is_long(buffer.len()) == is_long(len))
+        });
+        match own.ok().flatten().or_else(|| is_long(len).then(|| LONG.pop())?) {
             Some(buffer) if buffer.len() >= len => Ok(Self(buffer)),
             _ => zeroed(len).map(Self),
         }
@@ -64,6 +81,13 @@ mod tests {
     fn a_dropped_buffer_serves_the_next_read() {
         Recycled::at_least(1000).unwrap().as_mut()[0] = 7;
         assert_eq!(Recycled::at_least(500).unwrap().as_ref()[0], 7);
+    }
+
+    #[test]
+    fn a_thread_does_not_keep_a_long_buffer_for_short_reads() {
+        drop(Recycled::at_least(1 << 20).unwrap());
+        drop(Recycled::at_least(1000).unwrap());
+        SPARE.with_borrow(|spare| assert!(spare.iter().map(Vec::len).eq([1000])));
     }
 
     #[test]

@@ -1,25 +1,36 @@
 //! A worker's memory for pixels on their way to a batch.
 
-use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::{io, thread};
 
-use crossbeam_queue::SegQueue;
+use crossbeam_queue::ArrayQueue;
 use memmap2::MmapMut;
 
 use crate::memory::{no_memory, with_memory};
 
-/// What a buffer holds on to for good: a picture of about 600 pixels square.
-const KEPT_BYTES: usize = 1 << 20;
+/// What a buffer holds on to for good: a picture of about 420 pixels square.
+const KEPT_BYTES: usize = 512 << 10;
 
 /// The lengths of the mappings that workers share. With one length, each would come to hold the largest picture.
-const POOLED_BYTES: [usize; 4] = [2 << 20, 4 << 20, 8 << 20, 16 << 20];
+const POOLED_BYTES: [usize; 5] = [1 << 20, 2 << 20, 4 << 20, 8 << 20, 16 << 20];
+
+/// What the idle mappings of one length may hold, unless there is only one. The more workers run at once, the
+/// further their need swings.
+static IDLE_BYTES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(0, |cores| cores.get() / 4).max(2) << 20);
 
 /// A mapping too long for the pool is freed after this many small uses in a row.
 const MAX_SMALL_USES: u32 = 8;
 
-/// A loader's idle mappings, by length. There are only as many as were ever in use at once.
-#[derive(Clone, Default)]
-pub struct BufferPool(Arc<[SegQueue<MmapMut>; POOLED_BYTES.len()]>);
+/// A loader's idle mappings, by length.
+#[derive(Clone)]
+pub struct BufferPool(Arc<[ArrayQueue<MmapMut>; POOLED_BYTES.len()]>);
+
+impl Default for BufferPool {
+    fn default() -> Self {
+        Self(Arc::new(POOLED_BYTES.map(|len| ArrayQueue::new((*IDLE_BYTES / len).max(1)))))
+    }
+}
 
 impl BufferPool {
     /// An empty buffer that borrows from this pool.
@@ -28,7 +39,7 @@ impl BufferPool {
     }
 
     /// The shortest length that holds `len` bytes, and its idle mappings.
-    fn fitting(&self, len: usize) -> Option<(usize, &SegQueue<MmapMut>)> {
+    fn fitting(&self, len: usize) -> Option<(usize, &ArrayQueue<MmapMut>)> {
         POOLED_BYTES.into_iter().zip(&*self.0).find(|&(pooled, _)| len <= pooled)
     }
 
@@ -42,7 +53,7 @@ impl BufferPool {
 
     fn put_back(&self, mapping: MmapMut) {
         if let Some((_, idle)) = self.fitting(mapping.len()) {
-            idle.push(mapping);
+            drop(idle.push(mapping));
         }
     }
 }
@@ -113,7 +124,7 @@ mod tests {
     #[test]
     fn one_large_picture_is_not_paid_for_ever() {
         let mut buffer = BufferPool::default().buffer();
-        buffer.take(20 * KEPT_BYTES).unwrap()[9] = 1;
+        buffer.take(40 * KEPT_BYTES).unwrap()[9] = 1;
         for _ in 0..MAX_SMALL_USES {
             buffer.take(100).unwrap()[9] = 2;
         }
@@ -122,6 +133,6 @@ mod tests {
             buffer.take(KEPT_BYTES).unwrap();
         }
         assert!(buffer.large.is_none() && buffer.small.capacity() == KEPT_BYTES);
-        assert!(buffer.pool.0.iter().all(SegQueue::is_empty));
+        assert!(buffer.pool.0.iter().all(ArrayQueue::is_empty));
     }
 }

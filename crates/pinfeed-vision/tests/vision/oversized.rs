@@ -76,13 +76,27 @@ fn several_workers_skip_oversized_files_at_once() {
             .map(|image, _| image.center_crop(8))
             .batch_size(25)
             .num_workers(4)
-            // Without the index's gigabyte, one such picture fits and two do not.
+            // Without the index's gigabyte, some of these get as far as their decoders.
             .index_budget(0);
         let loader = loader.on_fault(OnFault::Skip).build(Host).unwrap();
         loader.iter().for_each(|batch| drop(batch.unwrap()));
         (loader.report().samples + loader.report().fault_count).to_string()
     };
     assert_eq!(capped("all", run).0, "25");
+}
+
+#[test]
+fn pictures_that_do_not_fit_together_take_turns() {
+    let run = |_: &str| {
+        // Each takes 700 MB to decode.
+        let mut gif = fs::read(oversized("screen16k.gif")).unwrap();
+        gif[6..10].copy_from_slice([10_000_u16.to_le_bytes(); 2].as_flattened());
+        let images = vec![Image::from_bytes(gif).unwrap().center_crop(8); 4];
+        outcome(
+            Loader::builder(images).batch_size(4).num_workers(4).build(Host).unwrap().iter().next().unwrap(),
+        )
+    };
+    assert_eq!(capped("all", run).0, "a picture");
 }
 
 #[test]
