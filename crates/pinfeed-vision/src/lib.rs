@@ -4,7 +4,7 @@
 //!
 //! An [`Image`] only notes its transforms, in a `Plan`. When it is written to its batch,
 //! `render` works out which region the plan reads, has `decode` supply it, and runs each stage:
-//! a `resize`, a `warp` or an `effect`.
+//! a `resize`, a `pad`, a `warp` or an `effect`.
 
 mod annotation;
 mod decode;
@@ -14,6 +14,7 @@ mod geometry;
 mod image;
 mod index_builder;
 mod memory;
+mod pad;
 mod pixels;
 mod plan;
 mod render;
@@ -24,10 +25,11 @@ mod warp;
 pub use crate::annotation::{Boxes, Mask};
 pub use crate::extension::ImageOptions;
 pub use crate::image::{
-    CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix, Mixable, Normalization,
-    Padding, PixelLayout, Size, SoftLabel, Spread, UNIT,
+    AutoAugmentPolicy, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix,
+    Mixable, Normalization, Padding, PixelLayout, Size, SoftLabel, Spread, TimmRandAugment, UNIT,
 };
 pub use crate::index_builder::{IndexBuilder, IndexSummary};
+pub use crate::pad::PadMode;
 pub use crate::resize::Interpolation;
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 

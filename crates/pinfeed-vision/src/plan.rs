@@ -2,16 +2,31 @@
 
 use crate::effect::Effect;
 use crate::geometry::{Matrix, Window, check_pixels};
+use crate::pad::Pad;
 use crate::resize::{Filter, Interpolation};
-use crate::warp::Warp;
+use crate::warp::{Map, Sampler, Warp};
 
 /// A transform that does not fold into a window.
 #[derive(Clone)]
 pub enum Operation {
-    Resize { height: usize, width: usize, filter: Filter },
+    Resize {
+        height: usize,
+        width: usize,
+        filter: Filter,
+    },
     Transpose,
+    Pad(Pad),
     Warp(Warp),
     Effect(Effect),
+    /// A weighted mean of the chains' results, in which the input has the weight that they leave.
+    MixChains(Vec<Chain>),
+}
+
+/// Transforms of a stage's input that keep its shape.
+#[derive(Clone)]
+pub struct Chain {
+    pub plan: Plan,
+    pub weight: f32,
 }
 
 /// An operation, and the window through which it sees the result of the stage before it, or the source.
@@ -52,8 +67,11 @@ impl Plan {
                 let made = match operation {
                     Operation::Resize { height, width, .. } => height * width,
                     Operation::Transpose => input.pixels(),
+                    Operation::Pad(Pad { x, y }) => x.len() * y.len(),
                     Operation::Effect(effect) if effect.is_pointwise() => input.pixels(),
-                    Operation::Effect(_) | Operation::Warp(_) => return input.kept().pixels(),
+                    Operation::Effect(_) | Operation::Warp(_) | Operation::MixChains(_) => {
+                        return input.kept().pixels();
+                    }
                 };
                 (input.kept().pixels() as f64 * needed as f64 / made as f64) as usize
             },
@@ -65,7 +83,10 @@ impl Plan {
         self.window = match operation {
             Operation::Resize { height, width, .. } => Window::whole(height, width),
             Operation::Transpose => Window::whole(input.x.len(), input.y.len()),
-            Operation::Warp(_) | Operation::Effect(_) => Window::whole(input.y.len(), input.x.len()),
+            Operation::Pad(Pad { x, y }) => Window::whole(y.len(), x.len()),
+            Operation::Warp(_) | Operation::Effect(_) | Operation::MixChains(_) => {
+                Window::whole(input.y.len(), input.x.len())
+            }
         };
         if let Operation::Effect(Effect::Grey { channels }) = operation {
             self.channels = channels;
@@ -102,15 +123,13 @@ impl Plan {
                         filter: Filter::Resize(Interpolation::NearestExact),
                     });
                 }
-                Operation::Transpose => self.push(Operation::Transpose),
+                Operation::Transpose | Operation::Pad(_) => self.push(operation.clone()),
                 Operation::Warp(warp) => {
-                    self.push(Operation::Warp(Warp {
-                        interpolation: Interpolation::Nearest,
-                        fill: [0; 3],
-                        ..warp
-                    }));
+                    self.push(Operation::Warp(Warp { sampler: Sampler::Nearest, fill: [0; 3], ..warp }));
                 }
-                Operation::Resize { filter: Filter::Gaussian { .. }, .. } | Operation::Effect(_) => {}
+                Operation::Resize { filter: Filter::Gaussian { .. }, .. }
+                | Operation::Effect(_)
+                | Operation::MixChains(_) => {}
             }
         }
         self.window.look_through(&other.window);
@@ -129,9 +148,13 @@ impl Plan {
                     Matrix::scaling(width as f64 / input.x.len() as f64, height as f64 / input.y.len() as f64)
                         .corners(shown)
                 }
-                Operation::Warp(Warp { matrix, .. }) => matrix.corners(shown),
+                Operation::Pad(Pad { x, y }) => {
+                    Matrix::translation([x.before as f64, y.before as f64]).corners(shown)
+                }
+                Operation::Warp(Warp { map: Map::Affine(matrix), .. }) => matrix.corners(shown),
+                Operation::Warp(Warp { map: Map::Perspective(map), .. }) => map.corners(shown),
                 Operation::Transpose => return Some([shown[1], shown[0]]),
-                Operation::Effect(_) => return Some(shown),
+                Operation::Effect(_) | Operation::MixChains(_) => return Some(shown),
             };
             Some([0, 1].map(|axis| {
                 let places = corners.map(|corner| corner[axis]).into_iter();

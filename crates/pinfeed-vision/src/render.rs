@@ -6,12 +6,12 @@ use std::sync::Arc;
 use pinfeed_core::{BoxError, Scratch};
 
 use crate::decode::{Decoder, PixelSource};
-use crate::effect::Effect;
+use crate::effect::{Effect, WeightedSum};
 use crate::extension::ImageExtension;
 use crate::geometry::{Rect, Window};
 use crate::memory::with_memory;
-use crate::pixels::{self, Canvas, PixelBuffer, View};
-use crate::plan::{Operation, Plan, Stage};
+use crate::pixels::{self, BufferPool, Canvas, PixelBuffer, View};
+use crate::plan::{Chain, Operation, Plan, Stage};
 use crate::resize::Resizer;
 
 /// The most that a resize, a quarter turn or a sharpening allocates for each pixel along its input's sides.
@@ -21,12 +21,7 @@ const BYTES_A_SIDE_PIXEL: usize = 16;
 pub struct Renderer {
     extension: Arc<ImageExtension>,
     decoder: Decoder,
-    /// One for each stage of the longest plan so far.
-    work: Vec<StageWork>,
-    /// The results between stages, in turn.
-    between: [PixelBuffer; 2],
-    /// The result of a warp or an effect, before it is cropped, padded or flipped.
-    unwindowed: PixelBuffer,
+    runner: PlanRunner,
 }
 
 impl Renderer {
@@ -36,13 +31,8 @@ impl Renderer {
         if scratch.get::<Option<Self>>().is_none() {
             let extension = pinfeed_core::internal::extension_of::<ImageExtension>(scratch)?;
             let buffers = &extension.buffers;
-            *scratch.get() = Some(Self {
-                decoder: Decoder::new(buffers),
-                work: Vec::new(),
-                between: [buffers.buffer(), buffers.buffer()],
-                unwindowed: buffers.buffer(),
-                extension,
-            });
+            *scratch.get() =
+                Some(Self { decoder: Decoder::new(buffers), runner: PlanRunner::new(buffers), extension });
         }
         Ok(scratch.get::<Option<Self>>().as_mut().expect("it was just made"))
     }
@@ -53,14 +43,62 @@ impl Renderer {
 
     /// Sets `out` to the pixels that `plan` makes of `source`.
     pub fn render(&mut self, source: &PixelSource, plan: &Plan, out: &mut [u8]) -> Result<(), BoxError> {
-        let (skipped, first) = self.prepare(plan)?;
+        let start = self.runner.prepare(plan)?;
+        let kept = self.decoder.region(source, &start.region(), &self.extension)?;
+        Ok(self.runner.run(plan, start, kept, out)?)
+    }
+}
+
+/// Where the work on a plan starts.
+#[derive(Clone, Copy)]
+struct Start {
+    /// How many stages need not run.
+    skipped: usize,
+    /// What the first of the others reads. It is all black, or else it looks at the source and no stage
+    /// is skipped.
+    first: Window,
+}
+
+impl Start {
+    /// The part of the source to read. A damaged file is an error even where none of it shows.
+    #[inline]
+    fn region(&self) -> Rect {
+        if self.first.is_black() { Rect::whole(1, 1) } else { self.first.kept() }
+    }
+}
+
+/// The buffers with which one plan runs.
+struct PlanRunner {
+    /// One for each stage of the longest plan so far.
+    work: Vec<StageWork>,
+    /// The results between stages, in turn.
+    between: [PixelBuffer; 2],
+    shared: SharedWork,
+}
+
+/// What each stage may use while it runs.
+struct SharedWork {
+    /// A result before it is cropped, padded or flipped, or a resize between its passes.
+    spare: PixelBuffer,
+    /// Made on first use, from `pool`.
+    mixer: Option<Box<ChainMixer>>,
+    pool: BufferPool,
+}
+
+impl PlanRunner {
+    fn new(pool: &BufferPool) -> Self {
+        let shared = SharedWork { spare: pool.buffer(), mixer: None, pool: pool.clone() };
+        Self { work: Vec::new(), between: [pool.buffer(), pool.buffer()], shared }
+    }
+
+    /// Sets `out` to what the [prepared](Self::prepare) `plan` makes of `kept`, the region of its `start`.
+    #[inline]
+    fn run(&mut self, plan: &Plan, start: Start, kept: View<'_>, out: &mut [u8]) -> io::Result<()> {
+        let Start { skipped, first } = start;
         let stages = &plan.stages[skipped..];
         let [mut current, mut next] = self.between.each_mut();
         let bytes_of = |window: &Window, stage: &Stage| window.pixels() * stage.channels;
 
-        // A damaged file is an error even where none of it shows.
-        let region = if first.is_black() { Rect::whole(1, 1) } else { first.kept() };
-        let kept = self.decoder.region(source, &region, &self.extension)?;
         let draw =
             |out: &mut [u8]| if first.is_black() { out.fill(0) } else { pixels::copy(kept, &first, out) };
         let Some(first_stage) = stages.first() else {
@@ -86,17 +124,15 @@ impl Renderer {
                 Some(later) => next.take(bytes_of(&work.output, later))?,
                 None => &mut *out,
             };
-            work.run(&stage.operation, input, out, &mut self.unwindowed)?;
+            work.run(&stage.operation, input, out, &mut self.shared)?;
             buffered = Some(work.output);
             std::mem::swap(&mut current, &mut next);
         }
         Ok(())
     }
 
-    /// Returns how many stages need not run, and the window that the first of the others reads. It is
-    /// all black, or else it looks at the source and no stage is skipped.
     #[inline]
-    fn prepare(&mut self, plan: &Plan) -> io::Result<(usize, Window)> {
+    fn prepare(&mut self, plan: &Plan) -> io::Result<Start> {
         if self.work.len() < plan.stages.len() {
             self.work.resize_with(plan.stages.len(), StageWork::default);
         }
@@ -105,7 +141,30 @@ impl Renderer {
             skipped -= 1;
             window = self.work[skipped].prepare(&plan.stages[skipped], window)?;
         }
-        Ok((skipped, window))
+        Ok(Start { skipped, first: window })
+    }
+}
+
+/// Runs the chains of a stage in turn, each on the stage's input.
+struct ChainMixer {
+    runner: PlanRunner,
+    sum: PixelBuffer,
+}
+
+impl ChainMixer {
+    fn new(pool: &BufferPool) -> Box<Self> {
+        Box::new(Self { runner: PlanRunner::new(pool), sum: pool.buffer() })
+    }
+
+    fn mix(&mut self, chains: &[Chain], input: View<'_>, out: &mut [u8]) -> io::Result<()> {
+        let mut sum = WeightedSum::new(input, self.sum.take(out.len() * WeightedSum::BYTES_A_LEVEL)?);
+        for Chain { plan, weight } in chains {
+            let start = self.runner.prepare(plan)?;
+            self.runner.run(plan, start, input.crop(&start.region()), out)?;
+            sum.add(out, *weight);
+        }
+        sum.write(out);
+        Ok(())
     }
 }
 
@@ -129,8 +188,11 @@ impl StageWork {
                 self.resizer.prepare(filter, from, (height, width), &output)?
             }
             Operation::Transpose => Rect { x: output.y.kept(), y: output.x.kept() },
+            Operation::Pad(pad) => pad.region(&output.kept()),
             Operation::Effect(ref effect) if effect.is_pointwise() => output.kept(),
-            Operation::Effect(_) | Operation::Warp(_) => Rect::whole(from.0, from.1),
+            Operation::Effect(_) | Operation::Warp(_) | Operation::MixChains(_) => {
+                Rect::whole(from.0, from.1)
+            }
         };
         Ok(stage.input.narrowed(&self.region))
     }
@@ -140,40 +202,54 @@ impl StageWork {
         operation: &Operation,
         input: View<'_>,
         out: &mut [u8],
-        spare: &mut PixelBuffer,
+        shared: &mut SharedWork,
     ) -> io::Result<()> {
-        let lines = BYTES_A_SIDE_PIXEL * (input.height + input.width + self.output.x.len());
+        let (Self { output, region, resizer }, SharedWork { spare, mixer, pool }) = (self, shared);
+        let lines = BYTES_A_SIDE_PIXEL * (input.height + input.width + output.x.len());
         match operation {
-            Operation::Resize { .. } => with_memory(lines, || {
-                self.resizer.run(input, Canvas::inside(&self.output, input.channels, out))
-            }),
-            Operation::Transpose => with_memory(lines, || pixels::transpose(input, &self.output, out)),
-            Operation::Warp(warp) => self.through_window(out, spare, 0, |all| warp.apply(input, all)),
-            Operation::Effect(effect) => {
-                let bytes = if matches!(effect, Effect::Sharpness(_)) { lines } else { 0 };
-                self.through_window(out, spare, bytes, |all| effect.apply(input, &self.region, all))
+            Operation::Resize { .. } if resizer.is_rows_first() => {
+                let between = spare.take(resizer.bytes_between(input))?;
+                let out = Canvas::inside(output, input.channels, out);
+                with_memory(lines, || resizer.run_rows_first(input, between, out))
             }
+            Operation::Resize { .. } => {
+                with_memory(lines, || resizer.run(input, Canvas::inside(output, input.channels, out)))
+            }
+            Operation::Transpose => with_memory(lines, || pixels::transpose(input, output, out)),
+            Operation::Pad(pad) => through_window(&output.kept(), output, out, spare, |all| {
+                pad.apply(input, region, &output.kept(), all);
+                Ok(())
+            }),
+            Operation::Warp(warp) => through_window(region, output, out, spare, |all| {
+                warp.apply(input, all);
+                Ok(())
+            }),
+            Operation::Effect(effect) => through_window(region, output, out, spare, |all| {
+                let bytes = if matches!(effect, Effect::Sharpness(_)) { lines } else { 0 };
+                with_memory(bytes, || effect.apply(input, region, all))
+            }),
+            Operation::MixChains(chains) => through_window(region, output, out, spare, |all| {
+                mixer.get_or_insert_with(|| ChainMixer::new(pool)).mix(chains, input, all)
+            }),
         }
     }
+}
 
-    /// Has `compute`, which allocates `bytes`, set all pixels of the region. Sets `out` to what the output
-    /// window shows of them.
-    fn through_window(
-        &self,
-        out: &mut [u8],
-        spare: &mut PixelBuffer,
-        bytes: usize,
-        compute: impl FnOnce(&mut [u8]),
-    ) -> io::Result<()> {
-        let Self { output, region, .. } = self;
-        if output.is_plain() && output.kept() == *region {
-            return with_memory(bytes, || compute(out));
-        }
-        let channels = out.len() / output.pixels();
-        let all = spare.take(region.pixels() * channels)?;
-        with_memory(bytes, || compute(all))?;
-        let all = View::packed(all, region.y.len(), region.x.len(), channels);
-        pixels::copy(all.crop(&output.kept().within(region)), output, out);
-        Ok(())
+/// Has `compute` set all pixels of `part` of a stage's result. Sets `out` to what `window` shows of them.
+fn through_window(
+    part: &Rect,
+    window: &Window,
+    out: &mut [u8],
+    spare: &mut PixelBuffer,
+    compute: impl FnOnce(&mut [u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    if window.is_plain() && window.kept() == *part {
+        return compute(out);
     }
+    let channels = out.len() / window.pixels();
+    let all = spare.take(part.pixels() * channels)?;
+    compute(all)?;
+    let all = View::packed(all, part.y.len(), part.x.len(), channels);
+    pixels::copy(all.crop(&window.kept().within(part)), window, out);
+    Ok(())
 }

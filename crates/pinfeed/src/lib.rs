@@ -94,9 +94,9 @@ pub use pinfeed_replay::{
 pub use pinfeed_tch::{Tch, device_for, from_tensor};
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
-    Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor, IndexBuilder, IndexSummary,
-    Interpolation, IntoImages, MNIST, Mask, Mix, Mixable, Normalization, Padding, PixelLayout, Size,
-    SoftLabel, Spread, UNIT,
+    AutoAugmentPolicy, Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor,
+    IndexBuilder, IndexSummary, Interpolation, IntoImages, MNIST, Mask, Mix, Mixable, Normalization, PadMode,
+    Padding, PixelLayout, Size, SoftLabel, Spread, TimmRandAugment, UNIT,
 };
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{

@@ -76,8 +76,8 @@ impl Mask {
         Self { fill, ..self }
     }
 
-    /// Gives the mask the crops, pads, flips, resizes and affine maps that `image` has been given. Each
-    /// pixel takes the class under its centre.
+    /// Gives the mask the crops, pads, flips, resizes, affine maps and perspectives that `image` has been
+    /// given. Each pixel takes the class under its centre.
     ///
     /// The mask must have the size of the original picture: the upright one, after [`Image::upright`].
     pub fn follow(self, image: &Image) -> Result<Self> {

@@ -8,10 +8,12 @@ mod histogram;
 mod level;
 mod paint;
 mod sharpen;
+mod weighted_sum;
 
 use std::sync::Arc;
 
 use pinfeed_files::Bytes;
+pub use weighted_sum::WeightedSum;
 
 use crate::geometry::{Rect, Window};
 use crate::pixels::{self, View};
@@ -31,6 +33,8 @@ pub enum Effect {
     Posterize(u8),
     /// Inverts this level and those above it.
     Solarize(u8),
+    /// Adds this, which is at most 128, to the levels below 128.
+    SolarizeAdd(u8),
     AutoContrast,
     Equalize,
     /// From three channels to one or three, or from one to three.
@@ -68,6 +72,7 @@ impl Effect {
                 | Hue(_)
                 | Posterize(_)
                 | Solarize(_)
+                | SolarizeAdd(_)
                 | Grey { .. }
                 | Fill { .. }
                 | FillAround { .. }
@@ -106,6 +111,9 @@ impl Effect {
             Self::Posterize(mask) => colour::map_levels(out, |level| level & mask),
             Self::Solarize(least) => {
                 colour::map_levels(out, |level| if level >= *least { !level } else { level })
+            }
+            Self::SolarizeAdd(more) => {
+                colour::map_levels(out, |level| if level < 128 { level + more } else { level })
             }
             Self::AutoContrast => histogram::stretch(out, channels),
             Self::Equalize => histogram::equalize(out, channels),

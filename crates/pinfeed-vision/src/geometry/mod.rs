@@ -1,8 +1,10 @@
 //! Places in a picture, and the limits on its size.
 
+mod homography;
 mod matrix;
 mod window;
 
+pub use homography::Homography;
 pub use matrix::Matrix;
 pub use window::{Rect, Span, Window};
 

@@ -9,7 +9,7 @@ use super::{Image, Spread};
 use crate::geometry::Matrix;
 use crate::plan::Operation;
 use crate::resize::Interpolation;
-use crate::warp::Warp;
+use crate::warp::{Map, Sampler, Warp, is_in_reach};
 
 impl Image {
     /// Turns the image anticlockwise about its centre, and keeps its size.
@@ -41,7 +41,8 @@ impl Image {
                 .about(centre)
                 .then(Matrix::translation([distance(translate.0)?, distance(translate.1)?])))
         };
-        self.with_checked(matrix(), Self::warp)
+        let sampler = self.sampler(Interpolation::Nearest);
+        self.with_checked(matrix(), |image, matrix| image.warp(matrix, sampler))
     }
 
     /// [`affine`](Self::affine) with random parameters, as in
@@ -80,7 +81,12 @@ impl Image {
         })
     }
 
-    pub(super) fn warp(mut self, matrix: Matrix) -> Self {
+    /// How a warp reads this image, given the transform's `default` interpolation.
+    pub(super) fn sampler(&self, default: Interpolation) -> Sampler {
+        self.interpolation.unwrap_or(default).into()
+    }
+
+    pub(super) fn warp(mut self, matrix: Matrix, sampler: Sampler) -> Self {
         let (height, width) = (self.height(), self.width());
         // A move by whole pixels is a crop, which costs nothing.
         if let Matrix([[1.0, 0.0, right], [0.0, 1.0, down]]) = matrix
@@ -88,12 +94,10 @@ impl Image {
         {
             return self.crop(-down as i64, -right as i64, height, width);
         }
-        let interpolation = self.interpolation.unwrap_or(Interpolation::Nearest);
-        let warp = Warp { matrix, interpolation, fill: self.fill };
-        if !warp.is_in_reach(height, width) {
+        if !is_in_reach(matrix, height, width) {
             return self.misfit("an affine map shrinks, shears or moves the image out of all reach");
         }
-        self.plan.push(Operation::Warp(warp));
+        self.plan.push(Operation::Warp(Warp { map: Map::Affine(matrix), sampler, fill: self.fill }));
         self
     }
 }

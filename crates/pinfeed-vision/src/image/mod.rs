@@ -3,12 +3,13 @@
 mod affine;
 mod arguments;
 mod arrays;
-mod auto_augment;
+mod augment;
 mod colour;
 mod erase;
 mod mix;
 mod mixture;
 mod normalization;
+mod perspective;
 mod picture;
 mod random;
 mod resident;
@@ -18,6 +19,7 @@ mod transforms;
 
 pub use arguments::{Padding, Size, Spread};
 pub use arrays::IntoImages;
+pub use augment::{AutoAugmentPolicy, TimmRandAugment};
 pub use mix::{Mix, Mixable};
 pub use normalization::{CIFAR10, CIFAR100, IMAGENET, MNIST, Normalization, UNIT};
 pub use picture::Image;

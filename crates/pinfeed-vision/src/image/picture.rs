@@ -44,6 +44,8 @@ pub struct Image {
     pub(super) interpolation: Option<Interpolation>,
     /// The colour of later borders.
     pub(super) fill: [u8; 3],
+    /// A random transform that a resident loader refuses whatever it drew, and that no stage came before.
+    pub(super) host_only: Option<&'static str>,
     /// The file that errors name.
     pub(super) path: Option<Arc<Path>>,
     /// Why the first transform that could not work could not.
@@ -101,7 +103,16 @@ impl Image {
     #[inline]
     pub(crate) fn new(source: PixelSource) -> Self {
         let plan = Plan::new(source.height(), source.width(), source.channels());
-        Self { source, plan, orientation: None, interpolation: None, fill: [0; 3], path: None, fault: None }
+        Self {
+            source,
+            plan,
+            orientation: None,
+            interpolation: None,
+            fill: [0; 3],
+            host_only: None,
+            path: None,
+            fault: None,
+        }
     }
 
     /// The width in pixels, after the transforms so far.
@@ -189,6 +200,14 @@ impl Image {
 
     pub(super) fn with_effect(mut self, effect: Effect) -> Self {
         self.plan.push(Operation::Effect(effect));
+        self
+    }
+
+    /// Notes the name of the transform that is about to be applied, for a resident loader to refuse.
+    pub(super) fn host_only(mut self, name: &'static str) -> Self {
+        if self.plan.stages.is_empty() {
+            self.host_only.get_or_insert(name);
+        }
         self
     }
 

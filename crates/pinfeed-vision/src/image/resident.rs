@@ -8,6 +8,7 @@ use crate::effect::Effect;
 use crate::geometry::Window;
 use crate::plan::Operation;
 use crate::resize::Filter;
+use crate::warp::{Map, Warp};
 
 impl Image {
     /// What it shows of its raw pixels. The error names the first thing that no GPU does.
@@ -16,8 +17,9 @@ impl Image {
         let Content::Raw(pixels, layout) = &self.source.content else {
             return Err(lacks(&format!("decode a {} file", self.format())));
         };
-        if let Some(stage) = self.plan.stages.first() {
-            return Err(lacks(&format!("do {}", name_of(&stage.operation))));
+        let first_stage = self.plan.stages.first().map(|stage| name_of(&stage.operation));
+        if let Some(name) = self.host_only.or(first_stage) {
+            return Err(lacks(&format!("do {name}")));
         }
         let (height, width) = (self.source.height() as isize, self.source.width() as isize);
         let [row, column, channel] = match layout {
@@ -50,7 +52,10 @@ fn name_of(operation: &Operation) -> &'static str {
         Operation::Resize { filter: Filter::Resize(_), .. } => "`resize` or `random_resized_crop`",
         Operation::Resize { filter: Filter::Gaussian { .. }, .. } => "`gaussian_blur`",
         Operation::Transpose => "a quarter turn",
-        Operation::Warp(_) => "`rotate` or `affine`",
+        Operation::Pad(_) => "`pad_with`",
+        Operation::Warp(Warp { map: Map::Affine(_), .. }) => "`rotate` or `affine`",
+        Operation::Warp(Warp { map: Map::Perspective(_), .. }) => "`perspective`",
+        Operation::MixChains(_) => "`aug_mix`",
         Operation::Effect(effect) => match effect {
             Effect::Brightness(_) => "`adjust_brightness` or `color_jitter`",
             Effect::Contrast(_) => "`adjust_contrast` or `color_jitter`",
@@ -59,6 +64,7 @@ fn name_of(operation: &Operation) -> &'static str {
             Effect::Sharpness(_) => "`adjust_sharpness`",
             Effect::Posterize(_) => "`posterize`",
             Effect::Solarize(_) => "`solarize` or `invert`",
+            Effect::SolarizeAdd(_) => "`timm_rand_augment`",
             Effect::AutoContrast => "`autocontrast`",
             Effect::Equalize => "`equalize`",
             Effect::Grey { .. } => "`grayscale`",
@@ -68,5 +74,32 @@ fn name_of(operation: &Operation) -> &'static str {
             Effect::Splice { .. } => "`cutmix`",
             Effect::Edit(_) => "`edit_pixels`",
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfeed_core::Context;
+
+    use super::*;
+    use crate::{AutoAugmentPolicy, PadMode};
+
+    #[test]
+    fn a_transform_is_refused_by_its_name_whatever_it_draws() {
+        let image = || Image::from_pixels(vec![0; 64], 8, 8, PixelLayout::Gray).unwrap();
+        let (ctx, corners) = (&mut Context::new(0), [[0.0, 0.0], [7.0, 0.0], [7.0, 7.0], [0.0, 7.0]]);
+        for _ in 0..50 {
+            for (image, name) in [
+                (image().pad_with(1, PadMode::Reflect), "`pad_with`"),
+                (image().perspective(corners, corners), "`perspective`"),
+                (image().random_perspective(0.5, 0.5, ctx), "`random_perspective`"),
+                (image().auto_augment(AutoAugmentPolicy::Cifar10, ctx), "`auto_augment`"),
+                (image().aug_mix(3, 3, None, 1.0, true, ctx), "`aug_mix`"),
+                (image().timm_rand_augment(&"rand".parse().unwrap(), ctx), "`timm_rand_augment`"),
+                (image().equalize().auto_augment(AutoAugmentPolicy::Svhn, ctx), "`equalize`"),
+            ] {
+                assert!(image.stored_window().is_err_and(|Mistake(fault)| fault.contains(name)), "{name}");
+            }
+        }
     }
 }

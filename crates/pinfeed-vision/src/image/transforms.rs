@@ -3,14 +3,15 @@
 use super::{Image, Padding, Size};
 use crate::effect::Effect;
 use crate::geometry::{Rect, check_sides};
+use crate::pad::{Pad, PadMode, PaddedAxis};
 use crate::plan::Operation;
 use crate::resize::{Filter, Interpolation};
 
 impl Image {
     /// Sets the interpolation of all later transforms of this image.
     ///
-    /// Without it, each has torchvision's default: bilinear for resizes, and nearest for rotations
-    /// and other affine maps, those of the automatic augmentations included.
+    /// Without it, each has torchvision's default: bilinear for resizes, perspectives and AugMix, and
+    /// nearest for rotations, other affine maps and the other automatic augmentations.
     #[must_use]
     #[inline]
     pub fn with_interpolation(self, interpolation: Interpolation) -> Self {
@@ -92,6 +93,25 @@ impl Image {
         let width = self.width().saturating_add(left).saturating_add(right);
         // A border too wide for an `i64` makes a side that `crop` refuses.
         self.crop((top as i64).wrapping_neg(), (left as i64).wrapping_neg(), height, width)
+    }
+
+    /// Adds a border that repeats or mirrors the image.
+    ///
+    /// `RandomCrop(32, 4, padding_mode="reflect")` is `pad_with(4, PadMode::Reflect).random_crop(32, 0, ctx)`.
+    /// Only what the crop keeps is computed.
+    #[must_use]
+    #[doc(alias = "padding_mode")]
+    pub fn pad_with(mut self, padding: impl Into<Padding>, mode: PadMode) -> Self {
+        let Padding { left, top, right, bottom } = padding.into();
+        let x = PaddedAxis { before: left, inside: self.width(), after: right, mode };
+        let y = PaddedAxis { before: top, inside: self.height(), after: bottom, mode };
+        if let Err(fault) = check_sides(y.len(), x.len()) {
+            return self.misfit(&fault);
+        }
+        if (y.len(), x.len()) != (self.height(), self.width()) {
+            self.plan.push(Operation::Pad(Pad { x, y }));
+        }
+        self
     }
 
     /// Swaps left and right.

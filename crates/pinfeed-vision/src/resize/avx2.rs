@@ -43,7 +43,42 @@ pub fn resize(x: &Taps, y: &Taps, blended: &mut Vec<u8>, input: View<'_>, out: C
     }
 }
 
+/// Whether the output's rows fill a vector.
+pub fn takes_rows_first(input: View<'_>, x: &Taps) -> bool {
+    input.channels == 3 && x.runs().len() * 3 >= 32
+}
+
+#[target_feature(enable = "avx2")]
+pub fn resize_rows_first(
+    x: &Taps,
+    y: &Taps,
+    padded: &mut Vec<u8>,
+    input: View<'_>,
+    between: &mut [u8],
+    out: Canvas<'_>,
+) {
+    let (columns, width) = (Columns::new(x, input.width), x.runs().len());
+    padded.resize(2 * columns.padded_bytes + 3 * width, 0);
+    let (upper, rest) = padded.split_at_mut(columns.padded_bytes);
+    let (lower, spare) = rest.split_at_mut(columns.padded_bytes);
+
+    let mut rows = input.rows().zip(between.chunks_exact_mut(3 * width));
+    while let Some((row, upper_out)) = rows.next() {
+        upper[..row.len()].copy_from_slice(row);
+        let lower_out = rows.next().map_or(&mut *spare, |(row, out)| {
+            lower[..row.len()].copy_from_slice(row);
+            out
+        });
+        columns.blend([upper, lower], [upper_out, lower_out]);
+    }
+    let between = View::packed(between, input.height, width, 3);
+    for (out, (first, weights)) in out.rows().zip(y.iter()) {
+        blend_rows(between, first, weights, out);
+    }
+}
+
 /// Sets `out`, of at least 32 bytes, to the weighted sum of the rows of `input` from `first` on.
+#[inline]
 #[target_feature(enable = "avx2")]
 fn blend_rows(input: View<'_>, first: usize, weights: &[i16], out: &mut [u8]) {
     let len = out.len();

@@ -16,7 +16,8 @@ const MAX_TAP_BYTES: usize = 1 << 30;
 pub enum Interpolation {
     /// The nearest pixel. A resize takes the one under each new pixel's top left corner, as PyTorch does.
     Nearest,
-    /// The nearest pixel. A resize takes the one under each new pixel's centre, as Pillow does.
+    /// The nearest pixel. A resize takes the one under each new pixel's centre, as Pillow does. Where
+    /// that is exactly between two pixels it follows PyTorch's `nearest-exact`, and Pillow may take the other.
     NearestExact,
     /// Linear along each axis. A resize is antialiased.
     Bilinear,
@@ -35,6 +36,15 @@ pub enum Filter {
 }
 
 impl Filter {
+    /// Whether the pass along rows comes first, from one `(height, width)` to another.
+    ///
+    /// Only a bicubic pass overshoots and is cut at 0 or 255, so only there does the order show. It is then
+    /// Pillow 13's, which never holds more pixels between the passes than at one of the ends.
+    pub(super) fn takes_rows_first(self, from: (usize, usize), to: (usize, usize)) -> bool {
+        let (rows_lost, columns_lost) = (from.0.saturating_sub(to.0), from.1.saturating_sub(to.1));
+        matches!(self, Self::Resize(Interpolation::Bicubic)) && rows_lost <= 2 * columns_lost
+    }
+
     /// Sets `taps` to the kept pixels of `output`, which looks at `from` pixels filtered to `to`.
     /// Returns the input pixels that they read.
     pub(super) fn prepare(

@@ -3,6 +3,8 @@
 //! Each row of the output is first blended from whole rows of the input, which is plain vector work,
 //! and then resized along its length while it is still in the first-level cache. All arithmetic on
 //! pixels is in integers, so every instruction set gives the same bytes.
+//!
+//! Most bicubic resizes take the passes in the other order, as Pillow does.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -25,6 +27,7 @@ pub struct Resizer {
     y: Taps,
     /// Rows between the two passes.
     blended: Vec<u8>,
+    is_rows_first: bool,
 }
 
 impl Resizer {
@@ -37,6 +40,7 @@ impl Resizer {
         to: (usize, usize),
         output: &Window,
     ) -> io::Result<Rect> {
+        self.is_rows_first = filter.takes_rows_first(from, to);
         Ok(Rect {
             y: filter.prepare(&mut self.y, from.0, to.0, &output.y)?,
             x: filter.prepare(&mut self.x, from.1, to.1, &output.x)?,
@@ -54,6 +58,28 @@ impl Resizer {
             return unsafe { avx2::resize(&self.x, &self.y, &mut self.blended, input, out) };
         }
         self.run_portable(input, out);
+    }
+
+    /// Whether the prepared resize calls for [`run_rows_first`](Self::run_rows_first).
+    pub fn is_rows_first(&self) -> bool {
+        self.is_rows_first
+    }
+
+    /// The bytes that [`run_rows_first`](Self::run_rows_first) holds between its passes.
+    pub fn bytes_between(&self, input: View<'_>) -> usize {
+        input.height * self.x.runs().len() * input.channels
+    }
+
+    /// [`run`](Self::run), but along all rows into `between`, and then down its columns.
+    pub fn run_rows_first(&mut self, input: View<'_>, between: &mut [u8], out: Canvas<'_>) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && avx2::takes_rows_first(input, &self.x) {
+            // SAFETY: the processor has AVX2, as was just checked.
+            return unsafe {
+                avx2::resize_rows_first(&self.x, &self.y, &mut self.blended, input, between, out)
+            };
+        }
+        portable::resize_rows_first(&self.x, &self.y, input, between, out);
     }
 
     fn run_portable(&mut self, input: View<'_>, out: Canvas<'_>) {
@@ -97,6 +123,12 @@ mod tests {
             resizer.run(input, Canvas::inside(&window, 3, &mut best));
             resizer.run_portable(input, Canvas::inside(&window, 3, &mut portable));
             assert!(best == portable, "{filter:?}, {from:?} to {window:?}");
+
+            let between = &mut vec![3; resizer.bytes_between(input)];
+            resizer.run_rows_first(input, between, Canvas::inside(&window, 3, &mut best));
+            let out = Canvas::inside(&window, 3, &mut portable);
+            portable::resize_rows_first(&resizer.x, &resizer.y, input, between, out);
+            assert!(best == portable, "rows first: {filter:?}, {from:?} to {window:?}");
         }
     }
 }

@@ -34,6 +34,20 @@ pub fn blend_columns<const CHANNELS: usize>(row: &[u8], taps: &Taps, out: &mut [
     }
 }
 
+pub fn resize_rows_first(x: &Taps, y: &Taps, input: View<'_>, between: &mut [u8], out: Canvas<'_>) {
+    let width = x.runs().len();
+    for (row, out) in input.rows().zip(between.chunks_exact_mut(width * input.channels)) {
+        match input.channels {
+            1 => blend_columns::<1>(row, x, out),
+            _ => blend_columns::<3>(row, x, out),
+        }
+    }
+    let between = View::packed(between, input.height, width, input.channels);
+    for (out, (first, weights)) in out.rows().zip(y.iter()) {
+        blend_rows(between, first, weights, out);
+    }
+}
+
 /// Both passes at once, for grey pixels whose taps only pick.
 pub fn pick(input: View<'_>, x: &Taps, y: &Taps, out: Canvas<'_>) {
     for (out, run) in out.rows().zip(y.runs()) {

@@ -2,19 +2,19 @@
 
 use std::arch::x86_64::*;
 
-use super::picture::{Picture, WEIGHT_BITS, sample, split};
-use crate::geometry::Matrix;
+use super::picture::{Picture, WEIGHT_BITS, rounding, split};
+use super::places::Places;
 
 #[target_feature(enable = "avx2")]
-pub fn bilinear(matrix: Matrix, picture: Picture<'_, 3>, out: &mut [u8]) {
+pub fn bilinear<const PILLOW: bool>(places: impl Places, picture: Picture<'_, 3>, out: &mut [u8]) {
     // Makes the words r0 r1 g0 g1 b0 b1 0 0 of two pixels.
     let spread = _mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1);
-    let half = _mm_set1_epi32(1 << (2 * WEIGHT_BITS - 1));
-    sample(matrix, out.as_chunks_mut().0.chunks_exact_mut(picture.input.width), |x, y| {
+    let offset = _mm_set1_epi32(rounding(PILLOW));
+    places.sample(out.as_chunks_mut().0.chunks_exact_mut(picture.input.width), |x, y| {
         let ((left, across), (top, down)) = (split(x), split(y));
         // Eight bytes reach into a third pixel.
         if !picture.holds((left, top), 3, 2) {
-            return picture.bilinear(x, y);
+            return picture.bilinear::<PILLOW>(x, y);
         }
         let across = _mm_set1_epi32((across << 16) | ((1 << WEIGHT_BITS) - across));
         let row = |y: i64| {
@@ -24,7 +24,7 @@ pub fn bilinear(matrix: Matrix, picture: Picture<'_, 3>, out: &mut [u8]) {
         };
         let (upper, lower) = (row(top), row(top + 1));
         let moved = _mm_mullo_epi32(_mm_sub_epi32(lower, upper), _mm_set1_epi32(down));
-        let sums = _mm_add_epi32(_mm_add_epi32(_mm_slli_epi32::<WEIGHT_BITS>(upper), half), moved);
+        let sums = _mm_add_epi32(_mm_add_epi32(_mm_slli_epi32::<WEIGHT_BITS>(upper), offset), moved);
         let levels = _mm_srli_epi32::<{ 2 * WEIGHT_BITS }>(sums);
         let [red, green, blue, _] =
             _mm_cvtsi128_si32(_mm_shuffle_epi8(levels, _mm_set1_epi32(0x0008_0400))).to_le_bytes();

@@ -1,54 +1,93 @@
-//! Rotations, shears and other affine maps, which keep a picture's size.
+//! Affine maps and changes of perspective, which keep a picture's size.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod picture;
+mod places;
 
-use picture::{POINT, Picture, sample};
+use picture::Picture;
+use places::{POINT, Places, REACH};
 
-use crate::geometry::Matrix;
+use crate::geometry::{Homography, Matrix};
 use crate::pixels::View;
 use crate::resize::Interpolation;
 
-/// No pixel is fetched from further away than this, so places and their steps fit in an `i64`.
-const REACH: f64 = (1 << 29) as f64;
-
 #[derive(Clone, Copy)]
 pub struct Warp {
-    /// From the input to the output.
-    pub matrix: Matrix,
-    pub interpolation: Interpolation,
+    pub map: Map,
+    pub sampler: Sampler,
     pub fill: [u8; 3],
 }
 
-impl Warp {
-    /// Whether it can be applied to a picture of this size.
-    pub fn is_in_reach(&self, height: usize, width: usize) -> bool {
-        let corners = self.matrix.inverse().corners([[0.0, width as f64], [0.0, height as f64]]);
-        corners.as_flattened().iter().all(|place| place.abs() < REACH)
-    }
+/// From the input to the output.
+#[derive(Clone, Copy)]
+pub enum Map {
+    /// It must be [in reach](is_in_reach).
+    Affine(Matrix),
+    Perspective(Homography),
+}
 
+/// How a value is computed from the pixels around its place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sampler {
+    Nearest,
+    /// As torchvision's on tensors: the outermost pixels fade into the fill.
+    Bilinear,
+    /// The fill starts sharply, and levels round down.
+    PillowBilinear,
+    Bicubic,
+}
+
+impl From<Interpolation> for Sampler {
+    fn from(interpolation: Interpolation) -> Self {
+        match interpolation {
+            Interpolation::Nearest | Interpolation::NearestExact => Self::Nearest,
+            Interpolation::Bilinear => Self::Bilinear,
+            Interpolation::Bicubic => Self::Bicubic,
+        }
+    }
+}
+
+/// Whether `matrix` can be applied to a picture of this size.
+pub fn is_in_reach(matrix: Matrix, height: usize, width: usize) -> bool {
+    let corners = matrix.inverse().corners([[0.0, width as f64], [0.0, height as f64]]);
+    corners.as_flattened().iter().all(|place| place.abs() < REACH)
+}
+
+impl Warp {
     /// Sets `out`, which has the size of `input`.
     pub fn apply(&self, input: View<'_>, out: &mut [u8]) {
-        #[cfg(target_arch = "x86_64")]
-        if (self.interpolation, input.channels) == (Interpolation::Bilinear, 3)
-            && is_x86_feature_detected!("avx2")
-        {
-            // SAFETY: the processor has AVX2, as was just checked.
-            return unsafe { avx2::bilinear(self.matrix, Picture { input, fill: self.fill }, out) };
-        }
-        match input.channels {
-            1 => self.apply_to(Picture { input, fill: [self.fill[0]] }, out),
-            _ => self.apply_to(Picture { input, fill: self.fill }, out),
+        match self.map {
+            Map::Affine(matrix) => self.apply_at(matrix, input, out),
+            Map::Perspective(homography) => self.apply_at(homography, input, out),
         }
     }
 
-    fn apply_to<const C: usize>(&self, picture: Picture<'_, C>, out: &mut [u8]) {
+    fn apply_at(&self, places: impl Places, input: View<'_>, out: &mut [u8]) {
+        let picture = Picture { input, fill: self.fill };
+        #[cfg(target_arch = "x86_64")]
+        if input.channels == 3 && is_x86_feature_detected!("avx2") {
+            match self.sampler {
+                // SAFETY: the processor has AVX2, as was just checked.
+                Sampler::Bilinear => return unsafe { avx2::bilinear::<false>(places, picture, out) },
+                // SAFETY: as above.
+                Sampler::PillowBilinear => return unsafe { avx2::bilinear::<true>(places, picture, out) },
+                Sampler::Nearest | Sampler::Bicubic => {}
+            }
+        }
+        match input.channels {
+            1 => self.apply_to(places, Picture { input, fill: [self.fill[0]] }, out),
+            _ => self.apply_to(places, picture, out),
+        }
+    }
+
+    fn apply_to<const C: usize>(&self, places: impl Places, picture: Picture<'_, C>, out: &mut [u8]) {
         let rows = out.as_chunks_mut().0.chunks_exact_mut(picture.input.width);
-        match self.interpolation {
-            Interpolation::Bilinear => sample(self.matrix, rows, |x, y| picture.bilinear(x, y)),
-            Interpolation::Bicubic => sample(self.matrix, rows, |x, y| picture.bicubic(x, y)),
-            _ => sample(self.matrix, rows, |x, y| picture.pixel(x >> POINT, y >> POINT)),
+        match self.sampler {
+            Sampler::Nearest => places.sample(rows, |x, y| picture.pixel(x >> POINT, y >> POINT)),
+            Sampler::Bilinear => places.sample(rows, |x, y| picture.bilinear::<false>(x, y)),
+            Sampler::PillowBilinear => places.sample(rows, |x, y| picture.bilinear::<true>(x, y)),
+            Sampler::Bicubic => places.sample(rows, |x, y| picture.bicubic(x, y)),
         }
     }
 }
@@ -62,15 +101,15 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_same_bytes() {
         let rng = &mut Rng::new(0);
-        for _ in 0..300 {
+        for sampler in [Sampler::Bilinear, Sampler::PillowBilinear].repeat(300) {
             let (height, width) = (1 + rng.below(30), 1 + rng.below(30));
             let levels: Vec<u8> = (0..height * width * 3).map(|_| rng.next_u64() as u8).collect();
             let input = View::packed(&levels, height, width, 3);
             let matrix = Matrix::clockwise(rng.uniform(0.0..360.0)).about([width as f64 / 2.0, 7.3]);
-            let warp = Warp { matrix, interpolation: Interpolation::Bilinear, fill: [9, 90, 200] };
+            let warp = Warp { map: Map::Affine(matrix), sampler, fill: [9, 90, 200] };
             let [mut best, mut portable] = [1, 2].map(|old| vec![old; levels.len()]);
             warp.apply(input, &mut best);
-            warp.apply_to(Picture { input, fill: warp.fill }, &mut portable);
+            warp.apply_to(matrix, Picture { input, fill: warp.fill }, &mut portable);
             assert!(best == portable, "{matrix:?}");
         }
     }

@@ -2,11 +2,8 @@
 
 use std::array;
 
-use crate::geometry::Matrix;
+use super::places::POINT;
 use crate::pixels::View;
-
-/// Places are fixed-point numbers with this many bits after the point.
-pub const POINT: u32 = 32;
 
 const HALF: i64 = 1 << (POINT - 1);
 
@@ -21,23 +18,9 @@ pub fn split(place: i64) -> (i64, i32) {
     (from_centre >> POINT, (from_centre as u32 >> dropped) as i32)
 }
 
-/// Sets each pixel to `value` at the place in the input that `matrix` takes to its centre.
-#[inline(always)]
-pub fn sample<'a, P: 'a>(
-    matrix: Matrix,
-    rows: impl Iterator<Item = &'a mut [P]>,
-    value: impl Fn(i64, i64) -> P,
-) {
-    let fixed = |place: f64| libm::rint(place * (1u64 << POINT) as f64) as i64;
-    let inverse = matrix.inverse();
-    let [step_x, step_y] = inverse.0.map(|row| fixed(row[0]));
-    for (number, row) in rows.enumerate() {
-        let [mut x, mut y] = inverse.apply([0.5, number as f64 + 0.5]).map(fixed);
-        for pixel in row {
-            *pixel = value(x, y);
-            (x, y) = (x + step_x, y + step_y);
-        }
-    }
+/// What is added to a bilinear sum before its fraction is dropped.
+pub const fn rounding(is_pillows: bool) -> i32 {
+    if is_pillows { 0 } else { 1 << (2 * WEIGHT_BITS - 1) }
 }
 
 /// Pixels of `C` channels, with `fill` all around them.
@@ -59,8 +42,16 @@ impl<const C: usize> Picture<'_, C> {
         if self.holds((x, y), 1, 1) { self.input.bytes_at(x as usize, y as usize) } else { self.fill }
     }
 
+    /// torchvision's on tensors, or else `PILLOW`'s, whose edges are those of [`bicubic`](Self::bicubic).
     #[inline(always)]
-    pub fn bilinear(&self, x: i64, y: i64) -> [u8; C] {
+    pub fn bilinear<const PILLOW: bool>(&self, mut x: i64, mut y: i64) -> [u8; C] {
+        if PILLOW {
+            if !self.holds((x >> POINT, y >> POINT), 1, 1) {
+                return self.fill;
+            }
+            let between_centres = |place: i64, len: usize| place.clamp(HALF, ((len as i64) << POINT) - HALF);
+            (x, y) = (between_centres(x, self.input.width), between_centres(y, self.input.height));
+        }
         let ((left, across), (top, down)) = (split(x), split(y));
         if !(-1..self.input.width as i64).contains(&left) || !(-1..self.input.height as i64).contains(&top) {
             return self.fill;
@@ -71,7 +62,7 @@ impl<const C: usize> Picture<'_, C> {
         array::from_fn(|at| {
             let (upper, lower) =
                 (between(a[at].into(), b[at].into(), across), between(c[at].into(), d[at].into(), across));
-            ((between(upper, lower, down) + (1 << (2 * WEIGHT_BITS - 1))) >> (2 * WEIGHT_BITS)) as u8
+            ((between(upper, lower, down) + rounding(PILLOW)) >> (2 * WEIGHT_BITS)) as u8
         })
     }
 

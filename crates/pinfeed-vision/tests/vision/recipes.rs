@@ -1,9 +1,9 @@
 //! The transforms of classification recipes, against torchvision's v2 transforms on u8 tensors.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pinfeed_core::{Context, Host, Loader};
-use pinfeed_vision::{IMAGENET, Image, PixelLayout};
+use pinfeed_vision::{AutoAugmentPolicy, IMAGENET, Image, Interpolation, PixelLayout, TimmRandAugment};
 
 use crate::fixtures::{self, difference, pixels};
 use crate::steps::{apply, numbers};
@@ -71,6 +71,74 @@ fn automatic_augmentations_reach_each_of_torchvisions_operations() {
     }
 }
 
+fn timm(image: Image, config: &str, ctx: &mut Context) -> Image {
+    image.with_fill([124, 116, 104]).timm_rand_augment(&config.parse().unwrap(), ctx)
+}
+
+/// Applies what a line of `outcomes.txt` names.
+fn augment(image: Image, line: &str, ctx: &mut Context) -> Image {
+    match line.split(' ').collect::<Vec<_>>()[..] {
+        ["auto_augment", "imagenet"] => image.auto_augment(AutoAugmentPolicy::ImageNet, ctx),
+        ["auto_augment", "cifar10"] => image.auto_augment(AutoAugmentPolicy::Cifar10, ctx),
+        ["auto_augment", "svhn"] => image.auto_augment(AutoAugmentPolicy::Svhn, ctx),
+        ["aug_mix", severity, width] => {
+            image.aug_mix(severity.parse().unwrap(), width.parse().unwrap(), Some(1), 1e12, true, ctx)
+        }
+        ["timm", config, mode] => {
+            let mode = if mode == "bicubic" { Interpolation::Bicubic } else { Interpolation::Bilinear };
+            let config = config.parse::<TimmRandAugment>().unwrap().with_interpolation(mode);
+            image.with_fill([124, 116, 104]).timm_rand_augment(&config, ctx)
+        }
+        _ => panic!("{line}"),
+    }
+}
+
+#[test]
+fn each_outcome_of_torchvision_and_timm_is_one_of_ours() {
+    let (source, ctx) = (source().crop(0, 0, 17, 20), &mut Context::new(0));
+    let (lines, answers) =
+        (fixtures::text("torchvision/outcomes.txt"), fixtures::read("torchvision/outcomes.bin"));
+    let mut outcomes: HashMap<_, HashSet<_>> = HashMap::new();
+    for (number, (line, theirs)) in lines.lines().zip(answers.chunks(17 * 20 * 3)).enumerate() {
+        let draw = |_| augment(source.clone(), line, ctx).to_pixels(ctx).unwrap();
+        let ours = outcomes.entry(line).or_insert_with(|| (0..2 * DRAWS).map(draw).collect());
+        let nearest = ours.iter().map(|ours| share_beyond(ours, theirs, 1)).fold(1.0, f64::min);
+
+        // Only AutoAugment takes the nearest pixel, of which there may be two.
+        let ties = if line.starts_with("auto_augment") { 0.03 } else { 0.0 };
+        assert!(nearest <= ties, "line {}, {line}: {nearest}", number + 1);
+    }
+}
+
+#[test]
+fn a_string_that_is_not_timms_is_refused_with_the_reason() {
+    for (text, reason) in [
+        ("augmix-m3", "must start with `rand`"),
+        ("rand-m9-tweights", "`tweights` is not one of"),
+        ("rand-w0", "`w0` is not one of"),
+        ("rand-m9-m7", "`m` is given twice"),
+        ("rand-mstd", "`mstd` needs a number"),
+        ("rand-m1e999", "`m` must be a finite number"),
+        ("rand-n101", "`n` needs a whole number up to 100"),
+        ("rand-p2", "`p` must be from 0 to 1"),
+    ] {
+        let error = text.parse::<TimmRandAugment>().unwrap_err().to_string();
+        assert!(error.contains(text) && error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn the_strongest_settings_work_on_the_smallest_pictures() {
+    let ctx = &mut Context::new(0);
+    for _ in 0..500 {
+        let (height, width) = (1 + ctx.rng().below(4), 1 + ctx.rng().below(4));
+        let layout = [PixelLayout::Gray, PixelLayout::Rgb][ctx.rng().below(2)];
+        let image = fixtures::noise(height, width, layout, ctx.rng()).random_perspective(1.0, 1.0, ctx);
+        let image = timm(image, "rand-m40-mmax40-mstd101-p1", ctx).aug_mix(10, 2, Some(4), 1e-300, true, ctx);
+        image.auto_augment(AutoAugmentPolicy::Svhn, ctx).to_pixels(ctx).unwrap();
+    }
+}
+
 /// Checks `values` against the line of `draws.txt` with this title. They may be off by `slack`.
 pub fn assert_distributed_as(title: &str, values: &[f64], slack: f64) {
     let text = fixtures::text("torchvision/draws.txt");
@@ -99,6 +167,14 @@ fn random_transforms_are_distributed_as_torchvisions() {
         ("rand_augment", |image, ctx| image.rand_augment(2, 9, ctx)),
         ("trivial_augment_wide", Image::trivial_augment_wide),
         ("random_erasing", |image, ctx| image.random_erasing(0.7, ctx)),
+        ("random_perspective", |image, ctx| image.random_perspective(0.6, 0.8, ctx)),
+        ("auto_augment_imagenet", |image, ctx| image.auto_augment(AutoAugmentPolicy::ImageNet, ctx)),
+        ("auto_augment_cifar10", |image, ctx| image.auto_augment(AutoAugmentPolicy::Cifar10, ctx)),
+        ("auto_augment_svhn", |image, ctx| image.auto_augment(AutoAugmentPolicy::Svhn, ctx)),
+        ("aug_mix", |image, ctx| image.aug_mix(3, 3, None, 1.0, true, ctx)),
+        ("aug_mix_strong", |image, ctx| image.aug_mix(9, 4, Some(2), 0.3, false, ctx)),
+        ("rand-m9-mstd0.5-inc1", |image, ctx| timm(image, "rand-m9-mstd0.5-inc1", ctx)),
+        ("rand-m8-n3-mstd101-p0.8", |image, ctx| timm(image, "rand-m8-n3-mstd101-p0.8", ctx)),
     ];
     let (source, ctx) = (source(), &mut Context::new(0));
     let (before, height, width) = (pixels(&source), source.height(), source.width());

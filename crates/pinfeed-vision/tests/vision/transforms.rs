@@ -1,7 +1,7 @@
 //! Transforms, alone and in any sequence.
 
 use pinfeed_core::{Context, Rng};
-use pinfeed_vision::{Image, PixelLayout};
+use pinfeed_vision::{Image, PadMode, PixelLayout};
 
 use crate::fixtures::{self, difference, error_of, noise, pixels};
 use crate::steps::{apply, random_change, random_move};
@@ -90,6 +90,7 @@ fn random_crops_reach_every_place_and_flips_are_even() {
 fn a_transform_that_cannot_work_is_an_error() {
     let ctx = &mut Context::new(0);
     let image = || noise(4, 6, PixelLayout::Rgb, &mut Rng::new(0));
+    let square = [[0.0, 0.0], [3.0, 0.0], [3.0, 3.0], [0.0, 3.0]];
     for (image, cause) in [
         (image().resize(0).center_crop(2), "0 pixels wide"),
         (image().resize(usize::MAX), "each side must be"),
@@ -124,6 +125,17 @@ fn a_transform_that_cannot_work_is_an_error() {
         ),
         (image().rand_augment(2, 31, ctx), "magnitude of up to 30"),
         (image().rand_augment(usize::MAX, 9, ctx), "up to 100 operations"),
+        (image().pad_with(usize::MAX, PadMode::Edge), "each side must be"),
+        (image().pad_with(1 << 20, PadMode::Reflect), "max_pixels"),
+        (image().perspective(square, [[f64::NAN; 2]; 4]), "points must be finite"),
+        (image().perspective(square, [[0.0, 0.0], [1.0, 1.0], [2.0, 2.0], [0.0, 3.0]]), "on one line"),
+        (image().perspective(square.map(|point| point.map(|at| at * 1e300)), square), "no perspective takes"),
+        (image().random_perspective(1.5, 0.0, ctx), "distortion must be from 0 to 1"),
+        (image().random_perspective(0.5, -1.0, ctx), "probability must be from 0 to 1"),
+        (image().aug_mix(0, 3, None, 1.0, true, ctx), "severity must be from 1 to 10, not 0"),
+        (image().aug_mix(3, usize::MAX, None, 1.0, true, ctx), "width must be from 1 to 100"),
+        (image().aug_mix(3, 3, Some(101), 1.0, true, ctx), "depth must be from 1 to 100"),
+        (image().aug_mix(3, 3, None, 0.0, true, ctx), "alpha must be above 0"),
         (image().random_erasing(-1.0, ctx), "probability must be"),
         (image().random_erasing_with(0.0, 0.5..=2.0, 1.0..=1.0, ctx), "scale must be from 0 to 1"),
         (image().random_erasing_with(0.0, 0.1..=0.2, 0.0..=1.0, ctx), "ratio must be above 0"),
