@@ -144,10 +144,7 @@ fn numbers(index: usize) -> Record {
         .with("f64", [f64::from(real) / 3.0, -0.0])
         .with("scalar", index as i64)
         .with("empty", Vec::<f32>::new())
-        .with(
-            "large",
-            Shaped::new((0..21_000).map(|at| at as f32 + real).collect(), [100, 3, 70]),
-        )
+        .with("large", Shaped::new((0..21_000).map(|at| at as f32 + real).collect(), [100, 3, 70]))
 }
 
 fn sequences(index: usize) -> Record<true> {
@@ -160,7 +157,7 @@ fn sequences(index: usize) -> Record<true> {
 }
 
 fn pictures() -> LoaderBuilder<Record> {
-    let pixels = (0..SAMPLES * 9 * 11 * 3).map(|at| (at * 31 % 251) as u8).collect();
+    let pixels: Vec<_> = (0..SAMPLES * 9 * 11 * 3).map(|at| (at * 31 % 251) as u8).collect();
     let array = array_in_memory("pictures", pixels, DType::U8, vec![SAMPLES, 9, 11, 3]);
     let images = array.and_then(|array| array.typed::<u8>()?.into_images()).expect("they are pictures");
     loader(images).map(|image, ctx| {

@@ -50,5 +50,5 @@ pub mod internal {
     pub use crate::dataset::{check_index, sample_error};
     pub use crate::extension::{Extension, ExtensionUsage, SourceFacts, extension_of};
     pub use crate::forward_dataset_methods as forward;
-    pub use crate::loader::{chunked_stream, extension_mut};
+    pub use crate::loader::{BatchQueue, DrivenLoader, chunked_stream, extension_mut};
 }

@@ -13,9 +13,9 @@ mod tokens;
 
 use pinfeed_io as storage;
 
-#[doc(hidden)]
-pub use array::array_in_memory;
 pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row};
+#[doc(hidden)]
+pub use array::{array_in_memory, untyped};
 #[doc(hidden)]
 pub use impostor::identify_impostor;
 #[doc(hidden)]
@@ -23,9 +23,9 @@ pub use list::{ClassTree, FileList};
 #[doc(hidden)]
 pub use manifest::{Labelling, ListedFiles};
 pub use manifest::{Manifest, ManifestOptions};
+pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
 pub use shards::{missing_member, place_of};
-pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
 pub use storage::{Blob, BlobReader, ReadAhead, Stamp, read_file, read_stamped, zeroed};
 pub use storage::{Bytes, Storage};

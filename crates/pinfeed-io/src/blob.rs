@@ -13,7 +13,7 @@ use pinfeed_core::{BoxError, Error, Result};
 
 use crate::file::OpenFile;
 use crate::file_system::FileSystem;
-use crate::{BlobReader, Bytes, ReadAhead, Stamp, Storage, os};
+use crate::{Bytes, ReadAhead, Stamp, Storage, os};
 
 /// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
 const MAX_MAPPINGS: usize = 16_384;
@@ -122,8 +122,11 @@ impl Blob {
 
     pub(crate) fn reopen(&self) -> io::Result<OpenFile> {
         let file = OpenFile::open(&self.0.absolute, self.0.storage)?;
-        let change = self.0.original.and_then(|(stamp, file_system)| file.stamp.change_since(stamp, file_system));
-        change.map_or(Ok(file), |change| Err(io::Error::other(format!("the file {change} since it was opened"))))
+        let change =
+            self.0.original.and_then(|(stamp, file_system)| file.stamp.change_since(stamp, file_system));
+        change.map_or(Ok(file), |change| {
+            Err(io::Error::other(format!("the file {change} since it was opened")))
+        })
     }
 
     /// Starts reading the ranges that will be asked for soon. While they are cached, few are looked at.
@@ -141,15 +144,12 @@ impl Blob {
         self.0.read_ahead.is_none() || self.reopen().map_or(true, |file| file.fetch(range))
     }
 
-    /// A cursor at the start of the file, for parsers that take `Read` and `Seek`.
-    pub fn reader(&self) -> BlobReader {
-        BlobReader::new(self.clone(), self.0.whole.clone())
+    pub(crate) fn whole(&self) -> Option<Bytes> {
+        self.0.whole.clone()
     }
 
-    /// A cursor for one pass on opening. It reads rather than touch the mapping, where each fault would
-    /// bring in far more than a header and count as this process's memory.
-    pub fn scanner(&self) -> BlobReader {
-        BlobReader::new(self.clone(), self.0.whole.clone().filter(|_| self.0.storage == Storage::Preloaded))
+    pub(crate) fn is_preloaded(&self) -> bool {
+        self.0.storage == Storage::Preloaded
     }
 
     /// An error that names this file.

@@ -36,7 +36,8 @@ mod imp {
     }
 
     pub fn file_system(file: &File) -> FileSystem {
-        rustix::fs::fstatfs(file).map_or(FileSystem::Network, |stats| FileSystem::of_magic(stats.f_type as u32))
+        rustix::fs::fstatfs(file)
+            .map_or(FileSystem::Network, |stats| FileSystem::of_magic(stats.f_type as u32))
     }
 
     /// Whether the byte at `offset` can be read without waiting for the disk.

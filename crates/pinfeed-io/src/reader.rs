@@ -21,8 +21,21 @@ pub struct BlobReader {
     window_start: u64,
 }
 
+impl Blob {
+    /// A cursor at the start of the file, for parsers that take `Read` and `Seek`.
+    pub fn reader(&self) -> BlobReader {
+        BlobReader::new(self.clone(), self.whole())
+    }
+
+    /// A cursor for one pass on opening. It reads rather than touch the mapping, where each fault would
+    /// bring in far more than a header and count as this process's memory.
+    pub fn scanner(&self) -> BlobReader {
+        BlobReader::new(self.clone(), self.whole().filter(|_| self.is_preloaded()))
+    }
+}
+
 impl BlobReader {
-    pub(crate) fn new(blob: Blob, whole: Option<Bytes>) -> Self {
+    fn new(blob: Blob, whole: Option<Bytes>) -> Self {
         Self { blob, file: None, position: 0, window: whole.unwrap_or_default(), window_start: 0 }
     }
 

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use pinfeed_core::{BoxError, Error, Result, Rng};
@@ -57,15 +59,18 @@ impl<T> Buffer<T> {
         self.state.lock().beta = beta;
     }
 
-    /// The item's key, or `None` if the buffer is closed.
-    pub fn insert(&self, item: T, mass: Option<f64>) -> Option<i64> {
+    /// The item's key, or `None` if the buffer is closed. It is pending if the writers are still ahead after `limit`.
+    pub fn insert(&self, item: T, mass: Option<f64>, limit: Duration) -> Poll<Option<i64>> {
         let item = Arc::new(item);
         let mut state = self.state.lock();
-        self.drawn.wait_while(&mut state, |state| {
+        let is_ahead = |state: &mut BufferState<T>| {
             !state.closed && !self.pace.may_insert(state.items.inserted(), state.sampled)
-        });
+        };
+        if is_ahead(&mut state) && self.drawn.wait_while_for(&mut state, is_ahead, limit).timed_out() {
+            return Poll::Pending;
+        }
         if state.closed {
-            return None;
+            return Poll::Ready(None);
         }
         let (key, _evicted) = state.items.insert(item, mass);
         let may_draw = self.may_draw(&state);
@@ -73,7 +78,7 @@ impl<T> Buffer<T> {
         if may_draw {
             self.inserted.notify_all();
         }
-        Some(key as i64)
+        Poll::Ready(Some(key as i64))
     }
 
     /// Exactly `count` samples, or none at the end of the stream. Setting `cancelled` through

@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
 
 use crate::buffer::Buffer;
 use crate::priority;
@@ -41,13 +43,35 @@ impl<T> ReplayWriter<T> {
     /// It gets the highest priority that any item has been given so far, or 1 before any is above 0.
     /// The call waits while the writers are too far ahead of the limit on samples per insert.
     pub fn insert(&self, item: T) -> Result<i64, InsertError> {
-        self.buffer().insert(item, None).ok_or(InsertError::Closed)
+        self.insert_waiting(item, None)
     }
 
     /// Like [`insert`](Self::insert), with a priority that the actor has worked out.
     pub fn insert_with_priority(&self, item: T, priority: f32) -> Result<i64, InsertError> {
-        let mass = priority::mass(priority, self.buffer().alpha).ok_or(InsertError::Priority(priority))?;
-        self.buffer().insert(item, Some(mass)).ok_or(InsertError::Closed)
+        self.insert_waiting(item, Some(priority))
+    }
+
+    fn insert_waiting(&self, item: T, priority: Option<f32>) -> Result<i64, InsertError> {
+        let Poll::Ready(key) = self.insert_within(item, priority, Duration::MAX)? else {
+            unreachable!("there was no limit")
+        };
+        Ok(key)
+    }
+
+    /// For a caller that must hear of signals. If it is pending after `limit`, the item has been dropped.
+    #[doc(hidden)]
+    pub fn insert_within(
+        &self,
+        item: T,
+        priority: Option<f32>,
+        limit: Duration,
+    ) -> Result<Poll<i64>, InsertError> {
+        let mass =
+            |priority| priority::mass(priority, self.buffer().alpha).ok_or(InsertError::Priority(priority));
+        match self.buffer().insert(item, priority.map(mass).transpose()?, limit) {
+            Poll::Ready(key) => key.map(Poll::Ready).ok_or(InsertError::Closed),
+            Poll::Pending => Ok(Poll::Pending),
+        }
     }
 
     fn buffer(&self) -> &Buffer<T> {

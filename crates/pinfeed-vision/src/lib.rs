@@ -33,8 +33,10 @@ pub use crate::pad::PadMode;
 pub use crate::resize::Interpolation;
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 
-/// What the benches reach.
+/// What the benches and the Python package reach.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::extension::Key;
+    pub use crate::image::foreign::{erased_part, file_of, with_pixels};
+    pub use crate::sources::path_of;
 }

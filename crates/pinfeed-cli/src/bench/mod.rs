@@ -1,5 +1,6 @@
 //! `pinfeed bench`: how fast a workload loads, and what limits it.
 
+mod loaders;
 mod measure;
 mod os;
 mod timeline;

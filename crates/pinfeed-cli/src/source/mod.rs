@@ -10,6 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use pinfeed::{Dataset, Image, ImageFiles, ImageFolder, ImageManifest, ImageShards, IntoImages, Storage};
+use serde::Deserialize;
 
 pub use self::arrays::{ArrayRows, Arrays};
 use self::kind::Kind;
@@ -29,7 +30,8 @@ pub enum Source {
     Arrays(Arrays),
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Manifests and array files")]
 pub struct SourceOptions {
     /// A manifest's column of paths [default: path]

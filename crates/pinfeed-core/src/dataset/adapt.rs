@@ -2,17 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Dataset;
+use super::{Adapted, Dataset};
 use crate::BoxError;
 use crate::internal::forward;
-
-type Adapt<D, T> = Arc<dyn Fn(&D, usize, <D as Dataset>::Item) -> T + Send + Sync>;
-
-/// The samples of `D`, changed to `T`: what [`Dataset::map_items`], [`Dataset::with_index`] and [`Dataset::with_name`] return.
-pub struct Adapted<D: Dataset, T> {
-    inner: D,
-    adapt: Adapt<D, T>,
-}
 
 impl<D: Dataset, T> Adapted<D, T> {
     pub(super) fn new(inner: D, adapt: impl Fn(&D, usize, D::Item) -> T + Send + Sync + 'static) -> Self {

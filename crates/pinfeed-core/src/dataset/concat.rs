@@ -6,15 +6,8 @@ use std::sync::Arc;
 
 use pinfeed_batch::internal::StoredArray;
 
-use super::{Dataset, IntoDataset, check_index, fingerprint_of, or_each};
+use super::{Concat, Dataset, IntoDataset, check_index, fingerprint_of, or_each};
 use crate::BoxError;
-
-/// Data sets end to end: what [`Dataset::concat`] returns, and what many can be collected into.
-pub struct Concat<T> {
-    parts: Vec<Arc<dyn Dataset<Item = T>>>,
-    /// Where each part starts, and where the last ends.
-    bounds: Vec<usize>,
-}
 
 impl<T: Send + 'static> Concat<T> {
     pub(super) fn new(parts: Vec<Arc<dyn Dataset<Item = T>>>) -> Self {

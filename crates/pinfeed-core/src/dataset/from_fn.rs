@@ -1,10 +1,11 @@
 //! A data set made from a closure over indices.
 
+use std::fmt;
 use std::sync::Arc;
 
 use pinfeed_batch::internal::StoredArray;
 
-use super::{Dataset, check_index};
+use super::{Dataset, IntoDataset, check_index};
 use crate::BoxError;
 
 /// The data set that [`from_fn`] and [`try_from_fn`] return.
@@ -61,5 +62,20 @@ impl<T: Send + 'static> Dataset for FromFn<T> {
 impl<T> Clone for FromFn<T> {
     fn clone(&self) -> Self {
         Self { len: self.len, get: self.get.clone(), stored: self.stored.clone() }
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> IntoDataset for Vec<T> {
+    type Item = T;
+    type Dataset = FromFn<T>;
+
+    fn into_dataset(self) -> FromFn<T> {
+        from_fn(self.len(), move |index| self[index].clone())
+    }
+}
+
+impl<T> fmt::Debug for FromFn<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "FromFn({} samples)", self.len)
     }
 }

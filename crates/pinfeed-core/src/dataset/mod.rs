@@ -12,12 +12,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use adapt::Adapted;
-pub use concat::Concat;
 pub use from_fn::{FromFn, from_fn, try_from_fn};
 use pinfeed_batch::internal::{StoredArray, error_of_sample};
-pub use subset::Subset;
-pub use zip::Zip;
 
 use crate::{BoxError, Error, ErrorKind, Result};
 
@@ -255,16 +251,36 @@ impl<D: Dataset> IntoDataset for D {
     }
 }
 
-impl<T: Clone + Send + Sync + 'static> IntoDataset for Vec<T> {
-    type Item = T;
-    type Dataset = FromFn<T>;
+/// Gives combinators a `Debug` that asks nothing of their items.
+// What the trait's methods return. Each has its behaviour in a file of its own.
 
-    fn into_dataset(self) -> FromFn<T> {
-        from_fn(self.len(), move |index| self[index].clone())
-    }
+type Adapt<D, T> = Arc<dyn Fn(&D, usize, <D as Dataset>::Item) -> T + Send + Sync>;
+
+/// The samples of `D`, changed to `T`: what [`Dataset::map_items`], [`Dataset::with_index`] and [`Dataset::with_name`] return.
+pub struct Adapted<D: Dataset, T> {
+    inner: D,
+    adapt: Adapt<D, T>,
 }
 
-/// Gives combinators a `Debug` that asks nothing of their items.
+/// Data sets end to end: what [`Dataset::concat`] returns, and what many can be collected into.
+pub struct Concat<T> {
+    parts: Vec<Arc<dyn Dataset<Item = T>>>,
+    /// Where each part starts, and where the last ends.
+    bounds: Vec<usize>,
+}
+
+/// Some samples of a data set: what [`Dataset::subset`] and the splits return.
+pub struct Subset<T> {
+    whole: Arc<dyn Dataset<Item = T>>,
+    indices: Arc<Vec<usize>>,
+}
+
+/// What [`Dataset::zip`] returns: a data set of pairs.
+pub struct Zip<A, B> {
+    first: Arc<dyn Dataset<Item = A>>,
+    second: Arc<dyn Dataset<Item = B>>,
+}
+
 macro_rules! debug_as_length {
     ($($name:ident<$($parameter:ident: $bound:path),+>),*) => {$(
         impl<$($parameter: $bound + 'static),+> fmt::Debug for $name<$($parameter),+> {
@@ -275,7 +291,7 @@ macro_rules! debug_as_length {
     )*};
 }
 
-debug_as_length!(Adapted<D: Dataset, T: Send>, Concat<T: Send>, FromFn<T: Send>, Subset<T: Send>, Zip<A: Send, B: Send>);
+debug_as_length!(Adapted<D: Dataset, T: Send>, Concat<T: Send>, Subset<T: Send>, Zip<A: Send, B: Send>);
 
 /// The error that blames the sample `index` of `dataset`.
 pub fn sample_error(

@@ -5,14 +5,8 @@ use std::sync::Arc;
 
 use pinfeed_batch::internal::StoredArray;
 
-use super::{Dataset, block_of, check_index, fingerprint_of};
+use super::{Dataset, Subset, block_of, check_index, fingerprint_of};
 use crate::{BoxError, Error, Result};
-
-/// Some samples of a data set: what [`Dataset::subset`] and the splits return.
-pub struct Subset<T> {
-    whole: Arc<dyn Dataset<Item = T>>,
-    indices: Arc<Vec<usize>>,
-}
 
 impl<T: Send + 'static> Subset<T> {
     pub(super) fn new(whole: Arc<dyn Dataset<Item = T>>, indices: Vec<usize>) -> Result<Self> {

@@ -5,14 +5,8 @@ use std::sync::Arc;
 
 use pinfeed_batch::internal::StoredArray;
 
-use super::{Dataset, block_of, fingerprint_of, or_each};
+use super::{Dataset, Zip, block_of, fingerprint_of, or_each};
 use crate::{BoxError, Error, Result};
-
-/// What [`Dataset::zip`] returns: a data set of pairs.
-pub struct Zip<A, B> {
-    first: Arc<dyn Dataset<Item = A>>,
-    second: Arc<dyn Dataset<Item = B>>,
-}
 
 impl<A: Send + 'static, B: Send + 'static> Zip<A, B> {
     pub(super) fn new(first: Arc<dyn Dataset<Item = A>>, second: Arc<dyn Dataset<Item = B>>) -> Result<Self> {

@@ -35,6 +35,9 @@ pub(crate) struct Engine {
     pub threads: Threads,
 }
 
+/// Opens the ring of the device with this number.
+type OpenRing<'a> = dyn Fn(usize, &RingSettings) -> Result<Ring> + 'a;
+
 impl Engine {
     /// `catalogue` is that of a data set, and `source` what is known of it.
     pub fn start<S: Sample>(
@@ -58,7 +61,7 @@ impl Engine {
         options: Options,
         catalogue: Option<Arc<dyn Catalogue>>,
         source: SourceFacts,
-        (devices, open_ring): (usize, &dyn Fn(usize, &RingSettings) -> Result<Ring>),
+        (devices, open_ring): (usize, &OpenRing<'_>),
         new_maker: Box<dyn FnOnce(Factory) -> Maker + '_>,
     ) -> Result<Self> {
         let Options { seed, on_fault, retries, timeout, device_timeout, max_faults, is_resident, .. } =

@@ -9,7 +9,7 @@ mod stream;
 
 pub use builder::{LoaderBuilder, extension_mut};
 pub use feed::Feed;
-pub use indexed::{Epoch, Epochs, Loader, loader};
+pub use indexed::{BatchQueue, DrivenLoader, Epoch, Epochs, Loader, loader};
 pub use source::Indexed;
 pub use state::State;
 pub use stream::{Stream, StreamBatches, StreamLoader, Streamed, chunked_stream};

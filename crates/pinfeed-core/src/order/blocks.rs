@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::permutation::Permutation;
-use super::{Sampler, Sequence, Setting, hash_values};
+use super::sampler::{Sampler, Sequence, Setting, hash_values};
 
 pub(super) struct BlockShuffled {
     pub block_len: usize,

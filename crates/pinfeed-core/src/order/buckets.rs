@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::permutation::Permutation;
-use super::{Sampler, Sequence, Setting, check_one_each, hash_values};
+use super::sampler::{Sampler, Sequence, Setting, check_one_each, hash_values};
 
 pub(super) struct LengthBuckets {
     pub lengths: Vec<usize>,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Sampler, Sequence, Setting, hash_values};
+use super::sampler::{Sampler, Sequence, Setting, hash_values};
 use crate::Rng;
 
 pub(super) struct Indices<F>(pub F);

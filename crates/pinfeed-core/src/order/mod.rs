@@ -7,6 +7,7 @@ mod buckets;
 mod deal;
 mod listed;
 mod permutation;
+mod sampler;
 mod schedule;
 mod uniform;
 mod weighted;
@@ -16,6 +17,8 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use deal::Dealer;
+use sampler::Sampler;
+pub(crate) use sampler::hash_values;
 pub(crate) use schedule::{Cursor, EpochPlan, Forecast, Schedule, Step};
 
 use crate::Rng;
@@ -120,56 +123,4 @@ impl fmt::Debug for Order {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Order({})", self.0.name())
     }
-}
-
-/// What a sampler may depend on, beside its own arguments.
-#[derive(Clone)]
-struct Setting {
-    samples: usize,
-    batch_size: usize,
-    epoch: u64,
-    /// A function of the seed and the epoch.
-    rng: Rng,
-}
-
-trait Sampler: Send + Sync {
-    /// The kind and version, as saved states name it.
-    fn name(&self) -> &'static str;
-
-    /// Checks the arguments, and returns a hash of them for saved states. `first` is epoch 0's.
-    fn check(&self, first: &Setting) -> Result<u64, String>;
-
-    /// Whether epochs may differ in length.
-    fn has_varying_epochs(&self) -> bool {
-        false
-    }
-
-    /// One epoch. This may run on the user's thread, so a long computation waits for the first `index`.
-    fn plan(self: Arc<Self>, setting: Setting) -> Result<Sequence, String>;
-}
-
-/// The samples of one epoch, by position.
-struct Sequence {
-    len: u64,
-    index: Box<dyn Fn(u64) -> usize + Send + Sync>,
-    /// For the user's own batches: where each starts, and where the last ends.
-    batch_bounds: Option<Vec<u64>>,
-}
-
-impl Sequence {
-    fn new(len: usize, index: impl Fn(u64) -> usize + Send + Sync + 'static) -> Self {
-        Self { len: len as u64, index: Box::new(index), batch_bounds: None }
-    }
-}
-
-/// A hash of `values` that is the same on every machine.
-pub(crate) fn hash_values(values: impl IntoIterator<Item = u64>) -> u64 {
-    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    values.into_iter().for_each(|value| hasher.update(&value.to_le_bytes()));
-    hasher.digest()
-}
-
-/// The error for an argument that should have one entry for each sample.
-fn check_one_each(what: &str, given: usize, samples: usize) -> Result<(), String> {
-    if given == samples { Ok(()) } else { Err(format!("the order has {given} {what} for {samples} samples")) }
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use pinfeed_batch::internal::MAX_ROWS;
 
-use super::{Dealer, Order, Sequence, Setting};
+use super::sampler::{Sequence, Setting};
+use super::{Dealer, Order};
 use crate::panic::catch;
 use crate::rng::Purpose;
 use crate::{Error, ErrorKind, Result, Rng};
@@ -66,6 +67,21 @@ pub(crate) struct Step {
     /// The positions of each device's batch.
     pub batches: Vec<Range<u64>>,
     pub next: Cursor,
+}
+
+impl Step {
+    /// One batch of `indices` at the positions from `first` on, that belongs to no order.
+    pub fn listed(epoch: u64, first: u64, indices: Vec<usize>) -> Result<Self> {
+        let len = indices.len();
+        let Some(end) = first.checked_add(len as u64).filter(|_| (1..=MAX_ROWS).contains(&len)) else {
+            return Err(Error::argument(format!(
+                "a batch has {len} samples, and must have from 1 to {MAX_ROWS}"
+            )));
+        };
+        let sequence = Arc::new(Sequence::new(len, move |position| indices[(position - first) as usize]));
+        let plan = Arc::new(EpochPlan { epoch, sequence, replacements: Rng::new(0) });
+        Ok(Self { plan, batches: std::iter::once(first..end).collect(), next: Cursor::start_of(epoch) })
+    }
 }
 
 /// An epoch's order, worked out by whichever thread asks first.

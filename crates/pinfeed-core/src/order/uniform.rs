@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::permutation::Permutation;
-use super::{Sampler, Sequence, Setting};
+use super::sampler::{Sampler, Sequence, Setting};
 
 pub(super) struct Sequential;
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Sampler, Sequence, Setting, check_one_each, hash_values};
+use super::sampler::{Sampler, Sequence, Setting, check_one_each, hash_values};
 
 pub(super) struct WithReplacement {
     /// The sum of the weights up to and including each sample's.

@@ -1,16 +1,16 @@
 //! An array whose element type is known only at run time. Typed arrays are built on it.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pinfeed_core::internal::{StoredArray, check_index};
-use pinfeed_core::{BoxError, DType, Dataset, Element, Error, Result};
+use pinfeed_core::{BoxError, DType, Dataset, Error, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::reader::RowReader;
 use super::stored::Stored;
-use super::{AnyRow, Array, ArrayFile, prefetch};
-use crate::storage::{Storage, explain};
+use super::{AnyRow, prefetch};
+use crate::storage::explain;
 
 /// An array of whatever type its file or tensor holds, as a data set of its rows.
 ///
@@ -70,16 +70,6 @@ impl fmt::Display for Origin {
 }
 
 impl AnyArray {
-    /// Opens a file that holds one array, in any format that [`ArrayFile`] reads.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(path, Storage::default())
-    }
-
-    /// Like [`open`](Self::open), with a choice of where the data is kept.
-    pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        ArrayFile::open_with(path, storage)?.only()
-    }
-
     pub(super) fn new(origin: Origin, stored: Stored) -> Result<Self> {
         let rows = RowReader::new(stored).map_err(|cause| origin.error(cause))?;
         let (shape, dtype) = (rows.layout.shape.clone(), rows.layout.dtype);
@@ -105,18 +95,8 @@ impl AnyArray {
         &self.shape
     }
 
-    /// The same array with its type named. It is an error if that type is not `E`.
-    pub fn typed<E: Element>(self) -> Result<Array<E>> {
-        check_type::<E>(self.dtype).map_err(|cause| self.error(cause))?;
-        Ok(self.cast())
-    }
-
-    /// The same values as `E`, converted on their way into the batch.
-    ///
-    /// A value that `E` cannot hold exactly is an error when its row is loaded. Nothing is ever
-    /// wrapped, clamped or rounded.
-    pub fn cast<E: Element>(self) -> Array<E> {
-        Array::new(Self { dtype: E::DTYPE, ..self })
+    pub(super) fn delivered_as(self, dtype: DType) -> Self {
+        Self { dtype, ..self }
     }
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
@@ -143,15 +123,6 @@ impl AnyArray {
         prefetch::start_of(&bytes);
         AnyRow::new(bytes, &self.shape[1..], rows.layout.dtype, self.dtype).map_err(|cause| blame(&cause))
     }
-}
-
-#[inline]
-pub(super) fn check_type<E: Element>(found: DType) -> Result<(), String> {
-    let wanted = E::DTYPE;
-    if found == wanted {
-        return Ok(());
-    }
-    Err(format!("it holds {found}, not {wanted}; open it as {found} and call `.cast::<{wanted}>()`"))
 }
 
 impl Dataset for AnyArray {

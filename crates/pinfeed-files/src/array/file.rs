@@ -119,6 +119,18 @@ impl ArrayFile {
     }
 }
 
+impl AnyArray {
+    /// Opens a file that holds one array, in any format that [`ArrayFile`] reads.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, Storage::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of where the data is kept.
+    pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
+        ArrayFile::open_with(path, storage)?.only()
+    }
+}
+
 impl fmt::Debug for ArrayFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "ArrayFile({} in {:?})", self.listing(), self.path)

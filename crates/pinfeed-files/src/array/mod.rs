@@ -13,6 +13,7 @@ mod memory;
 #[cfg(any(feature = "ndarray-0_16", feature = "ndarray-0_17"))]
 mod ndarray;
 pub(crate) mod prefetch;
+mod raw;
 mod reader;
 mod records;
 mod row;
@@ -27,5 +28,5 @@ pub(crate) use format::is_npy;
 pub use memory::array_in_memory;
 pub(crate) use reader::RowReader;
 pub use records::Records;
-pub use row::{AnyRow, Row};
+pub use row::{AnyRow, Row, untyped};
 pub use typed::Array;

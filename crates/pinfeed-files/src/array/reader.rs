@@ -49,14 +49,24 @@ impl RowReader {
         let reader = Self::new_sharing(blob, layout, Arc::default());
         // A single row is often read once, and by one thread.
         if reader.len() > 1 && reader.is_plain && reader.span > 0 && reader.blob.as_slice().is_some() {
-            let _ = reader.in_memory.as_opened.set(reader.as_stored().map_err(|error| error.reason().to_string())?);
+            let _ = reader
+                .in_memory
+                .as_opened
+                .set(reader.as_stored().map_err(|error| error.reason().to_string())?);
         }
         Ok(reader)
     }
 
     fn new_sharing(blob: Blob, layout: Layout, in_memory: Arc<InMemory>) -> Self {
         let row_bytes = layout.shape[1..].iter().product::<usize>() * layout.dtype.size();
-        Self { blob, is_plain: layout.has_plain_rows(), span: layout.row_span() as u64, row_bytes, layout, in_memory }
+        Self {
+            blob,
+            is_plain: layout.has_plain_rows(),
+            span: layout.row_span() as u64,
+            row_bytes,
+            layout,
+            in_memory,
+        }
     }
 
     /// The overlapping runs of `length` values in an array of one axis: a row for each place to start.
@@ -102,7 +112,8 @@ impl RowReader {
         let load = move || {
             let resident = &reader.in_memory.resident;
             if resident.get().is_none() {
-                let _ = resident.set(if reader.is_compact() { reader.as_stored()? } else { reader.packed()? });
+                let _ =
+                    resident.set(if reader.is_compact() { reader.as_stored()? } else { reader.packed()? });
             }
             Ok(Arc::new(resident.wait().source.bytes().clone()) as SharedBytes)
         };
@@ -137,7 +148,9 @@ impl RowReader {
 
     fn room_for(&self, bytes: usize) -> Result<Vec<u8>> {
         let mut values = Vec::new();
-        values.try_reserve_exact(bytes).map_err(|_| self.blob.error(format!("no memory for {bytes} bytes of rows")))?;
+        values
+            .try_reserve_exact(bytes)
+            .map_err(|_| self.blob.error(format!("no memory for {bytes} bytes of rows")))?;
         Ok(values)
     }
 

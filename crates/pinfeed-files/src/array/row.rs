@@ -8,7 +8,6 @@ use pinfeed_core::internal::{Cast, ColumnSpec, ListItem, SingleColumn, StoredRow
 use pinfeed_core::{AnyElement, BoxError, DType, Element, Error, Field, Result, Scratch};
 use smallvec::SmallVec;
 
-use super::any::check_type;
 use crate::Bytes;
 
 /// A row of an [`AnyArray`](crate::AnyArray). Its batch is a tensor whose type is known at run time.
@@ -163,4 +162,19 @@ impl<E> fmt::Debug for Row<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.row.fmt(f)
     }
+}
+
+/// The same row, with its type known only at run time.
+#[inline]
+pub fn untyped<E>(row: Row<E>) -> AnyRow {
+    row.row
+}
+
+#[inline]
+pub(super) fn check_type<E: Element>(found: DType) -> Result<(), String> {
+    let wanted = E::DTYPE;
+    if found == wanted {
+        return Ok(());
+    }
+    Err(format!("it holds {found}, not {wanted}; open it as {found} and call `.cast::<{wanted}>()`"))
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use pinfeed_core::internal::forward;
 use pinfeed_core::{BoxError, Dataset, Element, Result};
 
+use super::row::check_type;
 use super::{AnyArray, Row};
 use crate::Storage;
 
@@ -39,7 +40,7 @@ impl<E: Element> Array<E> {
         AnyArray::open_with(path, storage)?.typed()
     }
 
-    pub(super) fn new(array: AnyArray) -> Self {
+    fn new(array: AnyArray) -> Self {
         Self { array, element: PhantomData }
     }
 
@@ -64,6 +65,22 @@ impl<E: Element> Array<E> {
             values.extend_from_slice(&self.array.row(index)?.typed().expect(TYPED).values());
         }
         Ok(values)
+    }
+}
+
+impl AnyArray {
+    /// The same array with its type named. It is an error if that type is not `E`.
+    pub fn typed<E: Element>(self) -> Result<Array<E>> {
+        check_type::<E>(self.dtype()).map_err(|cause| self.error(cause))?;
+        Ok(self.cast())
+    }
+
+    /// The same values as `E`, converted on their way into the batch.
+    ///
+    /// A value that `E` cannot hold exactly is an error when its row is loaded. Nothing is ever
+    /// wrapped, clamped or rounded.
+    pub fn cast<E: Element>(self) -> Array<E> {
+        Array::new(self.delivered_as(E::DTYPE))
     }
 }
 

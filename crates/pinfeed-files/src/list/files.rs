@@ -86,7 +86,8 @@ impl FileList {
         if let Some(Some(preloaded)) = self.preloaded.get(index) {
             return Ok(preloaded.clone());
         }
-        read_stamped(&self.absolute_path(index), self.storage).map_err(|cause| Error::file(self.path(index), cause))
+        read_stamped(&self.absolute_path(index), self.storage)
+            .map_err(|cause| Error::file(self.path(index), cause))
     }
 
     /// The stamp that [`read`](Self::read) would give, without reading anything.
@@ -119,7 +120,8 @@ impl FileList {
     /// As [`will_need`](Self::will_need), passing over any file that `is_held` in another cache.
     pub fn will_need_unless(&self, indices: &[usize], is_held: impl Fn(Stamp) -> bool) {
         if self.storage == Storage::Mapped {
-            let fetch = |&index: &usize| index >= self.len() || fetch_file(&self.absolute_path(index), &is_held);
+            let fetch =
+                |&index: &usize| index >= self.len() || fetch_file(&self.absolute_path(index), &is_held);
             self.read_ahead.run(indices, fetch);
         }
     }

@@ -38,13 +38,12 @@ impl ListedFiles {
             )));
         }
         let mut column = LabelColumn::new(labelling);
-        let files =
-            Self::gather(manifest, &[path_column, label_column], 0, options, |cells, line| {
-                let label =
-                    cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
-                column.push(&label, line);
-                Ok(())
-            })?;
+        let files = Self::gather(manifest, &[path_column, label_column], 0, options, |cells, line| {
+            let label =
+                cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
+            column.push(&label, line);
+            Ok(())
+        })?;
         let (labels, classes) = column.finish().map_err(|cause| Error::file(manifest, cause))?;
         Ok((files, labels, classes))
     }

@@ -7,9 +7,8 @@ use std::path::Path;
 use pinfeed_core::{BoxError, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::scan::{TarFile, scan};
+use super::scan::{TarFile, scan, split_name};
 use crate::arena::Arena;
-use crate::list::is_hidden;
 use crate::{Blob, Storage};
 
 pub struct Shard {
@@ -102,19 +101,6 @@ impl Shard {
         hasher.update(&self.keys.fingerprint().to_le_bytes());
         self.members.iter().for_each(|member| hasher.update(&member.len.to_le_bytes()));
     }
-}
-
-/// A member's key and extension. `None` for one that belongs to no sample.
-pub fn split_name(name: &str) -> Option<(&str, &str)> {
-    let mut parts = name.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
-    // WebDataset keeps such names for metadata only at the top. Further down, `__background__` is a class.
-    let is_metadata = parts.clone().next().is_some_and(|top| top.starts_with("__") && top.ends_with("__"));
-    if is_metadata || parts.any(|part| is_hidden(part.as_bytes())) {
-        return None;
-    }
-    let file_name = name.rsplit('/').next()?;
-    let (_, extension) = file_name.split_once('.')?;
-    Some((&name[..name.len() - extension.len() - 1], extension))
 }
 
 /// Numbers values in the order in which they first occur.

@@ -64,7 +64,12 @@ impl TarShards {
             *end += shard.len();
             Some(*end)
         });
-        Ok(Self { ends: ends.collect(), shards: shards.into(), handles: Arc::default(), read_ahead: Arc::default() })
+        Ok(Self {
+            ends: ends.collect(),
+            shards: shards.into(),
+            handles: Arc::default(),
+            read_ahead: Arc::default(),
+        })
     }
 
     /// All samples, in order.

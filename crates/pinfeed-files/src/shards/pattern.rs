@@ -46,7 +46,8 @@ fn expand(pattern: &str) -> Result<Vec<String>, String> {
     // Every group is counted before any path is made, so that a huge pattern is refused at once.
     // No path is longer than its pattern.
     let most = MAX_SHARDS.min(MAX_TOTAL_BYTES / pattern.len().max(1));
-    let too_many = || format!("the pattern stands for more than {most} shards, the limit for one of its length");
+    let too_many =
+        || format!("the pattern stands for more than {most} shards, the limit for one of its length");
     let (mut groups, mut count, mut rest) = (Vec::new(), 1, pattern);
     while let Some((before, after)) = rest.split_once('{') {
         let (inside, after) = after.split_once('}').ok_or("the pattern has a `{` that is never closed")?;

@@ -8,8 +8,8 @@ use std::ops::Range;
 use pinfeed_core::BoxError;
 use tar::{Archive, Entry, EntryType};
 
-use super::index::split_name;
 use crate::impostor::{identify_impostor, identify_packing};
+use crate::list::is_hidden;
 use crate::{Blob, BlobReader};
 
 const BLOCK: u64 = 512;
@@ -192,4 +192,17 @@ impl Seek for Rationed<'_> {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         self.reader.seek(target)
     }
+}
+
+/// A member's key and extension. `None` for one that belongs to no sample.
+pub fn split_name(name: &str) -> Option<(&str, &str)> {
+    let mut parts = name.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+    // WebDataset keeps such names for metadata only at the top. Further down, `__background__` is a class.
+    let is_metadata = parts.clone().next().is_some_and(|top| top.starts_with("__") && top.ends_with("__"));
+    if is_metadata || parts.any(|part| is_hidden(part.as_bytes())) {
+        return None;
+    }
+    let file_name = name.rsplit('/').next()?;
+    let (_, extension) = file_name.split_once('.')?;
+    Some((&name[..name.len() - extension.len() - 1], extension))
 }

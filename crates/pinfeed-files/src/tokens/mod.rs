@@ -74,20 +74,6 @@ impl Tokens {
     pub fn count(&self) -> u64 {
         self.files.iter().map(|file| file.shape()[0] as u64).sum()
     }
-
-    /// Windows of `length` tokens that start every `stride` tokens of each file.
-    ///
-    /// What is left at a file's end is dropped, so a file shorter than a window gives none.
-    pub fn windows(&self, length: usize, stride: usize) -> Result<TokenWindows> {
-        TokenWindows::strided(self, length, stride)
-    }
-
-    /// `count` windows of `length` tokens, each drawn evenly from all possible ones.
-    ///
-    /// They depend on `seed` alone, and so are the same in every epoch, which suits validation.
-    pub fn random_windows(&self, length: usize, count: usize, seed: u64) -> Result<TokenWindows> {
-        Ok(self.windows(length, 1)?.drawn(count, seed))
-    }
 }
 
 fn check_holds_tokens(array: AnyArray) -> Result<AnyArray> {

@@ -41,8 +41,24 @@ struct Draws {
     seed: u64,
 }
 
+impl Tokens {
+    /// Windows of `length` tokens that start every `stride` tokens of each file.
+    ///
+    /// What is left at a file's end is dropped, so a file shorter than a window gives none.
+    pub fn windows(&self, length: usize, stride: usize) -> Result<TokenWindows> {
+        TokenWindows::strided(self, length, stride)
+    }
+
+    /// `count` windows of `length` tokens, each drawn evenly from all possible ones.
+    ///
+    /// They depend on `seed` alone, and so are the same in every epoch, which suits validation.
+    pub fn random_windows(&self, length: usize, count: usize, seed: u64) -> Result<TokenWindows> {
+        Ok(self.windows(length, 1)?.drawn(count, seed))
+    }
+}
+
 impl TokenWindows {
-    pub(super) fn strided(tokens: &Tokens, length: usize, stride: usize) -> Result<Self> {
+    fn strided(tokens: &Tokens, length: usize, stride: usize) -> Result<Self> {
         if length == 0 || stride == 0 {
             let cause =
                 format!("a window's length and stride must be above 0, and are {length} and {stride}");
@@ -52,7 +68,7 @@ impl TokenWindows {
         Ok(Self { files, length, stride, available, draws: None, read_ahead: Arc::default() })
     }
 
-    pub(super) fn drawn(self, count: usize, seed: u64) -> Self {
+    fn drawn(self, count: usize, seed: u64) -> Self {
         Self { draws: Some(Draws { count, seed }), ..self }
     }
 

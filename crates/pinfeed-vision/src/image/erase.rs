@@ -69,7 +69,7 @@ impl<E> ImageTensor<E> {
     }
 }
 
-fn draw_rect(
+pub(super) fn draw_rect(
     (height, width): (usize, usize),
     probability: f64,
     scale: RangeInclusive<f64>,

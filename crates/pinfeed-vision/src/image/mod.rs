@@ -6,6 +6,7 @@ mod arrays;
 mod augment;
 mod colour;
 mod erase;
+pub mod foreign;
 mod mix;
 mod mixture;
 mod normalization;

@@ -45,3 +45,8 @@ impl Dataset for ImageFiles {
 
     forward!(len, name, fingerprint => |this| this.0);
 }
+
+/// The path of the file at `index`, which `name` gives only where that is text.
+pub fn path_of(files: &ImageFiles, index: usize) -> std::path::PathBuf {
+    files.0.path(index)
+}

@@ -7,7 +7,7 @@ mod manifest;
 mod rows;
 mod shards;
 
-pub use files::ImageFiles;
+pub use files::{ImageFiles, path_of};
 pub use folder::ImageFolder;
 pub use manifest::{ImageManifest, ImageManifestOptions};
 pub use rows::ImageRows;

@@ -4,11 +4,14 @@
 
 mod archive;
 pub(super) mod cifar;
+mod document;
 mod idx;
 mod inflate;
+mod member;
 mod npy;
 mod numpy_pickle;
 mod pickle;
+mod pickle_file;
 mod pickled;
 mod safetensors;
 mod torch;
@@ -19,39 +22,12 @@ use super::layout::Layout;
 use super::stored::{Region, Stored};
 use crate::{Blob, identify_impostor};
 use archive::Entry;
+pub(super) use member::Member;
+use member::ready;
 use pickle::Pickle;
 
 /// Enough for every signature, and for the whole header of an IDX file.
 const HEAD_BYTES: u64 = 1024;
-
-/// One array of a file.
-pub(super) struct Member {
-    pub name: Option<String>,
-    /// False for a Python number: it can be a sample's label, but is no array of samples.
-    pub is_listed: bool,
-    load: Load,
-}
-
-/// Finds an array's values, inflating them if need be.
-type Load = Box<dyn Fn() -> Result<Stored, String> + Send + Sync>;
-
-fn ready(stored: Result<Stored, String>) -> Load {
-    Box::new(move || stored.clone())
-}
-
-impl Member {
-    pub fn ready(name: String, stored: Result<Stored, String>) -> Self {
-        Self { name: Some(name), is_listed: true, load: ready(stored) }
-    }
-
-    pub fn name(&self) -> &str {
-        self.name.as_deref().unwrap_or("data")
-    }
-
-    pub fn load(&self) -> Result<Stored, String> {
-        (self.load)()
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -85,7 +61,7 @@ impl Format {
             Self::Gzip => gzipped_array(file).map(only),
             Self::Zip => zip_members(file),
             Self::Safetensors => safetensors::members(file),
-            Self::Pickle => torch::pickle_members(file),
+            Self::Pickle => pickle_file::pickle_members(file),
         }
     }
 }
@@ -128,7 +104,7 @@ pub(super) fn check_is_raw(file: &Region) -> Result<(), String> {
     match Format::of(&head) {
         Some(Format::Gzip) if inflate::is_gzip(file) => Err("it is compressed with gzip; unpack it".into()),
         // A pickle is read whole to be parsed, which is too much to spend on two bytes that match by chance.
-        Some(Format::Pickle) if !torch::may_be_pickle(file)? => Ok(()),
+        Some(Format::Pickle) if !pickle_file::may_be_pickle(file)? => Ok(()),
         Some(format)
             if format == Format::Npy || format.members(file).is_ok_and(|found| !found.is_empty()) =>
         {
@@ -140,12 +116,6 @@ pub(super) fn check_is_raw(file: &Region) -> Result<(), String> {
             _ => Ok(()),
         },
     }
-}
-
-/// The start of some text from a file, for a message.
-fn excerpt(text: impl AsRef<[u8]>) -> String {
-    let text = text.as_ref();
-    String::from_utf8_lossy(&text[..text.len().min(80)]).into_owned()
 }
 
 fn npy_array(file: &Region) -> Result<Stored, String> {
@@ -183,8 +153,8 @@ fn gzipped_array(file: &Region) -> Result<Stored, String> {
 
 fn zip_members(file: &Region) -> Result<Vec<Member>, String> {
     let entries = archive::entries(file)?;
-    if let Some(folder) = entries.iter().find_map(|entry| torch::folder(&entry.name)) {
-        return torch::zip_members(folder.to_owned(), entries);
+    if let Some(folder) = entries.iter().find_map(|entry| pickle_file::folder(&entry.name)) {
+        return pickle_file::zip_members(folder.to_owned(), entries);
     }
     let member = |entry: Entry| {
         let name = entry.name.strip_suffix(".npy")?.to_owned();

@@ -2,7 +2,7 @@
 
 use pinfeed_core::DType;
 
-use super::excerpt;
+use super::member::excerpt;
 use crate::array::layout::{ByteOrder, Layout};
 
 pub(super) const SIGNATURE: &[u8] = b"\x93NUMPY";

@@ -1,8 +1,8 @@
 //! NumPy's arrays as they appear in a pickle.
 
+use super::document::Document;
 use super::npy;
 use super::pickle::{Call, Id, Pickle, Value};
-use super::pickled::Document;
 use crate::Blob;
 use crate::array::layout::Layout;
 use crate::array::stored::{Region, Stored};

@@ -2,9 +2,10 @@
 
 use pinfeed_core::{DType, Element};
 
+use super::document::Document;
+use super::member::{Load, Member, ready};
 use super::pickle::{Call, Id, Pickle, Value};
-use super::torch::{self, Storages};
-use super::{Load, Member, numpy_pickle, ready};
+use super::{numpy_pickle, torch};
 use crate::Blob;
 use crate::array::layout::{ByteOrder, Layout};
 use crate::array::stored::{Region, Stored};
@@ -16,15 +17,6 @@ const MAX_MEMBERS: usize = 4_000_000;
 /// following it, counted in bytes made, is bounded by this for each of its own bytes.
 const WORK_PER_BYTE: usize = 256;
 const WORK_PER_VALUE: usize = 32;
-
-/// A pickle with the bytes that it was read from.
-pub(super) struct Document<'a> {
-    pub pickle: &'a Pickle<'a>,
-    pub bytes: &'a [u8],
-    /// Where `bytes` start.
-    pub region: &'a Region,
-    pub storages: &'a Storages,
-}
 
 /// Each array, named by the keys and positions that lead to it, joined by dots.
 pub(super) fn members(document: &Document<'_>) -> Result<Vec<Member>, String> {

@@ -9,87 +9,16 @@ use std::sync::Arc;
 use pinfeed_core::DType;
 
 use super::archive::Entry;
+use super::document::Document;
+use super::member::{Load, excerpt, ready};
 use super::pickle::{Call, Id, Pickle, Value};
-use super::pickled::{self, Document};
-use super::{Load, Member, excerpt, ready};
-use crate::array::layout::{ByteOrder, Layout};
+use crate::array::layout::Layout;
 use crate::array::stored::Region;
-
-/// Tensors lie outside the pickle, but NumPy's arrays are inside it.
-const MAX_PICKLE_BYTES: u64 = 4 << 30;
-
-/// The pickled number that a file in the older format begins with, after its protocol and any frame.
-const LEGACY_MAGIC: &[u8] = b"\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 
 const DAMAGED: &str = "its pickle does not describe a tensor as torch does";
 
-/// A file's storages, by their keys.
-pub(super) struct Storages {
-    by_key: HashMap<Vec<u8>, Arc<Entry>>,
-    order: ByteOrder,
-}
-
-/// The folder that holds everything, if `name` is that of an archive's pickle.
-pub(super) fn folder(name: &str) -> Option<&str> {
-    name.strip_suffix("data.pkl").filter(|folder| folder.find('/').map(|end| end + 1) == Some(folder.len()))
-}
-
-pub(super) fn zip_members(folder: String, entries: Vec<Entry>) -> Result<Vec<Member>, String> {
-    let (mut storages, mut pickle) = (Storages { by_key: HashMap::new(), order: ByteOrder::Little }, None);
-    for entry in entries {
-        let named = |cause| format!("member {:?}: {cause}", entry.name);
-        match entry.name.strip_prefix(&folder).unwrap_or_default() {
-            "data.pkl" if entry.length > MAX_PICKLE_BYTES => return Err(named(too_long())),
-            "data.pkl" => pickle = Some(entry.content().map_err(named)?),
-            "byteorder" if *entry.head(4).map_err(named)? == *b"big" => storages.order = ByteOrder::Big,
-            name => {
-                if let Some(key) = name.strip_prefix("data/") {
-                    storages.by_key.insert(key.into(), Arc::new(entry));
-                }
-            }
-        }
-    }
-    let region = &pickle.expect("the folder was found by its pickle");
-    let bytes = &region.head(MAX_PICKLE_BYTES)?;
-    pickled::members(&Document { pickle: &Pickle::parse(bytes)?, bytes, region, storages: &storages })
-}
-
-fn too_long() -> String {
-    format!("its pickle is over the limit of {} GiB", MAX_PICKLE_BYTES >> 30)
-}
-
-fn is_legacy(file: &Region) -> Result<bool, String> {
-    Ok(file.head(32)?.windows(LEGACY_MAGIC.len()).any(|bytes| bytes == LEGACY_MAGIC))
-}
-
-/// Whether a file that begins like a pickle also ends like one, or is in torch's older format.
-pub(super) fn may_be_pickle(file: &Region) -> Result<bool, String> {
-    let last = file.part(file.len().saturating_sub(1), 1).map(|last| last.head(1)).transpose()?;
-    Ok(last.as_deref() == Some(b".") || is_legacy(file)?)
-}
-
-/// The arrays of a file that begins with a pickle: a plain one, or torch's older format.
-pub(super) fn pickle_members(region: &Region) -> Result<Vec<Member>, String> {
-    let is_legacy = is_legacy(region)?;
-    if !is_legacy && region.len() > MAX_PICKLE_BYTES {
-        return Err(too_long());
-    }
-    let bytes = &region.head(MAX_PICKLE_BYTES)?;
-    let mut read = 0;
-    let mut next = || Pickle::parse(&bytes[read..]).inspect(|pickle| read += pickle.length);
-    let (pickle, by_key) = if is_legacy {
-        let [_magic, _version, _system, pickle, keys] = [next()?, next()?, next()?, next()?, next()?];
-        let by_key = legacy_storages(&pickle, &keys, region, read as u64)?;
-        (pickle, by_key)
-    } else {
-        (next()?, HashMap::new())
-    };
-    let storages = &Storages { by_key, order: ByteOrder::Little };
-    pickled::members(&Document { pickle: &pickle, bytes, region, storages })
-}
-
 /// From `offset` on, each storage is its number of elements and then its bytes, in the order of `keys`.
-fn legacy_storages(
+pub(super) fn legacy_storages(
     pickle: &Pickle<'_>,
     keys: &Pickle<'_>,
     file: &Region,

@@ -1,0 +1,97 @@
+//! Orders, splits and ranks.
+
+use pinfeed::{Dataset, Error, Launch, from_fn};
+use pyo3::prelude::*;
+
+use crate::error::Result;
+
+#[pyclass(frozen)]
+pub struct Order(pub pinfeed::Order);
+
+#[pymethods]
+impl Order {
+    #[staticmethod]
+    fn sequential() -> Self {
+        Self(pinfeed::Order::sequential())
+    }
+
+    #[staticmethod]
+    fn shuffled() -> Self {
+        Self(pinfeed::Order::shuffled())
+    }
+
+    #[staticmethod]
+    fn random(count: usize) -> Self {
+        Self(pinfeed::Order::random(count))
+    }
+
+    #[staticmethod]
+    fn weighted(weights: Vec<f64>, count: usize, replacement: bool) -> Self {
+        Self(if replacement {
+            pinfeed::Order::weighted(weights, count)
+        } else {
+            pinfeed::Order::weighted_without_replacement(weights, count)
+        })
+    }
+
+    #[staticmethod]
+    fn class_balanced(labels: Vec<i64>) -> Self {
+        Self(pinfeed::Order::class_balanced(labels))
+    }
+
+    #[staticmethod]
+    fn length_buckets(lengths: Vec<usize>, window_batches: usize) -> Self {
+        Self(pinfeed::Order::length_buckets(lengths, window_batches))
+    }
+
+    #[staticmethod]
+    fn block_shuffled(block_len: usize, blocks_at_once: usize) -> Self {
+        Self(pinfeed::Order::block_shuffled(block_len, blocks_at_once))
+    }
+
+    #[staticmethod]
+    fn indices(indices: Vec<usize>) -> Self {
+        Self(pinfeed::Order::indices(indices))
+    }
+
+    #[staticmethod]
+    fn batches(batches: Vec<Vec<usize>>) -> Self {
+        Self(pinfeed::Order::batches_from(move |_, _| batches.clone()))
+    }
+}
+
+/// The indices of each part of a random split of `len` samples, which with `labels` is stratified.
+#[pyfunction]
+pub fn split(
+    len: usize,
+    fractions: Vec<f64>,
+    seed: u64,
+    labels: Option<Vec<i64>>,
+) -> Result<Vec<Vec<usize>>> {
+    fn of<const N: usize>(
+        len: usize,
+        fractions: [f64; N],
+        seed: u64,
+        labels: Option<Vec<i64>>,
+    ) -> Result<Vec<Vec<usize>>> {
+        let all = from_fn(len, |_| ());
+        let parts = match labels {
+            Some(labels) => all.stratified_split(&labels, fractions, seed),
+            None => all.random_split(fractions, seed),
+        };
+        Ok(parts?.iter().map(|part| part.indices().into()).collect())
+    }
+    match *fractions {
+        [a, b] => of(len, [a, b], seed, labels),
+        [a, b, c] => of(len, [a, b, c], seed, labels),
+        [a, b, c, d] => of(len, [a, b, c, d], seed, labels),
+        _ => Err(Error::argument(format!("a split has 2 to 4 parts, not {}", fractions.len())).into()),
+    }
+}
+
+/// The rank, the world, the local rank and the local world.
+#[pyfunction]
+pub fn launch() -> Result<(usize, usize, usize, usize)> {
+    let launch = Launch::from_env()?;
+    Ok((launch.rank(), launch.world(), launch.local_rank(), launch.local_world()))
+}

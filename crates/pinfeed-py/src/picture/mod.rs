@@ -1,0 +1,12 @@
+//! Pictures: an `Image`, with the type that it is to have and the steps that Python can give it.
+
+mod class;
+mod erasing;
+mod pillow;
+mod steps;
+mod tensor;
+
+pub use class::{PyPicture, Steps, lending_rng, sample_seed};
+pub use pillow::{File, as_read_by_pillow};
+pub use steps::Step;
+pub use tensor::Picture;
