@@ -14,7 +14,7 @@ export LIBTORCH
 export LD_LIBRARY_PATH := $(LIBTORCH)/lib$(if $(LD_LIBRARY_PATH),:$(LD_LIBRARY_PATH))
 
 LINTERS := ruff==0.17.8 mypy==2.5.0 numpy
-PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
+PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py' '*.pyi')
 TYPED_PYTHON_FILES = $(foreach file,$(PYTHON_FILES),$(if $(findstring /tests/,/$(file)),,$(file)))
 
 # NVRTC 12.0 writes PTX that every CUDA 12 and 13 driver takes. The newer ptxas knows the newer GPUs.
@@ -26,7 +26,7 @@ COMPILE_PTX := printf '%s\n' crates/pinfeed-cuda/src/kernel/*.cu | \
 cargo-tool = export PATH="$$PATH:$(CACHE)/tools/bin"; \
 	command -v cargo-$(1) >/dev/null || cargo install --locked --root "$(CACHE)/tools" cargo-$(1) && cargo $(1)
 
-.PHONY: help demo test test-gpu soak fuzz lint ptx check-ptx libtorch ptx-tools
+.PHONY: help demo test test-rust test-gpu soak fuzz lint ptx check-ptx libtorch ptx-tools
 
 help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 20
@@ -36,7 +36,9 @@ demo: export PINFEED_DEMO_DATA := $(if $(filter ~/%,$(value DATA)),$(patsubst ~/
 demo: libtorch ## Train a small network on drawn pictures, or on the class folders in DATA=path
 	cargo run --profile $(PROFILE) --package pinfeed-examples --bin demo -- $${PINFEED_DEMO_DATA:+"$$PINFEED_DEMO_DATA"}
 
-test: libtorch ## Run every test that needs no GPU, those on the simulated driver included
+test: test-rust test-python ## Run every test that needs no GPU, those on the simulated driver included
+
+test-rust: libtorch ## Run only those in Rust
 	cargo test --workspace --all-features --no-fail-fast
 	cargo test --manifest-path examples/own_backend/Cargo.toml --target-dir target
 

@@ -73,3 +73,10 @@ extern "C" fn simulator_starve_libtorch(starve: bool) {
 extern "C" fn simulator_wedge(wedge: bool) {
     machine().is_wedged = wedge;
 }
+
+/// The races and misuses together, for a caller that does not know `Findings`.
+#[unsafe(no_mangle)]
+extern "C" fn simulator_faults() -> usize {
+    let Findings { races, misuses, .. } = machine().findings;
+    races + misuses
+}

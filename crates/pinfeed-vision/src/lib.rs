@@ -37,6 +37,6 @@ pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, 
 #[doc(hidden)]
 pub mod internal {
     pub use crate::extension::Key;
-    pub use crate::image::foreign::{erased_part, file_of, with_pixels};
+    pub use crate::image::foreign::{erased_part, file_of, is_baseline_jpeg, with_pixels};
     pub use crate::sources::path_of;
 }

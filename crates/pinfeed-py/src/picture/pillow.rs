@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pinfeed::{BoxError, Image, PixelLayout};
-use pinfeed_vision::internal::{file_of, with_pixels};
+use pinfeed_vision::internal::{file_of, is_baseline_jpeg, with_pixels};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
@@ -34,15 +34,14 @@ pub fn mended(image: &Image, damage: BoxError) -> Result<Image, BoxError> {
     Ok(with_pixels(image, decode(File::Content(content))?.ok_or(damage)?.0)?)
 }
 
-/// Pillow clips 16-bit grey, turns a TIFF upright, and gives a GIF's clear pixels their colour.
+/// Only these give Pillow's pixels to the bit. It clips 16-bit grey, turns a TIFF upright, and rounds other JPEGs
+/// in its own way.
 fn is_read_alike(image: &Image) -> bool {
     const PNG_DEPTH: usize = 24;
-    match image.format() {
-        "JPEG" | "WebP" => true,
-        // Only what was read alike can have come from the cache.
-        "PNG" => file_of(image).is_none_or(|content| content.get(PNG_DEPTH) != Some(&16)),
-        _ => false,
-    }
+    // Only what was read alike can have come from the cache.
+    file_of(image).is_none_or(|content| {
+        is_baseline_jpeg(image) || (image.format() == "PNG" && content.get(PNG_DEPTH) != Some(&16))
+    })
 }
 
 /// The RGB, height and width, or `None` if Pillow is not installed.

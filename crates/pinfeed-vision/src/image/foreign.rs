@@ -11,6 +11,11 @@ pub fn file_of(image: &Image) -> Option<&[u8]> {
     image.source.file().map(|file| file.bytes())
 }
 
+/// Whether it is a baseline JPEG, which our own decoder reads to libjpeg-turbo's pixels.
+pub fn is_baseline_jpeg(image: &Image) -> bool {
+    image.source.file().is_some_and(|file| file.seekable().is_some())
+}
+
 /// The same transforms of `rgb`, another decoder's pixels of the same file.
 pub fn with_pixels(image: &Image, rgb: Vec<u8>) -> Result<Image> {
     let Image { source, .. } =

@@ -1,0 +1,20 @@
+"""A fast, reproducible data loader. For PyTorch's `DataLoader`, see `pinfeed.torch`."""
+
+from pinfeed._accelerated import accelerate
+from pinfeed._datasets import Dataset, cifar, from_array, image_files, image_folder, open, tokens
+from pinfeed._errors import ArgumentError, Error, FallbackWarning
+from pinfeed._image import Image, rng
+from pinfeed._loader import Launch, Loader
+from pinfeed._native import VERSION
+from pinfeed._order import Order
+from pinfeed._replay import Replay, ReplayBatch, ReplayLoader
+from pinfeed._report import Report
+from pinfeed._transform import CIFAR10, CIFAR100, IMAGENET, MNIST, Transform
+
+__version__: str = VERSION
+
+__all__ = [
+    "CIFAR10", "CIFAR100", "IMAGENET", "MNIST", "ArgumentError", "Dataset", "Error", "FallbackWarning", "Image",
+    "Launch", "Loader", "Order", "Replay", "ReplayBatch", "ReplayLoader", "Report", "Transform", "accelerate", "cifar",
+    "from_array", "image_files", "image_folder", "open", "rng", "tokens",
+]

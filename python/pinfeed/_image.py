@@ -1,0 +1,129 @@
+"""The picture that a data set of your own returns, and the generator that it is transformed with."""
+
+from __future__ import annotations
+
+import functools
+import os
+import random
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pinfeed import _native
+from pinfeed._outputs import NumpyOutput, TorchOutput
+from pinfeed._transform import Step, Transforms, to_json
+from pinfeed._trees import map_leaves
+
+_read_steps = functools.lru_cache(maxsize=256)(_native.Steps)
+
+
+def _seed() -> int:
+    """Outside pinfeed's workers it comes from `random`, which PyTorch seeds in each of its own."""
+    seed = _native.sample_seed()
+    return random.getrandbits(64) if seed is None else seed
+
+
+def rng() -> np.random.Generator:
+    """In `__getitem__`, a generator that depends only on the loader's seed and the sample's place in the run."""
+    return np.random.default_rng(_seed())
+
+
+class Image(Transforms):
+    """A picture and the transforms that wait for it. In a batch it is a tensor of shape `[N, C, H, W]`.
+
+    Making one reads only the header. A loader's workers compute the pixels, without the GIL and from just the
+    region that is needed.
+    """
+
+    __slots__ = ("_picture",)
+
+    def __init__(self, picture: _native.Picture) -> None:
+        """Use `open`, `from_bytes` or `from_pixels`."""
+        if not isinstance(picture, _native.Picture):
+            raise TypeError("make an Image with Image.open, Image.from_bytes or Image.from_pixels")
+        self._picture = picture
+
+    @staticmethod
+    def open(path: str | bytes | os.PathLike[Any]) -> Image:
+        """As `PIL.Image.open(path).convert("RGB")`. Pillow, if it is installed, reads what pinfeed does not."""
+        return Image(_native.Picture.open(os.fsdecode(path)))
+
+    @staticmethod
+    def from_bytes(content: bytes | bytearray | memoryview) -> Image:
+        """The picture in a file's content."""
+        return Image(_native.Picture.from_bytes(bytes(content)))
+
+    @staticmethod
+    def from_pixels(pixels: ArrayLike, *, channels_first: bool = False) -> Image:
+        """Of u8 `[H, W]` or `[H, W, C]`, with 1 or 3 channels. They are not copied, so do not change them."""
+        return Image(_native.Picture.from_pixels(np.asarray(pixels, order="C"), channels_first))
+
+    @property
+    def width(self) -> int:
+        """After the transforms so far."""
+        return self._picture.size()[2]
+
+    @property
+    def height(self) -> int:
+        """After the transforms so far."""
+        return self._picture.size()[1]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and the height, as in Pillow."""
+        return self.width, self.height
+
+    @property
+    def channels(self) -> int:
+        """1 or 3."""
+        return self._picture.size()[0]
+
+    @property
+    def format(self) -> str:
+        """Such as "JPEG". It is "raw" for pixels, and for what Pillow has read."""
+        return self._picture.format()
+
+    def convert(self, mode: str) -> Image:
+        """To "RGB" or "L", as in Pillow."""
+        if mode not in ("RGB", "L"):
+            raise ValueError(f'an Image is "RGB" or "L", not {mode!r}')
+        return self.grayscale() if mode == "L" else self if self.channels == 3 else self.grayscale(3)
+
+    def to_pixels(self) -> NDArray[Any]:
+        """Computes it now, as `[H, W, C]`."""
+        column = self._picture.compute()
+        array = NumpyOutput().tensor(column)
+        return array if column[3] else array.transpose(1, 2, 0)
+
+    def to_tensor(self) -> Any:
+        """Computes it now, as torch's `[C, H, W]`."""
+        return TorchOutput().tensor(self._picture.compute())
+
+    def _then(self, *steps: Step) -> Image:
+        return self._with(_read_steps(to_json(steps)))
+
+    def _with(self, steps: _native.Steps) -> Image:
+        return Image(self._picture.then(steps, _seed()))
+
+    def _is_normalized(self) -> bool:
+        return self._picture.is_normalized()
+
+    @classmethod
+    def __torch_function__(cls, function: Callable[..., Any], _: object, args: Any = (), kwargs: Any = None) -> Any:
+        """So that `torch.stack` and its kin take images, in a `collate_fn` on PyTorch's workers."""
+        args, kwargs = map_leaves(lambda leaf: leaf.to_tensor() if type(leaf) is Image else leaf, (args, kwargs or {}))
+        return function(*args, **kwargs)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an Image cannot be pickled; collate it first, or take `to_tensor()` or `to_pixels()`")
+
+    def __copy__(self) -> Image:
+        return self
+
+    def __deepcopy__(self, _: object) -> Image:
+        return self
+
+    def __repr__(self) -> str:
+        return f"Image({self.format} {list(self._picture.size())})"

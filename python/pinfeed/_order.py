@@ -1,0 +1,64 @@
+"""The orders in which a `Loader` visits its samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pinfeed import _native
+from pinfeed._datasets import class_numbers
+
+
+class Order:
+    """Which sample stands at each position of an epoch. It is a function of the seed and the epoch alone."""
+
+    def __init__(self, order: _native.Order) -> None:
+        """Use one of the static methods."""
+        self._order = order
+
+    @staticmethod
+    def sequential() -> Order:
+        """Each sample once, from first to last."""
+        return Order(_native.Order.sequential())
+
+    @staticmethod
+    def shuffled() -> Order:
+        """Each sample once, in a new order each epoch."""
+        return Order(_native.Order.shuffled())
+
+    @staticmethod
+    def random(count: int) -> Order:
+        """`count` even draws with replacement."""
+        return Order(_native.Order.random(count))
+
+    @staticmethod
+    def weighted(weights: ArrayLike, count: int, *, replacement: bool = True) -> Order:
+        """`count` draws in proportion to `weights`."""
+        return Order(_native.Order.weighted(np.asarray(weights).tolist(), count, replacement))
+
+    @staticmethod
+    def class_balanced(labels: ArrayLike) -> Order:
+        """As many draws as there are labels, with all classes equally likely."""
+        return Order(_native.Order.class_balanced(class_numbers(labels)))
+
+    @staticmethod
+    def length_buckets(lengths: ArrayLike, window_batches: int = 100) -> Order:
+        """Each sample once, in shuffled batches of similar lengths."""
+        return Order(_native.Order.length_buckets(np.asarray(lengths).tolist(), window_batches))
+
+    @staticmethod
+    def block_shuffled(block_len: int, blocks_at_once: int) -> Order:
+        """Each sample once, reading few places at a time, for a slow disk."""
+        return Order(_native.Order.block_shuffled(block_len, blocks_at_once))
+
+    @staticmethod
+    def indices(indices: Iterable[int]) -> Order:
+        """These, in every epoch."""
+        return Order(_native.Order.indices(list(indices)))
+
+    @staticmethod
+    def batches(batches: Iterable[Iterable[int]]) -> Order:
+        """These batches, in every epoch. Ranks take whole ones in turn."""
+        return Order(_native.Order.batches([list(batch) for batch in batches]))

@@ -1,0 +1,89 @@
+"""Keeping the engine's queue full of the batches that are asked for."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pinfeed import _native
+from pinfeed._lifetime import closed_at_exit
+
+
+class Request(NamedTuple):
+    epoch: int
+    position: int
+    """Of its first sample. It keys the samples' generators."""
+    indices: NDArray[np.uintp]
+
+
+@dataclass
+class Started:
+    """A queue, and the batches of a later epoch that are in it."""
+
+    queue: _native.Queue
+    requests: list[Request] = field(default_factory=list)
+    depth: int = 0
+
+    def serves(self, requests: list[Request]) -> bool:
+        pairs = zip(self.requests, requests, strict=False)
+        return len(self.requests) == len(requests) and all(a[:2] == b[:2] and np.array_equal(a[2], b[2]) for a, b in pairs)
+
+
+class Batches:
+    """One epoch's raw batches. It runs on into those that are `foreseen`, and at its end gives them to `leave`."""
+
+    def __init__(
+        self,
+        engine: _native.Driven,
+        requests: Iterator[Request],
+        started: Started | None = None,
+        foreseen: Iterator[Request] | None = None,
+        leave: Callable[[Started], None] = lambda _: None,
+    ) -> None:
+        first = list(itertools.islice(requests, len(started.requests))) if started else []
+        if started and started.serves(first):
+            self._waiting, self._requests = len(first), requests
+        else:
+            started = Started(closed_at_exit(engine.queue()))
+            self._waiting, self._requests = 0, itertools.chain(first, requests)
+        self._next = Started(started.queue, [], started.depth)
+        self._foreseen, self._leave = foreseen or iter(()), leave
+        self._feed = closed_at_exit(started.queue.feed())
+
+    def __iter__(self) -> "Batches":
+        return self
+
+    def __next__(self) -> Any:
+        if not self._waiting:
+            self._fill(least=1)
+        if not self._waiting:
+            raise StopIteration
+        try:
+            batch = self._feed.next()
+        except BaseException as error:
+            # As in PyTorch, a bad batch does not end the epoch. What a signal's handler raises loses none.
+            if hasattr(error, "sample_index"):
+                self._waiting, self._feed = self._waiting - 1, closed_at_exit(self._next.queue.feed())
+            raise
+        self._waiting -= 1
+        self._fill()
+        if not self._waiting and self._next.requests:
+            self._feed.close()
+            self._leave(self._next)
+            self._foreseen, self._next = iter(()), Started(self._next.queue)
+        return batch
+
+    def _fill(self, least: int = 0) -> None:
+        later = self._next
+        while self._waiting + len(later.requests) < max(later.depth, least):
+            if (request := next(self._requests, None)) is not None:
+                later.depth = later.queue.push(*request)
+                self._waiting += 1
+            elif later.depth and (request := next(self._foreseen, None)) is not None:
+                later.depth = later.queue.push(*request)
+                later.requests.append(request)
+            else:
+                return

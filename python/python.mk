@@ -1,0 +1,31 @@
+# The Python package. The Makefile includes this, and gives it CACHE, INSTALL, PROFILE and libtorch.
+#
+#   PYTEST_ARGS  options for pytest, such as "-k resume"
+
+TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
+MATURIN := maturin==1.17.1
+PYTEST_PACKAGES := torch==$(TORCH_VERSION) torchvision==0.26.0 timm==1.0.32 lightning==2.6.6 accelerate==1.16.0 \
+	transformers==5.27.1 torchdata==0.11.0 jax pytest pillow numpy
+
+# $(call unpacked-wheel,PROFILE) builds the wheel, and unpacks it into $(TARGET_DIR)/python/PROFILE.
+define unpacked-wheel
+@$(INSTALL) "$(CACHE)/maturin" $(MATURIN)
+rm -rf "$(TARGET_DIR)/python/$(1)"
+"$(CACHE)/maturin/bin/maturin" build --quiet --profile $(1) --out "$(TARGET_DIR)/python/$(1)"
+python3 -m zipfile --extract "$(TARGET_DIR)/python/$(1)"/pinfeed-*.whl "$(TARGET_DIR)/python/$(1)"
+endef
+
+.PHONY: wheel test-python
+
+wheel: ## Build the Python package, as target/wheels/pinfeed-*.whl
+	$(call unpacked-wheel,$(PROFILE))
+	mkdir -p "$(TARGET_DIR)/wheels" && rm -f "$(TARGET_DIR)/wheels"/pinfeed-*.whl
+	mv "$(TARGET_DIR)/python/$(PROFILE)"/pinfeed-*.whl "$(TARGET_DIR)/wheels"
+
+# The tests' environment borrows the gigabytes of torch from that of libtorch.
+test-python: export PYTHONPATH := $(TARGET_DIR)/python/dev$(if $(TORCH_VENV),:$(TORCH_VENV)/packages)
+test-python: libtorch ## Run the Python package's tests on a development wheel
+	@$(INSTALL) "$(CACHE)/pytest" $(PYTEST_PACKAGES)
+	$(call unpacked-wheel,dev)
+	cargo build --package cuda-simulator
+	env -u LD_LIBRARY_PATH "$(CACHE)/pytest/bin/python" -m pytest $(PYTEST_ARGS)

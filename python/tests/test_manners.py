@@ -1,0 +1,136 @@
+"""Signals, the GIL, forks and the interpreter's end."""
+
+import gc
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from support import Own, cropping, run_python
+
+import pinfeed
+from pinfeed.torch import DataLoader
+
+
+class Gated:
+    """Its samples wait for the gate."""
+
+    def __init__(self):
+        self.gate, self.entered = threading.Event(), threading.Event()
+
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        if threading.current_thread() is not threading.main_thread():
+            self.entered.set()
+            assert self.gate.wait(60)
+        return pinfeed.Image.from_pixels(np.full((2, 2), index, np.uint8))
+
+
+def interrupted(call):
+    """Only a wait that gives up the GIL lets the timer's thread send the signal."""
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        call()
+
+
+def test_ctrl_c_ends_a_wait_and_loses_no_batch():
+    dataset = Gated()
+    batches = iter(DataLoader(dataset, 2, num_workers=1))
+    interrupted(lambda: next(batches))
+    dataset.gate.set()
+    assert [batch[:, 0, 0, 0].tolist() for batch in batches] == [[0, 1], [2, 3]]
+
+
+def test_ctrl_c_ends_the_waits_of_a_replay():
+    replay = pinfeed.Replay(10, min_fill=2, samples_per_insert=1, max_lead=1)
+    interrupted(lambda: [replay.insert(1) for _ in range(9)])
+    interrupted(lambda: list(replay.loader(2)))
+
+
+def test_a_timeout_names_the_stuck_sample():
+    dataset = Gated()
+    with pytest.raises(RuntimeError, match="sample 0: it is still loading"):
+        list(DataLoader(dataset, num_workers=1, timeout=0.2))
+    dataset.gate.set()
+
+
+def test_dropping_gives_up_the_gil_and_ends_the_threads():
+    def ours():
+        tasks = (f"/proc/self/task/{task}/comm" for task in os.listdir("/proc/self/task"))
+        return {path for path in tasks if os.path.exists(path) and "pinfeed" in open(path).read()}
+
+    gc.collect()
+    before, dataset = ours(), Gated()
+    loader = pinfeed.Loader(dataset, num_workers=1)
+    dataset.entered.wait()
+    assert ours() - before
+    threading.Timer(0.05, dataset.gate.set).start()
+    gc.disable()
+    try:
+        # The worker can end only if the timer and the worker itself get the GIL during this.
+        del loader
+        assert dataset.gate.is_set() and not ours() - before
+    finally:
+        gc.enable()
+
+
+def test_a_data_loader_is_freed_without_the_collector(folder):
+    gc.collect()
+    gc.disable()
+    try:
+        before = len(os.listdir("/proc/self/task"))
+        for _ in range(10):
+            next(iter(DataLoader(Own(folder, cropping()), num_workers=4)))
+        time.sleep(0.1)
+        assert len(os.listdir("/proc/self/task")) <= before + 2
+    finally:
+        gc.enable()
+
+
+BUSY = """
+    import os, sys, threading, time, numpy as np, pinfeed
+
+    class Busy:
+        def __len__(self):
+            return 10**6
+        def __getitem__(self, index):
+            time.sleep(float(sys.argv[1]))
+            return pinfeed.Image.from_pixels(np.ones((64, 64), np.uint8)), np.ones(3)
+
+    loader = pinfeed.Loader(Busy(), batch_size=100, prefetch=50, num_workers=4)
+"""
+
+
+@pytest.mark.parametrize("pause", ["0", "0.001", "1.2"])
+def test_the_interpreter_exits_cleanly_with_live_loaders(pause):
+    rest = """
+    other = pinfeed.Loader(pinfeed.from_array(np.ones((100, 9))))
+    kept = next(iter(other))
+    threading.Thread(target=lambda: list(pinfeed.Replay(5).loader(2)), daemon=True).start()
+    time.sleep(0.1)
+    """
+    assert run_python(BUSY + rest, pause).stderr == ""
+
+
+def test_use_after_a_fork_is_a_clear_error():
+    rest = """
+    batches = iter(loader)
+    next(batches)
+    if os.fork() == 0:
+        for use in (lambda: next(batches), lambda: next(iter(loader)), loader.report):
+            try:
+                use()
+            except pinfeed.Error as error:
+                print(error)
+        del batches, loader
+        print(len(list(pinfeed.Loader(pinfeed.from_array([1, 2])))))
+        sys.exit()
+    assert os.wait()[1] == 0
+    next(batches)
+    """
+    *errors, made_anew = run_python(BUSY + rest, "0").stdout.splitlines()
+    assert len(errors) == 3 and all("do not survive a fork" in error for error in errors) and made_anew == "2"
