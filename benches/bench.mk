@@ -13,16 +13,20 @@ PEERS_PYTHON := $(or $(PEERS_ENV),$(CACHE)/peers)/bin/python
 FFCV_PYTHON := $(or $(FFCV_ENV),$(CACHE)/ffcv)/bin/python
 PINFEED := $(or $(CARGO_TARGET_DIR),target)/release/pinfeed
 # The peers bring their own libtorch, which the one in LIBTORCH must not replace.
-COMPARE := env -u LD_LIBRARY_PATH PYTHONPATH=benches "$(PEERS_PYTHON)" -m compare
+WITH_PEERS = env -u LD_LIBRARY_PATH PYTHONPATH="benches:$(TARGET_DIR)/python/release" "$(PEERS_PYTHON)"
+COMPARE = $(WITH_PEERS) -m compare
 
-.PHONY: bench bench-tables fidelity bench-data bench-program peers-env ffcv-env
+.PHONY: bench bench-python-costs bench-tables fidelity bench-data bench-program peers-env ffcv-env
 
 # Through the environment, a path reaches the program as it was typed.
-bench fidelity bench-data: export PINFEED_BENCH_DATA := $(patsubst ~/%,$(HOME)/%,$(value DATA))
+bench bench-python-costs fidelity bench-data: export PINFEED_BENCH_DATA := $(patsubst ~/%,$(HOME)/%,$(value DATA))
 
 bench: bench-data bench-program peers-env ffcv-env ## Race PyTorch, DALI and FFCV on the JPEGs in DATA=path
 	$(COMPARE) --data="$$PINFEED_BENCH_DATA" --pinfeed "$(PINFEED)" --cache "$(CACHE)/bench" \
 		--ffcv-python "$(FFCV_PYTHON)" $(BENCH_ARGS)
+
+bench-python-costs: bench-data bench-program peers-env ## Measure the Python package's use of the GIL and of memory
+	$(WITH_PEERS) benches/python_costs.py -- "$$PINFEED_BENCH_DATA"
 
 bench-tables: peers-env ## Write the tables and the chart again from benches/results.json
 	$(COMPARE) $(BENCH_ARGS)
@@ -36,6 +40,7 @@ bench-data:
 
 bench-program:
 	cargo build --release --package pinfeed-cli
+	$(call unpacked-wheel,release)
 
 peers-env:
 ifndef PEERS_ENV

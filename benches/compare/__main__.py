@@ -60,7 +60,7 @@ def measure(arguments: argparse.Namespace, results: Results) -> None:
         if run.is_ours or run.workers is not None:
             return run
         if not arguments.peer_workers and run.name not in best_workers:
-            best_workers[run.name] = runner.best_worker_count(run.name)
+            best_workers[run.name] = runner.best_worker_count(run)
         return replace(run, workers=arguments.peer_workers or best_workers[run.name])
 
     for name in arguments.only:

@@ -66,6 +66,22 @@ def mosaics(runs: Comparison) -> Iterator[Goal]:
         yield Goal(f"Mosaics against the photographs, with {pixels:.0f} times the pixels: {what}", growth, pixels, True)
 
 
+def from_python(runs: Comparison) -> Iterator[Goal]:
+    for program, what, against, bound in (
+        ("folder-v1", "`ImageFolder` with version 1 transforms", "torch-folder-v1", 6),
+        ("folder-v2", "`ImageFolder` with version 2 transforms", "torch-folder-v2", 4),
+        ("folder-v1", "`ImageFolder`", "pinfeed", 0.95),
+        ("own", "a data set of one's own with `pinfeed.Image`", "pinfeed", 0.85),
+        ("cifar10", "`CIFAR10`", "torch-cifar10", 20),
+        ("tensors", "`TensorDataset`", "torch-tensors", 20),
+        ("lambda", "pictures that it does not recognise", "torch-lambda", 1),
+        ("rows", "small rows that it does not recognise", "torch-rows", 1),
+    ):
+        if (ours := f"drop-in-{program}") in runs.runs:
+            other = "Rust" if against == "pinfeed" else "PyTorch's DataLoader"
+            yield Goal(f"From Python, {what}, against {other}", runs.median(ours) / runs.median(against), bound)
+
+
 def goals(results: Results) -> Iterator[Goal]:
     measured = results.comparisons
     if "train" in measured:
@@ -83,3 +99,5 @@ def goals(results: Results) -> Iterator[Goal]:
         yield from workers(measured["workers"])
     if "mosaics" in measured:
         yield from mosaics(measured["mosaics"])
+    for runs in measured.values():
+        yield from from_python(runs)

@@ -68,6 +68,24 @@ def mosaics(data: Data) -> list[Run]:
     return [torch, ours, dali, replace(ours, name="pinfeed-small", data=data.tree())]
 
 
+def in_both(program: str, workload: str, data: Path, epochs: int) -> list[Run]:
+    """`epochs` is for pinfeed's DataLoader."""
+    return [Run(f"torch-{program}", workload, data, 1), Run(f"drop-in-{program}", workload, data, epochs)]
+
+
+def python(data: Data) -> list[Run]:
+    folders = [run for version in "12" for run in in_both(f"folder-v{version}", "train", data.tree(), 3)]
+    return [*folders, Run("drop-in-own", "train", data.tree(), 3), Run("pinfeed", "train", data.tree(), 3)]
+
+
+def python_arrays(data: Data) -> list[Run]:
+    return [*in_both("cifar10", "cifar", data.cifar(), 12), *in_both("tensors", "cifar", data.cifar(), 100)]
+
+
+def python_unknown(data: Data) -> list[Run]:
+    return [*in_both("lambda", "train", data.tree(), 1), *in_both("rows", "cifar", data.cifar(), 1)]
+
+
 COMPARISONS: dict[str, Callable[[Data], list[Run]]] = {
     "train": train,
     "eval": lambda data: against_decoders(data, "eval"),
@@ -77,4 +95,7 @@ COMPARISONS: dict[str, Callable[[Data], list[Run]]] = {
     "workers": workers,
     "mosaics": mosaics,
     "train-u8": lambda data: against_decoders(data, "train-u8"),
+    "python": python,
+    "python-arrays": python_arrays,
+    "python-unknown": python_unknown,
 }

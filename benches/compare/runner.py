@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from peers.job import ARRAYS
 
 from .data import Data
 from .plan import Run
@@ -39,7 +41,7 @@ class Runner:
 
     def measure(self, run: Run) -> Figures:
         command, began = self.command(run), time.monotonic()
-        environment = os.environ | {"PYTHONPATH": str(BENCHES)}
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(BENCHES), os.environ.get("PYTHONPATH", "")])}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             sys.exit(f"{done.stderr}\nthis failed: {' '.join(command)}")
@@ -52,20 +54,21 @@ class Runner:
             )
         busy = figures.get("cores_used_by_others", 0) > DISTURBING_CORES
         print(
-            f"  {run.name:14} {figures['workers']:3} workers {figures['samples_per_s']:12,.1f} samples/s"
+            f"  {run.name:18} {figures['workers']:3} workers {figures['samples_per_s']:12,.1f} samples/s"
             f"  ({time.monotonic() - began:.0f} s){'  other processes were busy' if busy else ''}",
             file=sys.stderr,
         )
         return figures
 
-    def best_worker_count(self, peer: str) -> int:
-        """Try a peer on `train` with a worker a core, with twice as many, and on a large machine with half."""
-        cores = self.data.cores
+    def best_worker_count(self, run: Run) -> int:
+        """Try a peer with a worker a core, with twice as many, on a large machine with half, and on arrays with none."""
+        cores, peer = self.data.cores, run.name
         # FFCV's threads are numba's, which refuses more than there are cores.
         counts = [cores] if peer.startswith("ffcv") else [cores, 2 * cores]
         counts += [cores // 2] if cores >= 8 else []
+        counts += [0] if run.workload in ARRAYS else []
         if len(counts) == 1:
             return cores
         print(f"finding the best worker count for {peer}", file=sys.stderr)
-        trials = [self.measure(Run(peer, "train", self.data.tree(), 1, workers=count)) for count in counts]
+        trials = [self.measure(replace(run, workers=count)) for count in counts]
         return int(max(trials, key=lambda figures: figures["samples_per_s"])["workers"])

@@ -87,6 +87,11 @@ def mosaics(runs: Comparison) -> str:
     return f"`train` on {setting}, with the default index budget.\n\n{table(SPEED_HEADER, speed_rows(runs))}"
 
 
+def python(results: Results) -> str:
+    rows = (row for name, runs in results.comparisons.items() if name.startswith("python") for row in speed_rows(runs))
+    return table(SPEED_HEADER, rows)
+
+
 def setting(results: Results) -> str:
     groups: dict[str, list[str]] = {}
     for name, runs in results.comparisons.items():
@@ -112,6 +117,7 @@ def sections(results: Results) -> dict[str, str]:
         "setting": setting(results),
         "goals": with_ffcv_note(summary, results.comparisons.values()),
         "speed": speed(results),
+        "python": python(results),
     }
     for comparison, section in (("train", waits), ("workers", workers), ("mosaics", mosaics)):
         if comparison in results.comparisons:

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from . import __doc__ as description
-from . import with_dali, with_ffcv, with_numpy, with_torch
+from . import with_dali, with_either, with_ffcv, with_numpy, with_torch
 from .job import ARRAYS, BATCH_SIZES, PHOTOGRAPHS, Job
 from .measure import Peer, measure
 
@@ -16,6 +16,7 @@ PEERS = {
     "dali": Peer(with_dali.loader, lambda _: None, PHOTOGRAPHS, ("nvidia.dali",)),
     "ffcv-jpg": Peer(with_ffcv.loader, lambda job: with_ffcv.pack(job, "jpg"), PHOTOGRAPHS, ("ffcv",)),
     "ffcv-raw": Peer(with_ffcv.loader, lambda job: with_ffcv.pack(job, "raw"), PHOTOGRAPHS, ("ffcv",)),
+    **with_either.PEERS,
 }
 
 

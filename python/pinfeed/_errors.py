@@ -1,6 +1,9 @@
 """What pinfeed raises and warns with."""
 
+import threading
 from pathlib import Path
+
+from pinfeed._lifetime import exiting
 
 
 class Error(RuntimeError):
@@ -24,6 +27,9 @@ def exception(
     kind: str, message: str, index: int | None, name: str | None, path: Path | None, raised: BaseException | None
 ) -> BaseException:
     """The exception for an error of the engine's. `raised` is its cause, if that came from Python."""
+    if exiting.is_set() and threading.current_thread().daemon:
+        # We have closed what it was waiting for. This ends a thread with no traceback.
+        return SystemExit()
     if raised is None or isinstance(raised, StopIteration):
         # A StopIteration would end the user's loop in silence.
         error = (ArgumentError if kind == "Argument" else Error)(message)

@@ -1,6 +1,7 @@
 """Ending every loader's threads while the interpreter can still serve them."""
 
 import atexit
+import threading
 from typing import Protocol, TypeVar
 from weakref import WeakSet
 
@@ -11,6 +12,7 @@ class Closable(Protocol):
 
 C = TypeVar("C", bound=Closable)
 _live: WeakSet[Closable] = WeakSet()
+exiting = threading.Event()
 
 
 def closed_at_exit(value: C) -> C:
@@ -20,5 +22,6 @@ def closed_at_exit(value: C) -> C:
 
 @atexit.register
 def _close_all() -> None:
+    exiting.set()
     for value in list(_live):
         value.close()

@@ -110,7 +110,8 @@ def test_the_interpreter_exits_cleanly_with_live_loaders(pause):
     rest = """
     other = pinfeed.Loader(pinfeed.from_array(np.ones((100, 9))))
     kept = next(iter(other))
-    threading.Thread(target=lambda: list(pinfeed.Replay(5).loader(2)), daemon=True).start()
+    replay = pinfeed.Replay(5)
+    threading.Thread(target=lambda: list(replay.loader(2)), daemon=True).start()
     time.sleep(0.1)
     """
     assert run_python(BUSY + rest, pause).stderr == ""

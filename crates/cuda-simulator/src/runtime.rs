@@ -120,6 +120,20 @@ extern "C" fn cudaFree(start: usize) -> Status {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cudaHostAlloc(out: *mut usize, len: usize, _flags: u32) -> Status {
+    call(|machine, _| put(out, machine.allocate(Kind::Pinned, len)?))
+}
+
+/// Sets the first field of a `cudaPointerAttributes`, the kind of memory.
+#[unsafe(no_mangle)]
+extern "C" fn cudaPointerGetAttributes(out: *mut i32, address: usize) -> Status {
+    call(|machine, _| {
+        let known = machine.memory.holding(&(address..address + 1));
+        put(out, known.map_or(0, |allocation| if allocation.kind == Kind::Pinned { 1 } else { 2 }))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cudaMemcpyAsync(target: usize, source: usize, len: usize, _way: i32, stream: usize) -> Status {
     call(|machine, device| {
         let stream = machine.stream(stream, device)?;

@@ -118,12 +118,12 @@ impl Driven {
         Ok(Queue(Threaded::new(self.loader.get()?.queue())))
     }
 
-    /// Where each of its samples is a whole batch of PyTorch's, `relayed` gives their samples and the advice.
-    fn report(&self, py: Python<'_>, relayed: Option<(u64, String)>) -> Result<(String, String)> {
+    /// Where each of its samples is a whole batch of PyTorch's, `relayed` gives the true counts, and the advice.
+    fn report(&self, py: Python<'_>, relayed: Option<(u64, u64, String)>) -> Result<(String, String)> {
         let mut report = self.loader.with(py, DrivenLoader::report)?;
-        if let Some((samples, advice)) = relayed {
+        if let Some((batches, samples, advice)) = relayed {
             report.samples_per_s *= samples as f64 / report.samples.max(1) as f64;
-            (report.samples, report.slowest) = (samples, Vec::new());
+            (report.batches, report.samples, report.slowest) = (batches, samples, Vec::new());
             if report.verdict != pinfeed::Verdict::Model {
                 (report.verdict, report.advice) = (pinfeed::Verdict::UserCode, advice);
             }

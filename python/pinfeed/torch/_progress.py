@@ -59,6 +59,9 @@ class Progress:
             epoch.is_resumed, epoch.is_chosen = resumed is not None, self._chosen is not None
             self._current, self._chosen = epoch, None
             yield epoch
+        if resumed:
+            # The first run's seed was in force in there, and its going is not the user's seeding anew.
+            self._torchs_seed = (loader.generator or torch.default_generator).initial_seed()
 
     def draw_seed(self, loader: Any, for_sampler: bool) -> int:
         """Draws as PyTorch would: once for its workers, and once more for a sampler with no generator of its own."""
@@ -73,7 +76,9 @@ class Progress:
                 # As for a new loader, so that the same seed gives the same batches whatever came before.
                 epoch.seed, epoch.number = draw, epoch.number if epoch.is_chosen or epoch.is_resumed else 0
         self._torchs_seed = generator.initial_seed()
-        self._drawn = dict(list(self._drawn.items())[-MOST_DRAWS_KEPT:]) | {draw: (epoch.seed, epoch.number)}
+        if not epoch.is_resumed:
+            # A resumed run that is seeded as the first one was will make that one's first draw again.
+            self._drawn = dict(list(self._drawn.items())[-MOST_DRAWS_KEPT:]) | {draw: (epoch.seed, epoch.number)}
         return epoch.seed
 
     def _upcoming(self) -> int:

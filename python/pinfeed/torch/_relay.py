@@ -34,7 +34,7 @@ class Relay:
 
     def __init__(self, device: Any, pins: bool, has_thread: bool) -> None:
         self.settings, self.process = (device, pins, has_thread), os.getpid()
-        self._output, self.samples = TorchOutput(device), 0
+        self._output, self.delivered, self.samples = TorchOutput(device), 0, 0
         self._sources = sources = _Sources(bool(self._output.cuda), torch.cuda.current_device() if pins else None)
         options = {"num_workers": int(has_thread), "prefetch": 2 if has_thread else None}
         self.engine = closed_at_exit(_native.Driven((0, sources.fetch), options, True, False, self._output))
@@ -98,6 +98,7 @@ class _Relayed:
                 # Or the traceback and the error would keep each other, and PyTorch's workers, alive.
                 del batch
         batch = self._relay.finish(batch, columns)
+        self._relay.delivered += 1
         self._relay.samples += _size(batch) or self._batch_size or 1
         return batch
 

@@ -88,7 +88,7 @@ class Running:
             return Report(*self._pool.engine.report(None))
         relay = self._relay or Relay(None, False, False)
         advice = "PyTorch's workers are too slow: add more, or see `explain()` for what would run in Rust"
-        return Report(*relay.engine.report((relay.samples, advice)))
+        return Report(*relay.engine.report((relay.delivered, relay.samples, advice)))
 
 
 def _iter_of_pytorch(loader: Any) -> Iterator[Any]:
