@@ -5,13 +5,14 @@ KIT_ARCHIVE := $(or $(CARGO_TARGET_DIR),target)/pinfeed-gpu-kit.tar.gz
 # Our own environment borrows torchvision. Naming the parts makes it a failure to skip one.
 ifdef TORCH_VENV
 REHEARSAL_VARIABLES := PYTHONPATH="$(CACHE)/torchvision/packages"
-REHEARSAL_OPTIONS := --only tests,tch,copy,resident,dataloader
+REHEARSAL_OPTIONS := --only tests,tch,copy,resident,dataloader,python
 endif
 
 .PHONY: gpu-kit test-gpu-kit check-gpu-kit
 
-gpu-kit: libtorch ## Pack the bundle that tests and measures pinfeed on a machine with a GPU and no Rust
-	python3 kit/pack.py --torch $(TORCH_VERSION) --profile $(PROFILE) --out "$(KIT_ARCHIVE)"
+gpu-kit: libtorch wheel ## Pack the bundle that tests and measures pinfeed on a machine with a GPU and no Rust
+	python3 kit/pack.py --torch $(TORCH_VERSION) --profile $(PROFILE) --out "$(KIT_ARCHIVE)" \
+		--wheel "$(TARGET_DIR)/wheels"/pinfeed-*.whl
 
 test-gpu-kit: ## Test the kit's script, with stand-ins for the GPU and the programs
 	cd kit && python3 -m unittest discover --quiet --start-directory tests

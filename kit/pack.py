@@ -34,6 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--torch", required=True, help="the version of libtorch that is linked")
+    parser.add_argument("--wheel", type=Path, required=True, help="the Python package")
     parser.add_argument("--profile", required=True)
     arguments = parser.parse_args()
 
@@ -42,6 +43,8 @@ def main() -> None:
         shutil.copytree(KIT / "gpukit", bundle / "gpukit", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(KIT / "run.py", bundle)
         shutil.copy(KIT.parent / "docs/gpu-kit.md", bundle / "README.md")
+        # Unpacked, as the machine may have no pip. The bundle is on the path of the kit's Python.
+        shutil.unpack_archive(arguments.wheel, bundle, "zip")
         versions = [build(arguments.profile, options, bundle / "bin" / name) for name, options in PROGRAMS.items()]
         facts = {"pinfeed": versions[0], "profile": arguments.profile, "torch": arguments.torch}
         (bundle / "bundle.json").write_text(json.dumps(facts) + "\n")

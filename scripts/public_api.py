@@ -42,7 +42,9 @@ def document(checkout: Path, target_dir: Path) -> list[Crate]:
 def renumbered(value: Any, number: Any, holds_ids: bool = False) -> Any:
     """`value`, with `number` applied to each item's number in it."""
     if isinstance(value, dict):
-        return {key: {} if key == "links" else renumbered(inner, number, key in ID_KEYS) for key, inner in value.items()}
+        return {
+            key: {} if key == "links" else renumbered(inner, number, key in ID_KEYS) for key, inner in value.items()
+        }
     if isinstance(value, list):
         return [renumbered(inner, number, holds_ids) for inner in value]
     return number(value) if holds_ids and type(value) is int else value
@@ -51,7 +53,7 @@ def renumbered(value: Any, number: Any, holds_ids: bool = False) -> Any:
 def join(crates: list[Crate]) -> Crate:
     """One crate with the items of all, whose root is that of the first."""
     numbers: dict[object, int] = {}
-    joined = crates[0] | {"index": {}, "paths": {}, "external_crates": {}}
+    joined: Crate = crates[0] | {"index": {}, "paths": {}, "external_crates": {}}
     for place, crate in enumerate(crates):
 
         def number(old: int | str, place: int = place, paths: Crate = crate["paths"]) -> int:

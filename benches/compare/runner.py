@@ -61,7 +61,7 @@ class Runner:
         return figures
 
     def best_worker_count(self, run: Run) -> int:
-        """Try a peer with a worker a core, with twice as many, on a large machine with half, and on arrays with none."""
+        """Try a peer with a worker a core, with twice as many, with half on a large machine, and none on arrays."""
         cores, peer = self.data.cores, run.name
         # FFCV's threads are numba's, which refuses more than there are cores.
         counts = [cores] if peer.startswith("ffcv") else [cores, 2 * cores]

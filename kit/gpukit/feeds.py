@@ -1,4 +1,4 @@
-"""The other loaders, set up as their makers advise. Each yields f16 batches, channels last, for ever."""
+"""The loaders in Python, set up as their makers advise. Each yields f16 batches, channels last, for ever."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch.utils.data import DataLoader, RandomSampler
-from torchvision import io
+from torchvision import datasets, io
 from torchvision.transforms import v2
 
 from .networks import CLASSES, Batch, Tensor
@@ -57,6 +57,24 @@ def copy_on(side: Any, batch: Batch) -> list[Tensor]:
     return copies
 
 
+def drop_in(batch_size: int, workers: int, on_gpu: bool) -> Batches:
+    """pinfeed's DataLoader, from the bundle's wheel, on a data set and transforms of torchvision's."""
+    import pinfeed.torch
+
+    steps = [v2.ToImage(), Photographs().augment, v2.ToDtype(torch.float32), v2.Normalize(MEAN, STD)]
+    folder = datasets.ImageFolder.__new__(datasets.ImageFolder)
+    folder.samples = [(path, index % CLASSES) for index, path in enumerate(Photographs().paths)]
+    folder.loader, folder.target_transform = datasets.folder.default_loader, None
+    folder.transform = v2.Compose([*steps, v2.ToDtype(torch.float16)])
+    endless, device = RandomSampler(folder, num_samples=2**40), "cuda" if on_gpu else "cpu"
+    loader = pinfeed.torch.DataLoader(
+        folder, batch_size, sampler=endless, num_workers=workers, device=device, channels_last=True
+    )
+    if not loader.native:
+        raise RuntimeError(loader.explain())
+    yield from loader
+
+
 def dali(batch_size: int, workers: int, on_gpu: bool) -> Batches:
     """With a GPU, DALI decodes, resizes and normalises on it."""
     from nvidia.dali import fn, pipeline_def, types
@@ -78,4 +96,4 @@ def dali(batch_size: int, workers: int, on_gpu: bool) -> Batches:
         yield batch["images"].permute(0, 3, 1, 2), batch["labels"].flatten().long()
 
 
-FEEDS = {"DataLoader": dataloader, "DALI": dali}
+FEEDS = {"DataLoader": dataloader, "pinfeed.torch": drop_in, "DALI": dali}

@@ -11,13 +11,14 @@ def goals(parts: list[Json]) -> list[Json]:
         if part["status"] == "passed" and "runs" in part
     }
     judged = []
-    if runs := fed.get(("resnet50", "pinfeed")):
-        share = runs[0]["share"]
-        judged.append(judge(f"ResNet-50 fed by pinfeed ran at {share:.2%} of its ceiling", share, "99%", 0.99))
-    if (ours := fed.get(("small", "pinfeed"))) and (theirs := fed.get(("small", "DataLoader"))):
-        times = ours[0]["steps_per_s"] / max(run["steps_per_s"] for run in theirs)
-        finding = f"The small network ran {times:.2f} times as fast with pinfeed as with DataLoader at its best"
-        judged.append(judge(finding, times, "being ahead", 1))
+    for loader in ("pinfeed", "pinfeed.torch"):
+        if runs := fed.get(("resnet50", loader)):
+            share = runs[0]["share"]
+            judged.append(judge(f"ResNet-50 fed by {loader} ran at {share:.2%} of its ceiling", share, "99%", 0.99))
+        if (ours := fed.get(("small", loader))) and (theirs := fed.get(("small", "DataLoader"))):
+            times = ours[0]["steps_per_s"] / max(run["steps_per_s"] for run in theirs)
+            finding = f"The small network ran {times:.2f} times as fast with {loader} as with DataLoader at its best"
+            judged.append(judge(finding, times, "being ahead", 1))
     if runs := fed.get(("resident", "pinfeed")):
         times = runs[0]["share"]
         finding = f"Resident CIFAR-10 ran {times:.2f} times as fast as torch indexing"

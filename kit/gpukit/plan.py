@@ -31,7 +31,7 @@ class Comparison:
         return {CEILING: self.ceiling, "loader": self.loader, **self.others}
 
     def needs(self) -> list[str]:
-        return {"pinfeed": [], "DataLoader": ["torchvision"], "DALI": ["torchvision", "DALI"]}[self.loader]
+        return {"pinfeed": [], "DALI": ["torchvision", "DALI"]}.get(self.loader, ["torchvision"])
 
     def reads_photographs(self) -> bool:
         return self.work in ("resnet50", "small")
@@ -100,8 +100,10 @@ COMPARISONS = [
         others={"not_resident": "pinfeed, not resident"},
         ceiling="torch indexing",
     ),
-    Comparison("dataloader", "ResNet-50 in PyTorch, with DataLoader", "resnet50", "DataLoader", 8, sweeps=True),
-    Comparison("dataloader", "Small network in PyTorch, with DataLoader", "small", "DataLoader", 5, sweeps=True),
-    Comparison("dali", "ResNet-50 in PyTorch, with DALI", "resnet50", "DALI", 6),
-    Comparison("dali", "Small network in PyTorch, with DALI", "small", "DALI", 4, sweeps=True),
+    Comparison("dataloader", "ResNet-50 in PyTorch, with DataLoader", "resnet50", "DataLoader", 5),
+    Comparison("dataloader", "Small network in PyTorch, with DataLoader", "small", "DataLoader", 4, sweeps=True),
+    Comparison("python", "ResNet-50 in PyTorch, with pinfeed", "resnet50", "pinfeed.torch", 5),
+    Comparison("python", "Small network in PyTorch, with pinfeed", "small", "pinfeed.torch", 2, sweeps=True),
+    Comparison("dali", "ResNet-50 in PyTorch, with DALI", "resnet50", "DALI", 4),
+    Comparison("dali", "Small network in PyTorch, with DALI", "small", "DALI", 2, sweeps=True),
 ]

@@ -40,7 +40,7 @@ class Kills(KitTest):
         results, tests = self.results(), self.part("Tests")
         self.assertEqual((results["finished"], results["passed"]), (False, False))
         self.assertEqual((self.titles("passed"), self.titles("failed")), (["Machine", "Photographs"], ["Tests"]))
-        self.assertEqual(len(results["not_started"]), 10)
+        self.assertEqual(len(results["not_started"]), 12)
         self.assertEqual(list(tests["tests"].values()), ["ok"] + ["not run"] * 8)
         self.assertIn("1 passed", self.logs()[tests["details"][FIRST]["log_file"]])
 

@@ -14,7 +14,7 @@ class Machine(KitTest):
         self.assert_failed("Machine", "the probe of torch: it was stopped at its limit of 5 s")
         self.assert_ran_on_the_gpu()
         others = self.results()["parts"][1:]
-        self.assertEqual([part["status"] for part in others], ["passed"] * 12)
+        self.assertEqual([part["status"] for part in others], ["passed"] * 14)
         self.assertEqual({run["ran_on_gpu"] for part in others for run in part.get("runs", [])}, {True})
         self.assertEqual(self.results()["machine"]["gpu"], {"name": "Listed", "bytes": 81559 << 20})
         self.assertEqual(self.results()["machine"]["nvidia_smi"], ["Listed, 580.1"])

@@ -13,9 +13,9 @@ from pinfeed._image import Image
 from pinfeed._outputs import Output
 from pinfeed._trees import PLAIN, child, keys_of, rebuilt
 
-Leaf = _native.Picture | NDArray[Any]
+Leaf = _native.Picture | NDArray[Any] | tuple[NDArray[Any], NDArray[np.uintp]]
 # The native module takes two bytes of `void` for a bfloat16.
-_TYPES = frozenset(map(np.dtype, "? u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8".split()))
+_TYPES = frozenset(map(np.dtype, ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]))
 
 
 def as_array(value: Any) -> NDArray[Any] | None:
@@ -73,4 +73,6 @@ def collate(samples: Sequence[Any], stacked: Iterator[Any], output: Output) -> A
     if len(set(map(len, samples))) > 1:
         raise Error("the samples of a batch have lists of different lengths")
     parts = [collate(part, stacked, output) for part in zip(*samples, strict=True)]
-    return parts if isinstance(first, tuple) and not hasattr(first, "_fields") else rebuilt(first, dict(enumerate(parts)))
+    return (
+        parts if isinstance(first, tuple) and not hasattr(first, "_fields") else rebuilt(first, dict(enumerate(parts)))
+    )

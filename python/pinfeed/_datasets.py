@@ -42,7 +42,9 @@ class Dataset:
     def __getitem__(self, index: int) -> Any:
         """One sample, to look at. A picture is an `Image`."""
         leaves = self._source.load(range(len(self))[index])
-        return self._arranged([NumpyOutput().tensor(leaf)[()] if isinstance(leaf, tuple) else Image(leaf) for leaf in leaves])
+        return self._arranged(
+            [NumpyOutput().tensor(leaf)[()] if isinstance(leaf, tuple) else Image(leaf) for leaf in leaves]
+        )
 
     def name(self, index: int) -> str | None:
         """What messages call a sample, such as its path."""
@@ -144,7 +146,10 @@ def tokens(
     """Windows of i64 from token files. Those with no header need a `dtype`. With `targets`, `(inputs, next tokens)`."""
     files = [paths] if isinstance(paths, (str, os.PathLike)) else paths
     name = None if dtype is None else np.dtype(dtype).name
-    return Dataset(_native.Source.tokens(files, name, length, length if stride is None else stride, targets), (0, 1) if targets else 0)
+    return Dataset(
+        _native.Source.tokens(files, name, length, length if stride is None else stride, targets),
+        (0, 1) if targets else 0,
+    )
 
 
 def from_array(array: ArrayLike) -> Dataset:

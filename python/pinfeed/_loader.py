@@ -82,7 +82,9 @@ class Loader:
         self._loader = self._start(None)
 
     def _start(self, state: str | None) -> _native.Loader:
-        return closed_at_exit(_native.Loader(self._origin, self._options, self._dealing | {"state": state}, self._output))
+        return closed_at_exit(
+            _native.Loader(self._origin, self._options, self._dealing | {"state": state}, self._output)
+        )
 
     def __len__(self) -> int:
         """The steps that this rank takes in a whole epoch."""
@@ -155,9 +157,13 @@ def _origin(dataset: Any, transform: Transform | Accelerated | None) -> Any:
     if isinstance(dataset, Dataset):
         return dataset._source if steps is None else dataset._source.with_steps(steps)
     if isinstance(dataset, (str, os.PathLike)) or not (hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")):
-        raise ArgumentError(f"a data set has `__len__` and `__getitem__`, and this is {dataset!r:.60}; see pinfeed.open")
+        raise ArgumentError(
+            f"a data set has `__len__` and `__getitem__`, and this is {dataset!r:.60}; see pinfeed.open"
+        )
     get: Callable[[int], Any] = dataset.__getitem__
     if steps is None:
         return len(dataset), fetcher(get)
     read = _native.Steps(steps)
-    return len(dataset), fetcher(lambda index: map_leaves(lambda leaf: leaf._with(read) if type(leaf) is Image else leaf, get(index)))
+    return len(dataset), fetcher(
+        lambda index: map_leaves(lambda leaf: leaf._with(read) if type(leaf) is Image else leaf, get(index))
+    )

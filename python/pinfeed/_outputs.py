@@ -55,7 +55,9 @@ class JaxOutput(NumpyOutput):
         if not isinstance(stacked, np.ndarray):
             return stacked
         # JAX would wrap an integer that is too large, where NumPy raises.
-        return self.jax.device_put(np.array(stacked.tolist(), self.jax.dtypes.canonicalize_dtype(stacked.dtype)), self.device)
+        return self.jax.device_put(
+            np.array(stacked.tolist(), self.jax.dtypes.canonicalize_dtype(stacked.dtype)), self.device
+        )
 
 
 class TorchOutput(Output):
@@ -69,9 +71,14 @@ class TorchOutput(Output):
     def tensor(self, column: Column) -> Any:
         values, dtype, shape, is_channels_last = column
         if not self.cuda:
-            values = self.torch.from_numpy(values.view("int16" if dtype == "bf16" else TYPES[dtype]).reshape(shape))
+            values = self.torch.from_numpy(np.ndarray(shape, "int16" if dtype == "bf16" else TYPES[dtype], values))
             values = self.placed(values.view(self.torch.bfloat16) if dtype == "bf16" else values)
         return values.movedim(-1, -3) if is_channels_last else values
+
+    def only_row(self, column: Column) -> Any:
+        """Of a batch of one."""
+        values, dtype, shape, is_channels_last = column
+        return self.tensor((values[0] if self.cuda else values, dtype, shape[1:], is_channels_last))
 
     def stack(self, values: Sequence[Any]) -> Any:
         return self.placed(self.torch.utils.data.default_collate(values))
@@ -80,7 +87,11 @@ class TorchOutput(Output):
         """On the device, for what does not go through the ring."""
         if not (self.moves and hasattr(value, "to")):
             return value
-        return value.to(self.device, non_blocking=bool(self.cuda)) if self.torch.is_tensor(value) else value.to(self.device)
+        return (
+            value.to(self.device, non_blocking=bool(self.cuda))
+            if self.torch.is_tensor(value)
+            else value.to(self.device)
+        )
 
 
 class Cuda:

@@ -149,7 +149,9 @@ class Transforms(ABC):
         """`RandomPerspective`."""
         return self._do("random_perspective", distortion_scale, p)
 
-    def color_jitter(self: T, brightness: Spread = 0, contrast: Spread = 0, saturation: Spread = 0, hue: Spread = 0) -> T:
+    def color_jitter(
+        self: T, brightness: Spread = 0, contrast: Spread = 0, saturation: Spread = 0, hue: Spread = 0
+    ) -> T:
         """`ColorJitter`."""
         factors = (_around(1, factor, least=0) for factor in (brightness, contrast, saturation))
         return self._do("color_jitter", *factors, _around(0, hue))

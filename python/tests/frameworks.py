@@ -73,7 +73,9 @@ def lightning(resumes):
     # Lightning seeds its sampler from this, and keeps it in no checkpoint.
     os.environ["PL_GLOBAL_SEED"] = "0"
     saving = lightning.pytorch.callbacks.ModelCheckpoint(OUT, "{step}", every_n_train_steps=SAVED_AT, save_top_k=-1)
-    trainer = lightning.Trainer(accelerator="cpu", devices=2, strategy="ddp", max_epochs=EPOCHS, callbacks=[saving], logger=False)
+    trainer = lightning.Trainer(
+        accelerator="cpu", devices=2, strategy="ddp", max_epochs=EPOCHS, callbacks=[saving], logger=False
+    )
     trainer.fit(Module(), ckpt_path=OUT / f"step={SAVED_AT}.ckpt" if resumes else None)
 
 
@@ -106,7 +108,13 @@ def transformers(resumes):
             self.loader = self.accelerator.prepare(make_loader(shuffle=True, collate_fn=as_dict))
             return self.loader
 
-    settings = {"num_train_epochs": EPOCHS, "save_steps": SAVED_AT, "use_cpu": True, "ddp_backend": "gloo", "report_to": []}
+    settings = {
+        "num_train_epochs": EPOCHS,
+        "save_steps": SAVED_AT,
+        "use_cpu": True,
+        "ddp_backend": "gloo",
+        "report_to": [],
+    }
     trainer = Trainer(Model(), transformers.TrainingArguments(OUT, **settings), train_dataset=range(24))
     trainer.train(resume_from_checkpoint=str(OUT / f"checkpoint-{SAVED_AT}") if resumes else None)
     note(trainer.loader)

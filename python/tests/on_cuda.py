@@ -42,10 +42,15 @@ pixels = pinfeed.from_array(torch.randint(256, (20, 8, 8, 3), dtype=torch.uint8)
 augment = pinfeed.Transform().random_crop(8, 2).random_flip().normalize(*pinfeed.CIFAR10, dtype="bfloat16")
 through_the_ring = [
     lambda device: DataLoader(numbered(FOLDER, training()), 5, shuffle=True, num_workers=2, device=device),
-    lambda device: DataLoader(Own(FOLDER, training(), lambda x, n: {"x": x, "n": n, "s": "a"}), 5, num_workers=2, device=device),
+    lambda device: DataLoader(
+        Own(FOLDER, training(), lambda x, n: {"x": x, "n": n, "s": "a"}), 5, num_workers=2, device=device
+    ),
     lambda device: DataLoader(numbered(FOLDER, unknown), 5, shuffle=True, num_workers=2, device=device),
     lambda device: DataLoader(numbered(FOLDER, unknown), 5, device=device),
-    lambda device: pinfeed.Loader(pixels, transform=augment, batch_size=6, output="torch", device=device, resident=True),
+    lambda device: DataLoader(torch.utils.data.TensorDataset(torch.arange(40.0).view(20, 2)), 6, True, device=device),
+    lambda device: pinfeed.Loader(
+        pixels, transform=augment, batch_size=6, output="torch", device=device, resident=True
+    ),
 ]
 assert all(map(compare, through_the_ring))
 compare(lambda device: DataLoader(numbered(FOLDER, training()), 5, collate_fn=tuple, num_workers=2, device=device))

@@ -24,7 +24,9 @@ def cropping():
 
 
 def training():
-    return transforms.Compose([transforms.RandomResizedCrop(16), transforms.RandomHorizontalFlip(), transforms.ToTensor()])
+    return transforms.Compose(
+        [transforms.RandomResizedCrop(16), transforms.RandomHorizontalFlip(), transforms.ToTensor()]
+    )
 
 
 def numbered(folder, transform):
@@ -71,6 +73,12 @@ def labels_of(batches):
 
 def run_python(code, *arguments, **options):
     """Runs it in a new interpreter, which must end well, and gives what it printed."""
-    done = subprocess.run([sys.executable, "-c", textwrap.dedent(code), *arguments], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code), *arguments],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        **options,
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done

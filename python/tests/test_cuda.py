@@ -17,7 +17,9 @@ def test_on_the_simulated_driver(folder, tmp_path):
     assert library.exists(), "run `cargo build --package cuda-simulator`, as `make test` does"
     (tmp_path / "libcuda.so.1").symlink_to(library.resolve())
     variables = {"LD_PRELOAD": "libcuda.so.1", "LD_LIBRARY_PATH": str(tmp_path)}
-    done = subprocess.run([sys.executable, SCRIPT, folder], env=os.environ | variables, stdout=subprocess.PIPE, text=True, timeout=300)
+    done = subprocess.run(
+        [sys.executable, SCRIPT, folder], env=os.environ | variables, stdout=subprocess.PIPE, text=True, timeout=300
+    )
     assert (done.returncode, done.stdout) == (0, "simulated\n")
 
 

@@ -27,7 +27,9 @@ def make(request, folder):
     def make(transform):
         if request.param == "own":
             return Own(folder, transform)
-        return numbered(folder, transform if request.param == "native" else transforms.Compose([transform, lambda x: x]))
+        return numbered(
+            folder, transform if request.param == "native" else transforms.Compose([transform, lambda x: x])
+        )
 
     make.kind = request.param
     return make
@@ -139,7 +141,9 @@ class Counting(data.IterableDataset):
 
 def test_what_has_no_batches_of_indices_is_pytorchs(folder):
     assert_same(list(DataLoader(Counting(), 4, num_workers=2)), list(PyTorchs(Counting(), 4, num_workers=2)))
-    assert_same(list(DataLoader(numbered(folder, cropping()), None)), list(PyTorchs(numbered(folder, cropping()), None)))
+    assert_same(
+        list(DataLoader(numbered(folder, cropping()), None)), list(PyTorchs(numbered(folder, cropping()), None))
+    )
     assert list(DataLoader(data.TensorDataset(torch.ones(0)))) == []
     first = DataLoader(Counting(), 2)
     list(itertools.islice(first, 2))
@@ -192,7 +196,11 @@ def test_a_state_of_version_1_resumes_and_others_are_refused():
     torch.save(loader.state_dict(), saved)
     loader.load_state_dict(torch.load(io.BytesIO(saved.getvalue()), weights_only=True))
 
-    for wrong, cause in [({"pinfeed": 2}, "newer"), ({"_num_yielded": 3}, "not one of"), (state | {"length": 9}, "9 batches")]:
+    for wrong, cause in [
+        ({"pinfeed": 2}, "newer"),
+        ({"_num_yielded": 3}, "not one of"),
+        (state | {"length": 9}, "9 batches"),
+    ]:
         with pytest.raises(ValueError, match=cause):
             loader.load_state_dict(wrong)
 

@@ -64,7 +64,12 @@ def test_open_takes_manifests_and_array_files(folder, tmp_path):
     rows = [f"{path}:{path.parent.name}" for path in sorted(folder.glob("*/*"))]
     (tmp_path / "list.csv").write_text("\n".join(["A title", "file:kind", *rows]))
     listed = pinfeed.open(tmp_path / "list.csv", delimiter=":", header_row=2, path_column="file", label_column="kind")
-    assert (len(listed), listed.classes, listed[-1][1], listed[0][0].size) == (24, ["class 0", "class 1", "class 2"], 2, (50, 110))
+    assert (len(listed), listed.classes, listed[-1][1], listed[0][0].size) == (
+        24,
+        ["class 0", "class 1", "class 2"],
+        2,
+        (50, 110),
+    )
 
     np.savez(tmp_path / "both.npz", x=np.ones((5, 4, 4), np.uint8), y=np.arange(5))
     (batch,) = Loader(pinfeed.open(tmp_path / "both.npz"), batch_size=5)
@@ -110,7 +115,11 @@ def test_ranks_epochs_and_a_resume():
     options = {"batch_size": 2, "shuffle": True, "seed": 3}
     ranks = [Loader(numbers(20), rank=rank, world=2, **options) for rank in (0, 1)]
     first = [values(loader) for loader in ranks]
-    assert sorted(first[0] + first[1]) == list(range(20)) and (len(ranks[0]), ranks[0].epoch, ranks[0].step) == (5, 1, 5)
+    assert sorted(first[0] + first[1]) == list(range(20)) and (len(ranks[0]), ranks[0].epoch, ranks[0].step) == (
+        5,
+        1,
+        5,
+    )
 
     unbroken, resumed = Loader(numbers(20), **options), Loader(numbers(20), **options)
     batches = iter(unbroken)

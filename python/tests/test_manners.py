@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,6 +29,10 @@ class Gated:
             self.entered.set()
             assert self.gate.wait(60)
         return pinfeed.Image.from_pixels(np.full((2, 2), index, np.uint8))
+
+
+def threads():
+    return list(Path("/proc/self/task").iterdir())
 
 
 def interrupted(call):
@@ -60,8 +65,7 @@ def test_a_timeout_names_the_stuck_sample():
 
 def test_dropping_gives_up_the_gil_and_ends_the_threads():
     def ours():
-        tasks = (f"/proc/self/task/{task}/comm" for task in os.listdir("/proc/self/task"))
-        return {path for path in tasks if os.path.exists(path) and "pinfeed" in open(path).read()}
+        return {task for task in threads() if task.exists() and "pinfeed" in (task / "comm").read_text()}
 
     gc.collect()
     before, dataset = ours(), Gated()
@@ -82,11 +86,11 @@ def test_a_data_loader_is_freed_without_the_collector(folder):
     gc.collect()
     gc.disable()
     try:
-        before = len(os.listdir("/proc/self/task"))
+        before = len(threads())
         for _ in range(10):
             next(iter(DataLoader(Own(folder, cropping()), num_workers=4)))
         time.sleep(0.1)
-        assert len(os.listdir("/proc/self/task")) <= before + 2
+        assert len(threads()) <= before + 2
     finally:
         gc.enable()
 

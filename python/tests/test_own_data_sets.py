@@ -76,7 +76,10 @@ def test_an_exception_keeps_its_type_and_traceback_and_names_its_sample(folder, 
     with pytest.raises(OwnError) as caught:
         next(batches)
     assert caught.value.sample_index == 6 and caught.value.__notes__ == ["in sample 6"]
-    assert [frame.name for frame in traceback.extract_tb(caught.value.__traceback__)][-2:] == ["__getitem__", "failing_sample"]
+    assert [frame.name for frame in traceback.extract_tb(caught.value.__traceback__)][-2:] == [
+        "__getitem__",
+        "failing_sample",
+    ]
     next(batches)
     with pytest.raises(pinfeed.Error, match="sample 13: StopIteration"):
         next(batches)
@@ -152,7 +155,11 @@ def test_an_image_describes_itself_and_computes_on_demand(folder):
     path = sorted(folder.glob("*/*.jpg"))[0]
     image, pixels = pinfeed.Image.open(path), np.asarray(PIL.Image.open(path))
     assert (image.size, image.format, repr(image)) == ((53, 108), "JPEG", "Image(JPEG [3, 108, 53])")
-    for same in (image, pinfeed.Image.from_bytes(path.read_bytes()), pinfeed.Image.from_pixels(pixels.transpose(2, 0, 1), channels_first=True)):
+    for same in (
+        image,
+        pinfeed.Image.from_bytes(path.read_bytes()),
+        pinfeed.Image.from_pixels(pixels.transpose(2, 0, 1), channels_first=True),
+    ):
         assert np.array_equal(same.crop(1, 2, 30, 20).flip().to_pixels(), pixels[1:31, 21:1:-1])
     tensor = image.normalize(*pinfeed.IMAGENET, dtype="bfloat16").channels_last().to_tensor()
     assert (tensor.dtype, tensor.shape, tensor.stride(0)) == (torch.bfloat16, (3, 108, 53), 1)
@@ -161,9 +168,27 @@ def test_an_image_describes_itself_and_computes_on_demand(folder):
 def test_every_method_of_an_image_runs():
     image = pinfeed.Image.from_pixels(np.random.default_rng(0).integers(256, size=(20, 20, 3), dtype=np.uint8))
     corners = [(0, 0), (19, 0), (19, 19), (0, 19)]
-    arguments = {"with_interpolation": ["bicubic"], "crop": [0, 0, 5, 5], "perspective": [corners, corners[::-1]], "gaussian_blur": [3, 1]}
+    arguments = {
+        "with_interpolation": ["bicubic"],
+        "crop": [0, 0, 5, 5],
+        "perspective": [corners, corners[::-1]],
+        "gaussian_blur": [3, 1],
+    }
     arguments |= {"timm_rand_augment": ["rand-m9"], "adjust_hue": [0.1], "random_gaussian_blur": [3]}
-    needs_one = ("with_", "resize", "center", "pad", "rot", "affine", "adjust", "poster", "solar", "random_r", "random_c", "random_a")
+    needs_one = (
+        "with_",
+        "resize",
+        "center",
+        "pad",
+        "rot",
+        "affine",
+        "adjust",
+        "poster",
+        "solar",
+        "random_r",
+        "random_c",
+        "random_a",
+    )
     for name in (name for name in dir(pinfeed.Transform) if not name.startswith("_")):
         transformed = getattr(image, name)(*arguments.get(name, [4] if name.startswith(needs_one) else []))
         assert transformed.to_pixels().shape == (transformed.height, transformed.width, transformed.channels), name

@@ -61,7 +61,11 @@ FIXED = [
     *either(lambda t: t.Compose([t.CenterCrop(20), t.RandomRotation((90, 90)), t.PILToTensor()])),
     *either(lambda t: t.Compose([t.CenterCrop(20), t.ColorJitter((1.5, 1.5)), t.PILToTensor()])),
     *either(lambda t: t.Compose([t.CenterCrop(20), t.GaussianBlur(5, 1.0), t.PILToTensor()])),
-    *either(lambda t: t.Compose([t.CenterCrop(20), t.RandomChoice([t.RandomInvert(1), t.RandomVerticalFlip(1)], [0, 1]), t.PILToTensor()])),
+    *either(
+        lambda t: t.Compose(
+            [t.CenterCrop(20), t.RandomChoice([t.RandomInvert(1), t.RandomVerticalFlip(1)], [0, 1]), t.PILToTensor()]
+        )
+    ),
     v2.Compose([v2.ToImage(), v2.Resize(40), v2.CenterCrop(32), v2.RGB()]),
     timm.data.create_transform(32, use_prefetcher=True, interpolation="bicubic"),
 ]
@@ -90,8 +94,20 @@ def test_floats_are_torchvisions(folder, transform, within):
 RANDOM = [
     *either(lambda t: t.Compose([t.RandomResizedCrop(24, (0.2, 0.7)), t.RandomHorizontalFlip(0.9), t.PILToTensor()])),
     *either(lambda t: t.Compose([t.Resize(16), t.RandomCrop(24, 2, True, 255), t.PILToTensor()])),
-    *either(lambda t: t.Compose([t.Resize((24, 24)), t.RandomAffine(20, (0.3, 0), (0.5, 1), (0, 0, 5, 30), fill=255), t.PILToTensor()])),
-    *either(lambda t: t.Compose([t.Resize((24, 24)), t.RandomOrder([t.ColorJitter(0.5, 0.5, 0.5, 0.2), t.RandomGrayscale(0.4)]), t.PILToTensor()])),
+    *either(
+        lambda t: t.Compose(
+            [t.Resize((24, 24)), t.RandomAffine(20, (0.3, 0), (0.5, 1), (0, 0, 5, 30), fill=255), t.PILToTensor()]
+        )
+    ),
+    *either(
+        lambda t: t.Compose(
+            [
+                t.Resize((24, 24)),
+                t.RandomOrder([t.ColorJitter(0.5, 0.5, 0.5, 0.2), t.RandomGrayscale(0.4)]),
+                t.PILToTensor(),
+            ]
+        )
+    ),
     v2.Compose([v2.Resize((24, 24)), v2.AutoAugment(), v2.PILToTensor()]),
     v1.Compose([v1.Resize((24, 24)), v1.RandAugment(2, 20), v1.PILToTensor()]),
     v2.Compose([v2.Resize((24, 24)), v2.TrivialAugmentWide(), v2.PILToTensor()]),
@@ -100,7 +116,9 @@ RANDOM = [
     v1.Compose([v1.Resize((24, 24)), v1.ToTensor(), v1.RandomErasing(0.8), v1.Normalize(MEAN, STD)]),
     v2.Compose([v2.Resize((24, 24)), *TO_FLOAT, v2.Normalize(MEAN, STD), v2.RandomErasing(0.8, value=[3, 0, -3])]),
     timm.data.create_transform(24, is_training=True, interpolation="random"),
-    timm.data.create_transform(24, is_training=True, auto_augment="rand-m9-mstd0.5-inc1", re_prob=0.9, re_mode="pixel", re_count=2),
+    timm.data.create_transform(
+        24, is_training=True, auto_augment="rand-m9-mstd0.5-inc1", re_prob=0.9, re_mode="pixel", re_count=2
+    ),
 ]
 
 
@@ -123,7 +141,9 @@ def test_random_transforms_have_torchvisions_distribution(folder, transform):
 
 
 def test_erasing_after_normalising_is_exactly_0(folder):
-    erasing = v1.Compose([v1.CenterCrop(20), v1.ToTensor(), v1.Normalize(MEAN, STD), v1.RandomErasing(1, (0.2, 0.3), (1, 1))])
+    erasing = v1.Compose(
+        [v1.CenterCrop(20), v1.ToTensor(), v1.Normalize(MEAN, STD), v1.RandomErasing(1, (0.2, 0.3), (1, 1))]
+    )
     ((images, _),) = DataLoader(ImageFolder(folder, erasing), batch_size=24)
     assert ((images == 0).all(1).sum((1, 2)) >= 64).all()
 
@@ -167,7 +187,9 @@ def test_a_transform_that_may_mean_something_else_runs_in_pytorch(folder, first,
 
 def test_so_does_one_in_a_place_where_it_means_something_else(folder):
     assert_falls_back(ImageFolder(folder, v1.Compose([v1.ToTensor(), v1.Resize((8, 8))])), "after the conversion")
-    assert_falls_back(ImageFolder(folder, v2.Compose([v2.ToImage(), v2.Resize((8, 8), antialias=False)])), "antialias=True")
+    assert_falls_back(
+        ImageFolder(folder, v2.Compose([v2.ToImage(), v2.Resize((8, 8), antialias=False)])), "antialias=True"
+    )
     late = [v1.CenterCrop(8), v1.ToTensor(), v1.RandomApply([v1.Normalize(MEAN, STD)])]
     assert_falls_back(ImageFolder(folder, v1.Compose(late)), "only at times")
 
@@ -183,11 +205,19 @@ def test_a_data_set_that_loads_in_its_own_way_runs_in_pytorch(folder):
     assert_falls_back(Reversed(folder, cropping()), "its own __getitem__")
     assert_falls_back(Computed(folder), "not a plain attribute")
     assert_falls_back(ImageFolder(folder, cropping(), target_transform=float), "target_transform")
-    assert_falls_back(ImageFolder(folder, cropping(), loader=lambda path: PIL.Image.open(path).convert("L")), "`loader`")
+    assert_falls_back(
+        ImageFolder(folder, cropping(), loader=lambda path: PIL.Image.open(path).convert("L")), "`loader`"
+    )
     assert_falls_back(ImageFolder(folder, cropping()), "worker_init_fn", num_workers=1, worker_init_fn=abs)
     floats = ImageFolder(folder, cropping())
     floats.samples = [(path, float(label)) for path, label in floats.samples]
     assert_falls_back(floats, "labels")
+
+
+def test_channels_last_changes_only_the_strides(folder):
+    (ours,), (plain,) = (DataLoader(numbered(folder, cropping()), 24, channels_last=last) for last in (True, False))
+    assert_same(ours, plain)
+    assert ours[0].is_contiguous(memory_format=torch.channels_last) and plain[0].is_contiguous()
 
 
 def test_subsets_and_joins_are_native(folder):
@@ -195,7 +225,11 @@ def test_subsets_and_joins_are_native(folder):
         name = "a subclass that loads as its parent does"
 
     inverted = v1.Compose([v1.RandomInvert(1), cropping()])
-    compare(Subset(ConcatDataset([Named(folder, cropping()), Subset(ImageFolder(folder, inverted), [5, -1, 0])]), range(3, 27)))
+    compare(
+        Subset(
+            ConcatDataset([Named(folder, cropping()), Subset(ImageFolder(folder, inverted), [5, -1, 0])]), range(3, 27)
+        )
+    )
 
 
 def test_edits_between_epochs_are_seen_and_nothing_loaded_before_them_is_used(folder):
@@ -228,7 +262,12 @@ def test_cifar_and_mnist_are_native_and_may_be_changed_in_place():
     pixels = np.random.default_rng(0).integers(256, size=(11, 32, 32, 3), dtype=np.uint8)
     cifar = in_memory(torchvision.datasets.CIFAR100, pixels, v1.Compose([v1.ToTensor(), v1.Normalize(MEAN, STD)]))
     compare(cifar, 1e-6)
-    compare(in_memory(torchvision.datasets.FashionMNIST, torch.tensor(pixels[..., 0]), v1.Compose([v1.Pad(2), v1.ToTensor()])), 1e-6)
+    compare(
+        in_memory(
+            torchvision.datasets.FashionMNIST, torch.tensor(pixels[..., 0]), v1.Compose([v1.Pad(2), v1.ToTensor()])
+        ),
+        1e-6,
+    )
     ours = DataLoader(cifar, batch_size=2, num_workers=2)
     list(ours)
     pixels[:] = 9
@@ -237,8 +276,15 @@ def test_cifar_and_mnist_are_native_and_may_be_changed_in_place():
 
 def test_a_tensor_dataset_keeps_every_type():
     values = torch.arange(66.0).reshape(11, 2, 3)
-    kinds = "bool uint8 int8 int16 int32 int64 uint16 float16 bfloat16 float32 float64".split()
-    compare(TensorDataset(*(values.to(getattr(torch, kind)) for kind in kinds), values.mT, values[:, 0, 0], values[:, :0]))
+    kinds = ["bool", "uint8", "int8", "int16", "int32", "int64", "uint16", "float16", "bfloat16", "float32", "float64"]
+    compare(
+        TensorDataset(*(values.to(getattr(torch, kind)) for kind in kinds), values.mT, values[:, 0, 0], values[:, :0])
+    )
+    twice = ConcatDataset([TensorDataset(values)] * 2)
+    compare(twice, num_workers=2)
+    compare(Subset(Subset(TensorDataset(values, values[:, 0, 0]), range(2, 11)), [8, 0, -2, 3, 3, 1]), num_workers=2)
+    loader = DataLoader(TensorDataset(values), 4)
+    assert [len(list(loader)), loader.report().batches, loader.report().samples] == [3, 3, 11]
     assert_falls_back(TensorDataset(values.to(torch.complex64)), "must be dense")
     assert_falls_back(TensorDataset(values.requires_grad_()), "no gradient")
 
@@ -257,11 +303,17 @@ def test_every_kind_of_file_has_pillows_pixels(tmp_path, monkeypatch):
     exif[0x0112] = 6
     turned.save(tmp_path / "turned.tif", exif=exif)
     paths = [path for path in (AWKWARD / "images").iterdir() if path.suffix != ".npy"]
-    dataset = each_file(tmp_path / "all", [*paths, tmp_path / "turned.tif", *AWKWARD.glob("broken/cut_[bpr]*.[jp][pn]g")])
+    dataset = each_file(
+        tmp_path / "all", [*paths, tmp_path / "turned.tif", *AWKWARD.glob("broken/cut_[bpr]*.[jp][pn]g")]
+    )
     assert len(dataset) > 70
     ours = DataLoader(dataset, num_workers=2)
     assert ours.native
-    different = [path for (path, _), (a, _), (b, _) in zip(dataset.samples, ours, PyTorchs(dataset), strict=True) if not torch.equal(a, b)]
+    different = [
+        path
+        for (path, _), (a, _), (b, _) in zip(dataset.samples, ours, PyTorchs(dataset), strict=True)
+        if not torch.equal(a, b)
+    ]
     assert different == []
 
 

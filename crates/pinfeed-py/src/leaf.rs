@@ -4,9 +4,11 @@ use numpy::PyUntypedArray;
 use pinfeed::{AnyElement, AnyRow, BoxError, Compressed, Context, Scratch};
 use pinfeed_core::internal::{Cast, ColumnSpec, ListItem, SingleColumn, StoredRow, single_column_sample};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::arrays::{Column, Values};
 use crate::picture::{Picture, PyPicture, Step};
+use crate::rows::Rows;
 
 #[derive(Clone)]
 pub enum Leaf {
@@ -15,6 +17,7 @@ pub enum Leaf {
     Row(AnyRow),
     Label(i64),
     Values(Values),
+    Rows(Box<Rows>),
     Compressed(Values<Compressed<u8>>),
 }
 
@@ -23,8 +26,12 @@ impl Leaf {
         Self::Picture(Box::new(picture), &[])
     }
 
-    /// Of a native picture or an array.
+    /// Of a native picture, an array, or an array and the indices of some of its rows.
     pub fn of(object: &Bound<'_, PyAny>) -> PyResult<Self> {
+        if let Ok(pair) = object.cast::<PyTuple>() {
+            let (array, indices) = pair.extract()?;
+            return Ok(Self::Rows(Box::new(Rows::of(&array, indices)?)));
+        }
         match object.cast::<PyPicture>() {
             Ok(picture) => Ok(Self::picture(picture.get().0.clone())),
             Err(_) => Values::of(object.cast::<PyUntypedArray>()?).map(Self::Values),
@@ -46,6 +53,7 @@ impl Leaf {
                 return Ok(Computed(picture.compute(scratch)?, picture.is_channels_last));
             }
             Self::Row(row) => (row.dtype(), row.shape()),
+            Self::Rows(rows) => (rows.dtype(), rows.shape()),
             Self::Label(_) => (pinfeed::DType::I64, &[][..]),
             Self::Values(Values { dtype, shape, .. }) | Self::Compressed(Values { dtype, shape, .. }) => {
                 (*dtype, &**shape)
@@ -77,6 +85,7 @@ impl SingleColumn for Leaf {
         match self {
             Self::Picture(picture, _) => picture.spec(scratch),
             Self::Row(row) => row.spec(scratch),
+            Self::Rows(rows) => Ok(ColumnSpec::new(rows.dtype(), rows.shape())),
             Self::Label(label) => label.spec(scratch),
             Self::Values(Values { dtype, shape, .. }) | Self::Compressed(Values { dtype, shape, .. }) => {
                 Ok(ColumnSpec::new(*dtype, shape))
@@ -89,6 +98,10 @@ impl SingleColumn for Leaf {
         match self {
             Self::Picture(picture, _) => picture.write_row(row, scratch),
             Self::Row(stored) => stored.write_row(row, scratch),
+            Self::Rows(rows) => {
+                rows.write(row);
+                Ok(())
+            }
             Self::Label(label) => label.write_row(row, scratch),
             Self::Values(values) => {
                 Ok(Cast { from: values.dtype, to: values.dtype }.apply(&values.bytes, row)?)

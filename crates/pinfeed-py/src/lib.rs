@@ -15,6 +15,7 @@ mod options;
 mod order;
 mod picture;
 mod replay;
+mod rows;
 mod samples;
 mod source;
 

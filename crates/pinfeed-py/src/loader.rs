@@ -4,15 +4,16 @@ use std::convert::identity;
 
 use numpy::PyReadonlyArray1;
 use parking_lot::RwLock;
-use pinfeed::State;
+use pinfeed::{Dataset, State};
 use pinfeed_core::internal::{BatchQueue, DrivenLoader};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 
 use crate::backend::PyBackend;
 use crate::error::Result;
 use crate::feed::{Feed, report_texts};
 use crate::interpreter::Threaded;
+use crate::leaf::Leaf;
 use crate::options;
 use crate::order::Order;
 use crate::samples::{Origin, Sample, Samples};
@@ -118,13 +119,17 @@ impl Driven {
         Ok(Queue(Threaded::new(self.loader.get()?.queue())))
     }
 
-    /// Where each of its samples is a whole batch of PyTorch's, `relayed` gives the true counts, and the advice.
-    fn report(&self, py: Python<'_>, relayed: Option<(u64, u64, String)>) -> Result<(String, String)> {
+    /// Where each of its samples is a whole batch, `counted` gives the true batches and samples, and any advice.
+    fn report(
+        &self,
+        py: Python<'_>,
+        counted: Option<(u64, u64, Option<String>)>,
+    ) -> Result<(String, String)> {
         let mut report = self.loader.with(py, DrivenLoader::report)?;
-        if let Some((batches, samples, advice)) = relayed {
+        if let Some((batches, samples, advice)) = counted {
             report.samples_per_s *= samples as f64 / report.samples.max(1) as f64;
             (report.batches, report.samples, report.slowest) = (batches, samples, Vec::new());
-            if report.verdict != pinfeed::Verdict::Model {
+            if let Some(advice) = advice.filter(|_| report.verdict != pinfeed::Verdict::Model) {
                 (report.verdict, report.advice) = (pinfeed::Verdict::UserCode, advice);
             }
         }
@@ -141,10 +146,16 @@ pub struct Queue(Threaded<BatchQueue<Sample, PyBackend>>);
 
 #[pymethods]
 impl Queue {
-    /// Gives the number of batches that should be in the queue.
-    fn push(&self, epoch: u64, first: u64, indices: PyReadonlyArray1<'_, usize>) -> Result<usize> {
+    /// Takes indices, or a list of the leaves of one sample. Gives the number of batches that should be in the queue.
+    fn push(&self, epoch: u64, first: u64, batch: &Bound<'_, PyAny>) -> Result<usize> {
         let queue = self.0.get()?;
-        queue.push(epoch, first, indices.as_array().to_vec())?;
+        if let Ok(leaves) = batch.cast::<PyList>() {
+            let leaves = leaves.iter().map(|leaf| Leaf::of(&leaf)).collect::<PyResult<Vec<_>>>()?;
+            queue.push_item::<<Samples as Dataset>::Item>(Some(leaves))?;
+        } else {
+            let indices: PyReadonlyArray1<'_, usize> = batch.extract().map_err(PyErr::from)?;
+            queue.push(epoch, first, indices.as_array().to_vec())?;
+        }
         Ok(queue.depth())
     }
 

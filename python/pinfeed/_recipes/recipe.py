@@ -61,7 +61,10 @@ class Recipe:
         inner = replace(self, transforms=[], erasings=list(self.erasings))
         for transform in transforms:
             inner.read(transform)
-        require(replace(inner, transforms=self.transforms, is_v2=self.is_v2) == self, "it changes the picture's type only at times")
+        require(
+            replace(inner, transforms=self.transforms, is_v2=self.is_v2) == self,
+            "it changes the picture's type only at times",
+        )
         return inner.transforms
 
     def read(self, transform: Any) -> None:
@@ -81,11 +84,11 @@ class Recipe:
         except (TypeError, ValueError, AttributeError, LookupError) as cause:
             raise Unrecognised(f"{name} has settings that pinfeed does not know ({cause})") from None
 
-    def json(self) -> str:
+    def json(self, channels_last: bool = False) -> str:
         steps: list[Step] = [{"image": transform} for transform in self.transforms]
         if self.holds == "floats":
             steps.append(step("normalize", self.dtype, self.mean, self.std))
-        return to_json(steps + self.erasings)
+        return to_json(steps + self.erasings + ["channels_last"] * channels_last)
 
 
 def reads(library: str, *names: str) -> Callable[[Reader], Reader]:
@@ -110,7 +113,9 @@ def _attributes(transform: Any) -> dict[str, Any]:
     attributes, torch = dict(vars(transform)), sys.modules["torch"]
     if isinstance(transform, torch.nn.Module):
         require(not (transform._forward_hooks or transform._forward_pre_hooks), "it has hooks")
-        attributes = {name: attributes[name] for name in attributes.keys() - vars(torch.nn.Module())} | transform._modules
+        attributes = {
+            name: attributes[name] for name in attributes.keys() - vars(torch.nn.Module())
+        } | transform._modules
     if "_fill" in attributes:
         # It is what version 2 goes by.
         fills = attributes.pop("_fill")

@@ -68,7 +68,9 @@ def random_order(into: Recipe, transforms: Any) -> None:
 
 
 @reads("ImageClassification")
-def preset(into: Recipe, crop_size: Any, resize_size: Any, mean: Any, std: Any, interpolation: Any, antialias: Any) -> None:
+def preset(
+    into: Recipe, crop_size: Any, resize_size: Any, mean: Any, std: Any, interpolation: Any, antialias: Any
+) -> None:
     resize(into, resize_size, interpolation, None, antialias)
     center_crop(into, crop_size)
     into.holds, into.is_tv_image = "floats", False
@@ -107,7 +109,9 @@ def random_crop(into: Recipe, size: Any, padding: Any, pad_if_needed: bool, fill
     into.fill_with(fill)
     if padding is not None:
         # Version 2 keeps it as left, right, top and bottom.
-        into.add("pad", [padding[side] for side in (0, 2, 1, 3)] if into.is_v2 else spread_over(4, padding), padding_mode)
+        into.add(
+            "pad", [padding[side] for side in (0, 2, 1, 3)] if into.is_v2 else spread_over(4, padding), padding_mode
+        )
     if pad_if_needed:
         require(not (into.is_v2 and padding and padding_mode in ("reflect", "symmetric")), "it mirrors for two reasons")
         into.add("pad_if_needed", *size, padding_mode)
@@ -218,7 +222,9 @@ def random_equalize(into: Recipe, p: float) -> None:
 
 
 @reads("RandAugment")
-def rand_augment(into: Recipe, num_ops: int, magnitude: int, num_magnitude_bins: int, interpolation: Any, fill: Any) -> None:
+def rand_augment(
+    into: Recipe, num_ops: int, magnitude: int, num_magnitude_bins: int, interpolation: Any, fill: Any
+) -> None:
     require(num_magnitude_bins == 31, "pinfeed has 31 bins of magnitude")
     warp_with(into, interpolation, fill)
     into.add("rand_augment", num_ops, magnitude)
@@ -232,7 +238,9 @@ def trivial_augment_wide(into: Recipe, num_magnitude_bins: int, interpolation: A
 
 
 @reads("AutoAugment")
-def auto_augment(into: Recipe, policy: Any, interpolation: Any, fill: Any, policies: Any = None, _policies: Any = None) -> None:
+def auto_augment(
+    into: Recipe, policy: Any, interpolation: Any, fill: Any, policies: Any = None, _policies: Any = None
+) -> None:
     published = sys.modules["torchvision.transforms"].AutoAugment(policy).policies
     require((policies or _policies) == published, "its policies have been changed")
     warp_with(into, interpolation, fill)
@@ -311,7 +319,9 @@ def normalize(into: Recipe, mean: Any, std: Any, inplace: bool) -> None:
 
 
 @reads("RandomErasing")
-def random_erasing(into: Recipe, p: float, scale: Any, ratio: Any, value: Any, inplace: bool, _log_ratio: Any = None) -> None:
+def random_erasing(
+    into: Recipe, p: float, scale: Any, ratio: Any, value: Any, inplace: bool, _log_ratio: Any = None
+) -> None:
     require(into.holds != PILLOW, "it is given no tensor")
     values = None if value is None or isinstance(value, str) else spread_over(3, value)
     arguments = (p, scale, _ratio(ratio, _log_ratio))
@@ -329,4 +339,6 @@ def random_erasing(into: Recipe, p: float, scale: Any, ratio: Any, value: Any, i
 
 def erase(into: Recipe, count: tuple[int, int], p: float, scale: Any, ratio: Any, value: Any) -> None:
     require(into.holds == "floats", "it is not given floats")
-    into.erasings.append(step("erase", {"probability": p, "count": count, "scale": scale, "ratio": ratio, "value": value}))
+    into.erasings.append(
+        step("erase", {"probability": p, "count": count, "scale": scale, "ratio": ratio, "value": value})
+    )

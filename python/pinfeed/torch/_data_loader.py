@@ -25,8 +25,9 @@ data._utils.collate.default_collate_fn_map[Image] = lambda images, collate_fn_ma
 class DataLoader(data.DataLoader):  # type: ignore[misc]
     """Takes every argument of `torch.utils.data.DataLoader`, and gives its batches, faster. `explain()` says how.
 
-    `device` has batches arrive there, through a pinned ring and a side stream. `cache` keeps so many bytes of decoded
-    pictures, and `index_file` is one from `pinfeed index`.
+    `device` has batches arrive there, through a pinned ring and a side stream. `channels_last` gives the pictures of a
+    `native` loader the strides that convolutions are fastest with. `cache` keeps so many bytes of decoded pictures,
+    and `index_file` is one from `pinfeed index`.
     """
 
     def __init__(
@@ -46,14 +47,17 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         generator: Any = None,
         *,
         device: Any = None,
+        channels_last: bool = False,
         cache: int | None = None,
         index_file: str | os.PathLike[str] | None = None,
         **others: Any,
     ) -> None:
         batching = (batch_size, shuffle, sampler, batch_sampler, num_workers, collate_fn, pin_memory and device is None)
-        super().__init__(dataset, *batching, drop_last, timeout, worker_init_fn, multiprocessing_context, generator, **others)
+        super().__init__(
+            dataset, *batching, drop_last, timeout, worker_init_fn, multiprocessing_context, generator, **others
+        )
         self.device, self.cache, self.index_file = None if device is None else torch.device(device), cache, index_file
-        self._running = Running(Progress())
+        self.channels_last, self._running = channels_last, Running(Progress())
         _accelerate.follow(self)
 
     @property
@@ -71,7 +75,9 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next epoch, and tells the sampler. A loader that shuffles by itself needs no such call."""
         self._running.progress.set_epoch(epoch)
-        for sampler in {id(each): each for each in (self.sampler, self.batch_sampler, getattr(self.batch_sampler, "sampler", None))}.values():
+        for sampler in {
+            id(each): each for each in (self.sampler, self.batch_sampler, getattr(self.batch_sampler, "sampler", None))
+        }.values():
             getattr(sampler, "set_epoch", lambda _: None)(epoch)
 
     def state_dict(self) -> dict[str, Any]:
@@ -98,10 +104,16 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         _accelerate.follow(self)
         return False
 
-    def _in_place_of(self, other: Any) -> DataLoader:
+    def _in_place_of(self, other: Any) -> Any:
         """One with our options, and all else from a loader of PyTorch's."""
-        ours = DataLoader.__new__(DataLoader)
-        vars(ours).update(vars(other), device=self.device, cache=self.cache, index_file=self.index_file)
+        ours: Any = object.__new__(DataLoader)
+        vars(ours).update(
+            vars(other),
+            device=self.device,
+            channels_last=self.channels_last,
+            cache=self.cache,
+            index_file=self.index_file,
+        )
         vars(ours).update(pin_memory=other.pin_memory and self.device is None, _running=Running(Progress()))
         _accelerate.follow(ours)
         return ours

@@ -1,4 +1,4 @@
-"""Recognising PyTorch's and torchvision's data sets. It is done afresh for every epoch, as they may have been edited."""
+"""Recognising PyTorch's and torchvision's data sets. It is done for every epoch, as they may have been edited."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import functools
 import itertools
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from torch.utils import data
 
 from pinfeed._accelerated import Accelerated, recipe_of
-from pinfeed._collate import as_array
+from pinfeed._collate import Leaf, as_array
 from pinfeed._errors import Error
 from pinfeed._image import Image
 from pinfeed._native import Source
@@ -33,17 +34,24 @@ class Recognised:
     content: object
     """Equal between two epochs only if the samples are. None for arrays, which may have been changed in place."""
     has_pictures: bool = True
+    rows: Callable[[NDArray[np.uintp]], list[Leaf]] | None = None
+    """The leaves of a whole batch, where that is only rows of arrays."""
 
 
 class Recogniser:
     def __init__(self) -> None:
+        self.channels_last = False
         # Millions of paths take seconds to list, and milliseconds to compare.
         self._lists: dict[int, tuple[Path, list[Any], Source, Source]] = {}
 
     def recognise(self, dataset: Any) -> Recognised:
         readers = [(data.Subset, self._subset), (data.ConcatDataset, self._concat), (data.TensorDataset, _tensors)]
         if datasets := sys.modules.get("torchvision.datasets"):
-            readers += [(datasets.DatasetFolder, self._folder), (datasets.CIFAR10, _cifar), (datasets.MNIST, _mnist)]
+            readers += [
+                (datasets.DatasetFolder, self._folder),
+                (datasets.CIFAR10, self._cifar),
+                (datasets.MNIST, self._mnist),
+            ]
         name = type(dataset).__name__
         for kind, reader in readers:
             if isinstance(dataset, kind):
@@ -59,7 +67,9 @@ class Recogniser:
     def _subset(self, subset: _Stored) -> Recognised:
         whole = self.recognise(subset.dataset)
         indices = as_indices(subset.indices, len(whole.source))
-        return replace(whole, source=whole.source.subset(indices), content=whole.content and (whole.content, indices.tobytes()))
+        content, rows = whole.content and (whole.content, indices.tobytes()), whole.rows
+        source = whole.source.subset(indices)
+        return replace(whole, source=source, content=content, rows=rows and (lambda chosen: rows(indices[chosen])))
 
     def _concat(self, concat: _Stored) -> Recognised:
         parts = [self.recognise(part) for part in concat.datasets]
@@ -67,7 +77,8 @@ class Recogniser:
         sizes = list(itertools.accumulate(len(part.source) for part in parts))
         require(sizes == list(concat.cumulative_sizes), "a part of a ConcatDataset has changed its length")
         contents = [part.content for part in parts]
-        return replace(parts[0], source=Source.concat([part.source for part in parts]), content=contents if all(contents) else None)
+        source = Source.concat([part.source for part in parts])
+        return replace(parts[0], source=source, content=contents if all(contents) else None, rows=None)
 
     def _folder(self, folder: _Stored) -> Recognised:
         torchvision, samples = sys.modules["torchvision"], folder.samples
@@ -83,7 +94,31 @@ class Recogniser:
             known = Path.cwd(), samples, files, _labels([label for _, label in samples])
             # An edit that makes a new list would otherwise leave the old one here.
             self._lists = dict(list(self._lists.items())[-MOST_LISTS:]) | {id(folder.samples): known}
-        return _pictures(folder, *known[2:], content=known[2])
+        return self._pictures(folder, *known[2:], content=known[2])
+
+    def _cifar(self, dataset: _Stored) -> Recognised:
+        pixels = dataset.data
+        require(type(pixels) is np.ndarray and pixels.shape[3:] == (3,), "its `data` is not an array of RGB pictures")
+        return self._pictures(
+            dataset, Source.array(np.asarray(pixels, order="C")).as_images(), _labels(dataset.targets)
+        )
+
+    def _mnist(self, dataset: _Stored) -> Recognised:
+        pixels = as_array(dataset.data) if torch.is_tensor(dataset.data) else None
+        if pixels is None or pixels.ndim != 3:
+            raise Unrecognised("its `data` is not a tensor of grey pictures")
+        return self._pictures(dataset, Source.array(pixels).as_images(), _labels(dataset.targets))
+
+    def _pictures(self, dataset: _Stored, pictures: Source, labels: Source, content: object = None) -> Recognised:
+        require(
+            dataset.target_transform is None,
+            "it has a `target_transform`; put the changed labels in the data set instead",
+        )
+        recipe = recipe_of(dataset.transform)
+        require(recipe.holds != "Pillow's image", "its transform gives Pillow's images; end it with ToTensor")
+        fields: tuple[Field, ...] = ("tv image" if recipe.is_tv_image else "tensor", "int")
+        steps = recipe.json(self.channels_last)
+        return Recognised(pictures.with_steps(steps).zip(labels), fields, None if content is None else (content, steps))
 
 
 OWN_DATA_SET = "to have its pictures decoded in Rust, open them with pinfeed.Image.open"
@@ -111,35 +146,26 @@ def as_indices(given: Any, length: int) -> NDArray[np.uintp]:
 
 
 def _tensors(dataset: _Stored) -> Recognised:
-    arrays = [as_array(tensor) if type(tensor) is torch.Tensor else None for tensor in dataset.tensors]
-    sources = [Source.array(array) for array in arrays if array is not None]
-    require(len(sources) == len(arrays) > 0, "a TensorDataset's tensors must be dense, on the CPU and with no gradient")
-    return Recognised(functools.reduce(Source.zip, sources), ("tensor",) * len(sources), None, has_pictures=False)
-
-
-def _cifar(dataset: _Stored) -> Recognised:
-    pixels = dataset.data
-    require(type(pixels) is np.ndarray and pixels.shape[3:] == (3,), "its `data` is not an array of RGB pictures")
-    return _pictures(dataset, Source.array(np.asarray(pixels, order="C")).as_images(), _labels(dataset.targets))
-
-
-def _mnist(dataset: _Stored) -> Recognised:
-    pixels = as_array(dataset.data) if torch.is_tensor(dataset.data) else None
-    if pixels is None or pixels.ndim != 3:
-        raise Unrecognised("its `data` is not a tensor of grey pictures")
-    return _pictures(dataset, Source.array(pixels).as_images(), _labels(dataset.targets))
+    arrays = [
+        array for tensor in dataset.tensors if torch.is_tensor(tensor) and (array := as_array(tensor)) is not None
+    ]
+    require(
+        len(dataset.tensors) == len(arrays) > 0,
+        "a TensorDataset's tensors must be dense, on the CPU and with no gradient",
+    )
+    source = functools.reduce(Source.zip, map(Source.array, arrays))
+    fields: tuple[Field, ...] = tuple("tensor" for _ in arrays)
+    return Recognised(
+        source, fields, None, has_pictures=False, rows=lambda chosen: [(array, chosen) for array in arrays]
+    )
 
 
 def _labels(labels: Any) -> Source:
     """Only those that `default_collate` makes int64 of."""
-    is_whole = labels.dtype in (np.dtype(np.int64), torch.int64) if hasattr(labels, "dtype") else set(map(type, labels)) <= {int, np.int64}
+    is_whole = (
+        labels.dtype in (np.dtype(np.int64), torch.int64)
+        if hasattr(labels, "dtype")
+        else set(map(type, labels)) <= {int, np.int64}
+    )
     require(is_whole, "its labels are not all of the type int")
     return Source.labels(np.asarray(labels).astype(np.int64))
-
-
-def _pictures(dataset: _Stored, pictures: Source, labels: Source, content: object = None) -> Recognised:
-    require(dataset.target_transform is None, "it has a `target_transform`; put the changed labels in the data set instead")
-    recipe = recipe_of(dataset.transform)
-    require(recipe.holds != "Pillow's image", "its transform gives Pillow's images; end it with ToTensor")
-    fields: tuple[Field, ...] = ("tv image" if recipe.is_tv_image else "tensor", "int")
-    return Recognised(pictures.with_steps(recipe.json()).zip(labels), fields, None if content is None else (content, recipe.json()))

@@ -44,6 +44,7 @@ class Planner:
         except Unrecognised as why:
             return Plan(why_not=str(why))
         try:
+            self._recogniser.channels_last = loader.channels_last
             native = self._recogniser.recognise(loader.dataset)
             require(native.has_pictures or stacks(loader), "its `collate_fn` does all the work; leave it out")
             return Plan(native)
@@ -84,7 +85,11 @@ def explain(plan: Plan, loader: Any) -> str:
             "pictures": "decoded and transformed in Rust, without the GIL",
         }
     else:
-        where = f"{loader.num_workers} worker processes of PyTorch's" if loader.num_workers else "PyTorch, on the loop's thread"
+        where = (
+            f"{loader.num_workers} worker processes of PyTorch's"
+            if loader.num_workers
+            else "PyTorch, on the loop's thread"
+        )
         parts = {"data set": f"in {where}, because {plan.why_not}"}
     if not plan.is_pytorchs:
         parts["batches"] = "stacked in Rust" if stacks(loader) else own_collate

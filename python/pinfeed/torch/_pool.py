@@ -3,6 +3,8 @@
 import functools
 import itertools
 import sys
+import weakref
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,12 +13,14 @@ import torch
 from numpy.typing import NDArray
 
 from pinfeed import _native
-from pinfeed._collate import collate, fetcher
+from pinfeed._collate import Leaf, collate, fetcher
 from pinfeed._image import Image
 from pinfeed._lifetime import closed_at_exit
 from pinfeed._outputs import TorchOutput
+from pinfeed._report import Report
 from pinfeed._trees import map_leaves
 from pinfeed.torch._datasets import Field, as_indices
+from pinfeed.torch._keys import FIRST_TICKET, Keys, Tickets
 from pinfeed.torch._plan import Plan, stacks
 from pinfeed.torch._progress import Epoch
 from pinfeed.torch._queue import Batches, Request, Started
@@ -24,7 +28,6 @@ from pinfeed.torch._samplers import EPOCH_STRIDE, batches_of
 
 # No batch is larger, so each has positions of its own.
 BATCH_POSITIONS = 2**28
-FIRST_TICKET = 2**62
 
 
 def settings_of(loader: Any, plan: Plan) -> tuple[Any, ...]:
@@ -33,15 +36,27 @@ def settings_of(loader: Any, plan: Plan) -> tuple[Any, ...]:
     workers = max(loader.num_workers, bool(plan.native and plan.native.has_pictures))
     batch_size = getattr(loader.batch_sampler, "batch_size", None)
     options = {"num_workers": workers, "batch_size": batch_size if type(batch_size) is int else 32}
+    if is_batched := bool(plan.native and plan.native.rows):
+        # Each of the engine's samples is a whole batch.
+        options |= {"batch_size": 1, "prefetch": workers + 2 if workers else None}
     options |= {"timeout": loader.timeout or None, "cache": loader.cache, "index_file": loader.index_file}
-    return options, stacks(loader), bool(plan.native and plan.native.content), loader.device if stacks(loader) else None
+    return (
+        options,
+        stacks(loader),
+        is_batched,
+        bool(plan.native and plan.native.content),
+        loader.device if stacks(loader) else None,
+    )
 
 
 class Pool:
     def __init__(self, loader: Any, plan: Plan) -> None:
-        self.settings = options, self._stacks, reads_files, device = settings_of(loader, plan)
-        self._output, self._keys = TorchOutput(device), _Keys()
-        self.engine = closed_at_exit(_native.Driven(self._origin(loader, plan), options, self._stacks, reads_files, self._output))
+        self.settings = options, self._stacks, self._is_batched, reads_files, device = settings_of(loader, plan)
+        self._output, self._keys = TorchOutput(device), Keys()
+        self._counted = Counter[str]()
+        self._engine = closed_at_exit(
+            _native.Driven(self._origin(loader, plan), options, self._stacks, reads_files, self._output)
+        )
         # What has been loaded ahead for the next epoch, under what it was loaded from. A list, so that an epoch
         # that ends can put it here without keeping the pool alive.
         self._ahead: list[tuple[object, Started]] = []
@@ -50,11 +65,16 @@ class Pool:
         content, ahead = plan.native and plan.native.content, self._ahead
         started = next((started for of, started in ahead if of == content), None)
         ahead.clear()
-        self.engine.replace(self._origin(loader, plan))
+        self._engine.replace(self._origin(loader, plan))
 
-        as_array = functools.partial(_checked, len(plan.native.source)) if plan.native else self._keys.as_indices
+        tickets = self._keys.for_an_epoch()
+        as_array = _translator(plan, tickets)
         # Ranks often share a seed, and should not share their crops.
-        rank = torch.distributed.get_rank() if torch.distributed.is_available() and torch.distributed.is_initialized() else 0
+        rank = (
+            torch.distributed.get_rank()
+            if torch.distributed.is_available() and torch.distributed.is_initialized()
+            else 0
+        )
         start = (seed + rank * EPOCH_STRIDE) % 2**62
 
         def requests(number: int, skipped: int, is_foreseen: bool) -> Iterator[Request]:
@@ -63,8 +83,22 @@ class Pool:
                 yield Request(number, start + place * BATCH_POSITIONS, as_array(indices))
 
         foreseen = requests(epoch.number + 1, 0, True) if content else None
-        raw = Batches(self.engine, requests(epoch.number, epoch.batches, False), started, foreseen, lambda left: ahead.append((content, left)))
+        raw = Batches(
+            self._engine,
+            requests(epoch.number, epoch.batches, False),
+            started,
+            foreseen,
+            lambda left: ahead.append((content, left)),
+        )
+        weakref.finalize(raw, tickets.void)
         return map(self._finisher(loader.collate_fn, plan), raw)
+
+    def report(self) -> Report:
+        return Report(
+            *self._engine.report(
+                (self._counted["batches"], self._counted["samples"], None) if self._is_batched else None
+            )
+        )
 
     def _origin(self, loader: Any, plan: Plan) -> Any:
         if plan.native:
@@ -74,7 +108,15 @@ class Pool:
         return length, fetcher(lambda index: dataset[index if index < FIRST_TICKET else key_of(index)], self._stacks)
 
     def _finisher(self, collate_fn: Any, plan: Plan) -> Callable[[Any], Any]:
-        output, tensor = self._output, self._output.tensor
+        output, tensor, counted = self._output, self._output.tensor, self._counted
+
+        def only_sample(batch: Any) -> list[Any]:
+            counted["batches"] += 1
+            counted["samples"] += batch[0][0][2][1]
+            return list(map(output.only_row, batch[0]))
+
+        if self._is_batched:
+            return only_sample
         if self._stacks and plan.native:
             return lambda batch: list(map(tensor, batch[0]))
         if self._stacks:
@@ -89,6 +131,16 @@ class Pool:
         return lambda batch: collate_fn(list(itertools.starmap(sample_of, batch[1])))
 
 
+def _translator(plan: Plan, tickets: Tickets) -> Callable[[Any], NDArray[np.uintp] | list[Leaf]]:
+    """From a sampler's batch to the engine's indices."""
+    if plan.native is None:
+        return tickets.as_indices
+    length, rows = len(plan.native.source), plan.native.rows
+    if rows is None:
+        return functools.partial(_checked, length)
+    return lambda indices: rows(_checked(length, indices))
+
+
 def _checked(length: int, indices: Any) -> NDArray[np.uintp]:
     array = indices if getattr(indices, "dtype", None) is np.dtype(np.uintp) else as_indices(indices, length)
     if array is not indices and array.size and array.max() >= length:
@@ -97,24 +149,10 @@ def _checked(length: int, indices: Any) -> NDArray[np.uintp]:
 
 
 def _as_field(field: Field, tensor: Any) -> Any:
-    return int(tensor) if field == "int" else sys.modules["torchvision"].tv_tensors.Image(tensor) if field == "tv image" else tensor
-
-
-class _Keys:
-    """A sampler may give a data set any keys. Those that are no indices wait here, under a ticket."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[int, Any] = {}
-        self._tickets = itertools.count(FIRST_TICKET)
-
-    def as_indices(self, keys: Any) -> NDArray[np.uintp]:
-        if getattr(keys, "dtype", None) is np.dtype(np.uintp):
-            return np.asarray(keys)
-        return np.array([key if type(key) is int and 0 <= key < FIRST_TICKET else self._ticket(key) for key in keys], np.uintp)
-
-    def _ticket(self, key: Any) -> int:
-        self._waiting[ticket := next(self._tickets)] = key
-        return ticket
-
-    def key_of(self, ticket: int) -> Any:
-        return self._waiting.pop(ticket)
+    return (
+        int(tensor)
+        if field == "int"
+        else sys.modules["torchvision"].tv_tensors.Image(tensor)
+        if field == "tv image"
+        else tensor
+    )

@@ -28,7 +28,9 @@ def holds_images(dataset: Any) -> bool:
     states = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
-            return bool(add_leaves(dataset[next(iter(dataset.keys())) if hasattr(dataset, "keys") else 0], [], has_arrays=False))
+            return bool(
+                add_leaves(dataset[next(iter(dataset.keys())) if hasattr(dataset, "keys") else 0], [], has_arrays=False)
+            )
     except Exception:
         # Its first sample is bad, or has another key. PyTorch's workers will say so.
         return False
@@ -44,7 +46,9 @@ def _leads_to_pinfeed(dataset: Any) -> bool:
         if any(id(value) in signs or type(value) in (Accelerated, Image) for value in level):
             return True
         seen.update({id(value): value for value in level})
-        level = list({id(near): near for value in level for near in _neighbours(value) if id(near) not in seen}.values())
+        level = list(
+            {id(near): near for value in level for near in _neighbours(value) if id(near) not in seen}.values()
+        )
     return False
 
 
@@ -68,7 +72,9 @@ def _neighbours(value: Any) -> Iterator[Any]:
     elif kind is dict:
         yield from (inner for inner, _ in zip(value.values(), range(WIDTH), strict=False))
     elif kind is not types.ModuleType and not isinstance(value, type) and kind.__module__ != "builtins":
-        yield from (member for base in kind.__mro__ if not _is_library(base.__module__) for member in vars(base).values())
+        yield from (
+            member for base in kind.__mro__ if not _is_library(base.__module__) for member in vars(base).values()
+        )
         yield from getattr(value, "__dict__", {}).values()
 
 

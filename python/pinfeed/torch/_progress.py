@@ -42,14 +42,18 @@ class Progress:
     def set_epoch(self, number: int) -> None:
         self._chosen = number
         if self.resumed and self.resumed.number != number:
-            self.resumed = Epoch(self.resumed.seed, number, generators=() if self.resumed.batches else self.resumed.generators)
+            self.resumed = Epoch(
+                self.resumed.seed, number, generators=() if self.resumed.batches else self.resumed.generators
+            )
 
     @contextlib.contextmanager
     def beginning(self, loader: Any) -> Iterator[Epoch]:
         """The next epoch. In here, the generators are as they were when a resumed one first began."""
         resumed, self.resumed, own = self.resumed, None, _generators(loader)
         with torch.random.fork_rng(devices=[], enabled=bool(resumed and resumed.batches)):
-            for generator, state in zip([*own, torch.default_generator], resumed.generators if resumed else (), strict=False):
+            for generator, state in zip(
+                [*own, torch.default_generator], resumed.generators if resumed else (), strict=False
+            ):
                 generator.set_state(torch.frombuffer(bytearray.fromhex(state), dtype=torch.uint8))
             epoch = resumed or Epoch(self._current.seed, self._upcoming())
             epoch.generators = _states([*own, torch.default_generator])
@@ -67,11 +71,16 @@ class Progress:
         """Draws as PyTorch would: once for its workers, and once more for a sampler with no generator of its own."""
         epoch, generator = self._current, loader.generator or torch.default_generator
         draws = [generator, torch.default_generator][: 1 + for_sampler]
-        *_, draw = (int(torch.empty((), dtype=torch.int64, device=each.device).random_(generator=each)) for each in draws)
+        *_, draw = (
+            int(torch.empty((), dtype=torch.int64, device=each.device).random_(generator=each)) for each in draws
+        )
         if epoch.seed is None or not epoch.is_resumed:
             if draw in self._drawn:
                 # The generator has been put back, and PyTorch would repeat that epoch.
-                epoch.seed, epoch.number = self._drawn[draw][0], epoch.number if epoch.is_chosen else self._drawn[draw][1]
+                epoch.seed, epoch.number = (
+                    self._drawn[draw][0],
+                    epoch.number if epoch.is_chosen else self._drawn[draw][1],
+                )
             elif epoch.seed is None or generator.initial_seed() != self._torchs_seed:
                 # As for a new loader, so that the same seed gives the same batches whatever came before.
                 epoch.seed, epoch.number = draw, epoch.number if epoch.is_chosen or epoch.is_resumed else 0
@@ -96,8 +105,12 @@ class Progress:
             known = "needs a newer pinfeed" if "pinfeed" in state else "is not one of pinfeed's DataLoader"
             raise ArgumentError(f"this state {known}")
         if state["batches"] and state["length"] is not None and state["length"] != len(loader):
-            raise ArgumentError(f"this state is in an epoch of {state['length']} batches, and this loader's has {len(loader)}")
-        self.resumed = Epoch(state["seed"], state["epoch"], state["batches"], state["length"], tuple(state["generators"]))
+            raise ArgumentError(
+                f"this state is in an epoch of {state['length']} batches, and this loader's has {len(loader)}"
+            )
+        self.resumed = Epoch(
+            state["seed"], state["epoch"], state["batches"], state["length"], tuple(state["generators"])
+        )
         self._chosen = None
 
 
@@ -105,8 +118,15 @@ def _generators(loader: Any) -> list[Any]:
     """Those of the loader and of its samplers, however they are nested."""
     found, level = {}, [loader]
     for _ in range(8):
-        found.update({id(each): each for part in level if isinstance(each := getattr(part, "generator", None), torch.Generator)})
-        level = [inner for part in level for name in ("sampler", "batch_sampler") if (inner := getattr(part, name, None)) is not None]
+        found.update(
+            {id(each): each for part in level if isinstance(each := getattr(part, "generator", None), torch.Generator)}
+        )
+        level = [
+            inner
+            for part in level
+            for name in ("sampler", "batch_sampler")
+            if (inner := getattr(part, name, None)) is not None
+        ]
     return [each for each in found.values() if each is not torch.default_generator]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pinfeed import _native
+from pinfeed._collate import Leaf
 from pinfeed._lifetime import closed_at_exit
 
 
@@ -16,7 +17,8 @@ class Request(NamedTuple):
     epoch: int
     position: int
     """Of its first sample. It keys the samples' generators."""
-    indices: NDArray[np.uintp]
+    indices: NDArray[np.uintp] | list[Leaf]
+    """Or the leaves of its only sample."""
 
 
 @dataclass
@@ -29,7 +31,9 @@ class Started:
 
     def serves(self, requests: list[Request]) -> bool:
         pairs = zip(self.requests, requests, strict=False)
-        return len(self.requests) == len(requests) and all(a[:2] == b[:2] and np.array_equal(a[2], b[2]) for a, b in pairs)
+        return len(self.requests) == len(requests) and all(
+            a[:2] == b[:2] and np.array_equal(np.asarray(a[2]), np.asarray(b[2])) for a, b in pairs
+        )
 
 
 class Batches:

@@ -1,6 +1,5 @@
 """Batches that Python has made, on their way through the engine: to be timed, and pinned or copied to a GPU."""
 
-import contextlib
 import itertools
 import os
 import threading
@@ -45,8 +44,10 @@ class Relay:
     def finish(self, batch: Any, columns: list[Any]) -> Any:
         if not self._output.moves:
             return batch
-        tensors = (self._output.tensor((tensor[0], *rest)) for tensor, *rest in columns)
-        return map_leaves(lambda leaf: next(tensors) if leaf is _InRing else self._output.placed(leaf), batch, _moves_itself)
+        tensors = map(self._output.only_row, columns)
+        return map_leaves(
+            lambda leaf: next(tensors) if leaf is _InRing else self._output.placed(leaf), batch, _moves_itself
+        )
 
     def stop(self) -> None:
         """Waits until its thread has left the sources, so that PyTorch may use one again."""
@@ -113,9 +114,8 @@ def _moves_itself(node: Any) -> bool:
 
 def _size(batch: Any) -> int | None:
     """The length of its first tensor."""
-    with contextlib.suppress(IndexError, StopIteration):
-        for _ in range(4):
-            if isinstance(batch, (list, tuple, dict)):
-                batch = next(iter(batch.values() if isinstance(batch, dict) else batch))
-        return int(batch.shape[0]) if torch.is_tensor(batch) else None
-    return None
+    for _ in range(4):
+        if not isinstance(batch, (list, tuple, dict)):
+            break
+        batch = next(iter(batch.values() if isinstance(batch, dict) else batch), None)
+    return int(batch.size(0)) if isinstance(batch, torch.Tensor) and batch.ndim and not batch.is_nested else None

@@ -34,7 +34,7 @@ class _Skipping:
 
 
 class Running:
-    """All that changes as a loader runs. It is made in `__init__`, as Lightning repeats later assignments on its copies."""
+    """All that changes as a loader runs. Lightning would repeat on its copies any assignment after `__init__`."""
 
     def __init__(self, progress: Progress) -> None:
         self.progress, self.planner = progress, Planner()
@@ -62,7 +62,10 @@ class Running:
         return self._relay_for(device, pins, has_thread=loader.num_workers > 0).batches(batches, loader.batch_size)
 
     def _relay_for(self, device: Any, pins: bool, has_thread: bool) -> Relay:
-        if self._relay is None or (self._relay.settings, self._relay.process) != ((device, pins, has_thread), os.getpid()):
+        if self._relay is None or (self._relay.settings, self._relay.process) != (
+            (device, pins, has_thread),
+            os.getpid(),
+        ):
             self._relay = Relay(device, pins, has_thread)
         return self._relay
 
@@ -81,18 +84,21 @@ class Running:
     def warn_once(self, plan: Plan) -> None:
         if not self._has_warned:
             self._has_warned = True
-            warnings.warn(f"this DataLoader runs as PyTorch's does, because {plan.why_not}", FallbackWarning, stacklevel=4)
+            warnings.warn(
+                f"this DataLoader runs as PyTorch's does, because {plan.why_not}", FallbackWarning, stacklevel=4
+            )
 
     def report(self) -> Report:
         if self._pool is not None:
-            return Report(*self._pool.engine.report(None))
+            return self._pool.report()
         relay = self._relay or Relay(None, False, False)
         advice = "PyTorch's workers are too slow: add more, or see `explain()` for what would run in Rust"
         return Report(*relay.engine.report((relay.delivered, relay.samples, advice)))
 
 
 def _iter_of_pytorch(loader: Any) -> Iterator[Any]:
-    return iter(data.DataLoader.__iter__(loader))
+    batches: Iterator[Any] = data.DataLoader.__iter__(loader)
+    return batches
 
 
 class EpochIterator:

@@ -19,7 +19,9 @@ def plain_sampler(loader: Any) -> Any:
         return None
     sampler = loader.batch_sampler.sampler
     if type(sampler) is data.RandomSampler:
-        is_plain = sampler.generator is None and not sampler.replacement and sampler.num_samples == len(sampler.data_source)
+        is_plain = (
+            sampler.generator is None and not sampler.replacement and sampler.num_samples == len(sampler.data_source)
+        )
         return sampler if is_plain else None
     return sampler if type(sampler) in (data.SequentialSampler, data.DistributedSampler) else None
 

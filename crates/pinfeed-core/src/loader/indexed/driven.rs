@@ -93,6 +93,13 @@ impl<S: Sample, B: Backend> BatchQueue<S, B> {
         Ok(())
     }
 
+    /// Starts a batch of one sample, which is made from `item` as from one of the data set's.
+    pub fn push_item<T: Send + 'static>(&self, item: T) -> Result<()> {
+        let items = BatchItems::streamed(0, [(0, item)].into_iter())?;
+        self.queued.prefetch.lock().supply.0.push_back(self.queued.running.engine.maker.start_step([items]));
+        Ok(())
+    }
+
     /// The batches in their order. It ends where none has been pushed, and after an error a new one goes on.
     pub fn feed(&self) -> Feed<S, B> {
         Feed::new(Ok(QueueIteration(self.queued.clone())), &self.backends)

@@ -1,0 +1,25 @@
+"""The manual's Python programs run."""
+
+import re
+import shutil
+
+import pytest
+from support import CHECKOUT, run_python
+
+
+def programs(page):
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text(), re.DOTALL)
+
+
+def test_the_manuals_programs_run(folder, tmp_path):
+    (tmp_path / "train").symlink_to(folder)
+    assert len(found := programs("docs/python.md")) >= 4
+    for program in found:
+        assert "Warning" not in run_python(program, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("program", programs("README.md"))
+def test_the_readmes_program_trains(folder, tmp_path, program):
+    shutil.copytree(folder, tmp_path / "imagenet/train")
+    shortened = program.replace("range(90)", "range(1)").replace("(224)", "(32)")
+    assert "samples/s" in run_python(shortened, cwd=tmp_path).stdout
