@@ -13,11 +13,17 @@ use crate::{BoxError, ColumnLayout, Error, ErrorKind};
 type Open = dyn FnOnce(&RingSettings) -> Result<Box<dyn Device>, BoxError> + Send;
 
 /// A GPU that a loader can feed: what `backend::cuda` returns.
-pub struct Gpu(pub(crate) Box<Open>);
+pub struct Gpu {
+    pub(crate) ordinal: usize,
+    pub(crate) open: Box<Open>,
+}
 
-/// The GPU that `open` opens.
-pub fn gpu(open: impl FnOnce(&RingSettings) -> Result<Box<dyn Device>, BoxError> + Send + 'static) -> Gpu {
-    Gpu(Box::new(open))
+/// The GPU with this number, which `open` opens.
+pub fn gpu(
+    ordinal: usize,
+    open: impl FnOnce(&RingSettings) -> Result<Box<dyn Device>, BoxError> + Send + 'static,
+) -> Gpu {
+    Gpu { ordinal, open: Box::new(open) }
 }
 
 impl fmt::Debug for Gpu {
@@ -30,40 +36,45 @@ impl fmt::Debug for Gpu {
 #[derive(Debug)]
 pub struct DeviceTensor<T> {
     pub(crate) tensor: T,
+    pub(crate) ordinal: usize,
     pub(crate) address: u64,
     pub(crate) bytes: usize,
 }
 
 impl<T> DeviceTensor<T> {
-    /// `tensor`, whose dense elements start at `address`. With too few `bytes`, its batch is an error.
+    /// `tensor`, whose dense elements start at `address`. With too few `bytes`, or on another GPU than the
+    /// loader's, its batch is an error.
     ///
     /// # Safety
     ///
     /// `address` is aligned for the elements, and starts `bytes` of memory in the primary context of the
-    /// backend's GPU. Work that is now queued on the backend's current stream may write them, even if the tensor
+    /// GPU `ordinal`. Work that is now queued on the backend's current stream may write them, even if the tensor
     /// is dropped before it runs.
-    pub unsafe fn new(tensor: T, address: u64, bytes: usize) -> Self {
-        Self { tensor, address, bytes }
+    pub unsafe fn new(tensor: T, ordinal: usize, address: u64, bytes: usize) -> Self {
+        Self { tensor, ordinal, address, bytes }
     }
 }
 
 /// A stream of a GPU, which something else owns.
 #[derive(Clone, Copy, Debug)]
-pub struct DeviceStream(*mut c_void);
+pub struct DeviceStream {
+    pub(crate) ordinal: usize,
+    handle: *mut c_void,
+}
 
 impl DeviceStream {
     /// The stream with this `CUstream` handle. Null is the default stream.
     ///
     /// # Safety
     ///
-    /// It belongs to the primary context of the backend's GPU, and lives until the loop has its batch.
-    pub unsafe fn new(handle: *mut c_void) -> Self {
-        Self(handle)
+    /// It belongs to the primary context of the GPU `ordinal`, and lives until the loop has its batch.
+    pub unsafe fn new(ordinal: usize, handle: *mut c_void) -> Self {
+        Self { ordinal, handle }
     }
 
     /// The `CUstream`.
     pub fn handle(self) -> *mut c_void {
-        self.0
+        self.handle
     }
 }
 

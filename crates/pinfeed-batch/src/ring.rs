@@ -11,8 +11,8 @@ use crate::locality::Locality;
 use crate::rows::{FilledSlot, HostValues, OpenSlot, SlotMemory};
 use crate::sample::Assembler;
 use crate::{
-    AnyElement, Backend, BoxError, ColumnLayout, DType, DeviceTensor, Error, ErrorKind, HostTensor, Result,
-    Sample,
+    AnyElement, Backend, BoxError, ColumnLayout, DType, DeviceStream, DeviceTensor, Error, ErrorKind,
+    HostTensor, Result, Sample,
 };
 
 /// The slots of one backend. A batch goes through `acquire`, `submit` and `deliver`.
@@ -21,6 +21,7 @@ pub struct Ring {
     buffers: Arc<BufferPool>,
     /// `None` for ordinary memory.
     device: Option<Box<dyn Device>>,
+    ordinal: Option<usize>,
 }
 
 /// A filled batch on its way to the loop. Dropping it returns its slot.
@@ -48,13 +49,15 @@ impl Ring {
                 within(limit, "finding the device", move || backend.gpu())
             }
         };
-        let device = gpu.and_then(|gpu| gpu.map(|gpu| gpu.0(settings)).transpose()).map_err(device_error)?;
+        let gpu = gpu.map_err(device_error)?;
+        let ordinal = gpu.as_ref().map(|gpu| gpu.ordinal);
+        let device = gpu.map(|gpu| (gpu.open)(settings)).transpose().map_err(device_error)?;
         if let Some(residence) = &settings.residence {
             residence.load().map_err(device_error)?;
         }
         let element_types = DType::ALL.map(|dtype| backend.element_type(dtype));
         let format = Format { element_types, is_for_device: device.is_some() };
-        let ring = Self { format, buffers: Arc::default(), device };
+        let ring = Self { format, buffers: Arc::default(), device, ordinal };
         ring.set_depth(settings.depth);
         Ok(ring)
     }
@@ -86,7 +89,7 @@ impl Ring {
     /// Called on the loop's thread, before it waits for a batch.
     pub fn expect_batch(&self, backend: &impl Backend) {
         if let Some(device) = &self.device {
-            device.expect_batch(&|| backend.current_stream());
+            device.expect_batch(&|| self.stream_of(backend));
         }
     }
 
@@ -109,7 +112,8 @@ impl Ring {
             }
             Columns::Device(ticket) => {
                 let mut empty = |layout: &ColumnLayout| {
-                    let DeviceTensor { tensor, address, bytes } = backend.empty(layout)?;
+                    let DeviceTensor { tensor, ordinal, address, bytes } = backend.empty(layout)?;
+                    self.check_ordinal(backend, "tensor", ordinal)?;
                     if bytes < layout.bytes() {
                         let (dtype, shape, needed) = (layout.dtype(), layout.shape(), layout.bytes());
                         let wanted = format!("a tensor of {dtype} {shape:?}, which needs {needed}");
@@ -119,12 +123,25 @@ impl Ring {
                     Ok(address)
                 };
                 ticket.deliver(&mut Framework {
-                    current_stream: &|| backend.current_stream(),
+                    current_stream: &|| self.stream_of(backend),
                     empty: &mut empty,
                 })?;
             }
         }
         Ok(tensors)
+    }
+
+    fn stream_of(&self, backend: &impl Backend) -> Result<DeviceStream, BoxError> {
+        let stream = backend.current_stream()?;
+        self.check_ordinal(backend, "stream", stream.ordinal).map(|()| stream)
+    }
+
+    /// Safe code can put a backend together from the parts of two others.
+    fn check_ordinal(&self, backend: &impl Backend, what: &str, ordinal: usize) -> Result<(), BoxError> {
+        let is_ours = self.ordinal == Some(ordinal);
+        is_ours.then_some(()).ok_or_else(|| {
+            format!("{backend:?} gave a {what} of GPU {ordinal}, which is not the one that it feeds").into()
+        })
     }
 
     /// The cores that are nearest to its GPU.

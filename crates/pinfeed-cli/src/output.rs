@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use crate::Usage;
 
 /// Each kind's mark lies within this many bytes of the file's start.
-const HEAD_BYTES: u64 = 128;
+const HEAD_BYTES: u64 = 256;
 
 /// A kind of file that the program writes. The library guards the trace.
 #[derive(Clone, Copy)]
@@ -25,7 +25,11 @@ impl Output {
     pub const INDEX: Self = Self { name: "a seek index", start: b"PINFEEDX", mark: "" };
     pub const BATCH: Self = Self { name: "an exported batch", start: b"\x93NUMPY", mark: "" };
     pub const SHEET: Self = Self { name: "a contact sheet", start: b"\x89PNG", mark: "pinfeed preview" };
-    pub const TIMELINE: Self = Self { name: "a timeline", start: b"<svg", mark: "pinfeed-timeline" };
+    pub const TIMELINE: Self = Self {
+        name: "a timeline",
+        start: b"<svg",
+        mark: r##"font-family="sans-serif" font-size="13" fill="#212529">"##,
+    };
 
     /// Refuses a `path` at which there is anything but an empty file, or one of this kind.
     pub fn check_replaceable(self, path: &Path) -> Result<()> {
@@ -42,7 +46,7 @@ impl Output {
         }
         let (path, name) = (path.display(), self.name);
         bail!(Usage(format!(
-            "{path}: this is not {name} from pinfeed, and would be overwritten; move it away, or choose another name"
+            "{path}: this is not marked as {name} from pinfeed, and would be overwritten; move it away, or choose another name"
         )))
     }
 }

@@ -22,7 +22,7 @@ use crate::waits::Wait;
 /// The NVIDIA GPU numbered `ordinal`, for a backend's `gpu`. The error says why the driver shows no such device.
 pub fn cuda(ordinal: usize) -> std::result::Result<Gpu, BoxError> {
     check_device(ordinal)?;
-    Ok(batch::gpu(move |settings| Ok(Box::new(Cuda(Arc::new(Shared::open(ordinal, settings)?))))))
+    Ok(batch::gpu(ordinal, move |settings| Ok(Box::new(Cuda(Arc::new(Shared::open(ordinal, settings)?))))))
 }
 
 struct Cuda(Arc<Shared>);

@@ -18,9 +18,13 @@ use crate::{Bytes, ReadAhead, Stamp, Storage, os};
 /// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
 const MAX_MAPPINGS: usize = 16_384;
 
-static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+/// The most files that stay open, well inside the tightest usual `ulimit -n`, 256.
+const MAX_KEPT_OPEN: usize = 64;
 
-/// A big file with random access, shared by its clones. It holds no file descriptor.
+static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+static KEPT_OPEN: AtomicUsize = AtomicUsize::new(0);
+
+/// A big file with random access, shared by its clones.
 #[derive(Clone)]
 pub struct Blob(Arc<Shared>);
 
@@ -33,8 +37,10 @@ struct Shared {
     original: Option<(Stamp, FileSystem)>,
     len: u64,
     storage: Storage,
-    /// All of the file, if it is mapped or preloaded. Otherwise each read opens it.
+    /// All of the file, if it is mapped or preloaded.
     whole: Option<Bytes>,
+    /// On a network's file system, where each opening would be a round trip to the server.
+    kept_open: Option<(OpenFile, Counted)>,
     /// Absent where the page cache plays no part.
     read_ahead: Option<ReadAhead>,
 }
@@ -56,6 +62,8 @@ impl Blob {
             Storage::Preloaded => Some(file.read_to_keep()?),
             Storage::Mapped | Storage::Uncached => None,
         };
+        let place = (storage == Storage::Mapped && !file_system.is_safe_to_map())
+            .then(|| Counted::new(&KEPT_OPEN, MAX_KEPT_OPEN));
         Ok(Self(Arc::new(Shared {
             path: path.into(),
             absolute: std::path::absolute(path)?,
@@ -63,6 +71,7 @@ impl Blob {
             len: file.len,
             storage,
             whole,
+            kept_open: place.flatten().map(|place| (file, place)),
             read_ahead: (storage == Storage::Mapped && !on_ramdisk).then(ReadAhead::default),
         })))
     }
@@ -117,6 +126,13 @@ impl Blob {
                 "bytes {start} to {end} are needed, but there are only {len}"
             )));
         }
+        // The kernel answers a `stat` from its cache. After any trouble, a new descriptor mends it or says why not.
+        if let (Some((file, _)), Some((stamp, file_system))) = (&self.0.kept_open, self.0.original)
+            && let Ok(bytes) = file.read(range.clone())
+            && Stamp::of(&self.0.absolute).is_ok_and(|now| now.change_since(stamp, file_system).is_none())
+        {
+            return Ok(bytes);
+        }
         self.reopen()?.read(range)
     }
 
@@ -132,6 +148,9 @@ impl Blob {
     /// Starts reading the ranges that will be asked for soon. While they are cached, few are looked at.
     pub fn will_need(&self, ranges: impl IntoIterator<Item = Range<u64>>) {
         let Some(read_ahead) = &self.0.read_ahead else { return };
+        if let Some((file, _)) = &self.0.kept_open {
+            return read_ahead.run(ranges, |range| file.fetch(range));
+        }
         let mut file = None;
         read_ahead.run(ranges, |range| match file.get_or_insert_with(|| self.reopen()) {
             Ok(file) => file.fetch(range),
@@ -141,7 +160,10 @@ impl Blob {
 
     /// Starts reading `range`, and says whether it was cached: for a [`ReadAhead`] over many files.
     pub fn fetch(&self, range: Range<u64>) -> bool {
-        self.0.read_ahead.is_none() || self.reopen().map_or(true, |file| file.fetch(range))
+        match &self.0.kept_open {
+            Some((file, _)) => file.fetch(range),
+            None => self.0.read_ahead.is_none() || self.reopen().map_or(true, |file| file.fetch(range)),
+        }
     }
 
     pub(crate) fn whole(&self) -> Option<Bytes> {
@@ -170,6 +192,7 @@ impl From<Bytes> for Blob {
             len: bytes.len() as u64,
             storage: Storage::Preloaded,
             whole: Some(bytes),
+            kept_open: None,
             read_ahead: None,
         }))
     }
@@ -187,8 +210,7 @@ impl fmt::Debug for Blob {
     }
 }
 
-/// A mapped file, counted in [`MAPPINGS`] for as long as it lives.
-struct Mapping(Mmap);
+struct Mapping(Mmap, #[allow(dead_code, reason = "it is only kept")] Counted);
 
 impl Mapping {
     /// `None` past the limit, and on a file system that cannot map.
@@ -196,8 +218,7 @@ impl Mapping {
         // SAFETY: the mapping is only read. That nobody changes a file while it is open is a documented
         // condition of every source, as no program can enforce it.
         let map = unsafe { Mmap::map(&file.file) }.ok().filter(|map| map.len() as u64 == file.len)?;
-        MAPPINGS.fetch_update(Relaxed, Relaxed, |count| (count < MAX_MAPPINGS).then_some(count + 1)).ok()?;
-        Some(Self(map))
+        Some(Self(map, Counted::new(&MAPPINGS, MAX_MAPPINGS)?))
     }
 }
 
@@ -207,8 +228,20 @@ impl AsRef<[u8]> for Mapping {
     }
 }
 
-impl Drop for Mapping {
+/// One of a limited number in the process, for as long as it lives.
+struct Counted(&'static AtomicUsize);
+
+impl Counted {
+    fn new(count: &'static AtomicUsize, most: usize) -> Option<Self> {
+        count
+            .fetch_update(Relaxed, Relaxed, |count| (count < most).then_some(count + 1))
+            .ok()
+            .map(|_| Self(count))
+    }
+}
+
+impl Drop for Counted {
     fn drop(&mut self) {
-        MAPPINGS.fetch_sub(1, Relaxed);
+        self.0.fetch_sub(1, Relaxed);
     }
 }

@@ -34,8 +34,8 @@ impl Tensor {
 }
 
 impl PyBackend {
-    fn framework(&self) -> Result<&Py<PyAny>, BoxError> {
-        Ok(&self.cuda.as_ref().ok_or("the loader has no GPU")?.1)
+    fn framework(&self) -> Result<&(usize, Arc<Py<PyAny>>), BoxError> {
+        Ok(self.cuda.as_ref().ok_or("the loader has no GPU")?)
     }
 }
 
@@ -64,19 +64,19 @@ impl Backend for PyBackend {
     }
 
     fn empty(&self, layout: &ColumnLayout) -> Result<DeviceTensor<Tensor>, BoxError> {
-        let (framework, dtype) = (self.framework()?, layout.dtype().to_string());
+        let ((ordinal, framework), dtype) = (self.framework()?, layout.dtype().to_string());
         let (tensor, address, bytes) =
             attach(|py| framework.call_method1(py, "empty", (&dtype, layout.shape()))?.extract(py))?;
         let tensor = Tensor::Device((tensor, dtype, layout.shape().into(), layout.is_channels_last()));
         // SAFETY: `Cuda.empty` gives a new dense tensor from torch's allocator, which works in the primary context and
         // reuses a block only on the stream that was current when the block was made.
-        Ok(unsafe { DeviceTensor::new(tensor, address, bytes) })
+        Ok(unsafe { DeviceTensor::new(tensor, *ordinal, address, bytes) })
     }
 
     fn current_stream(&self) -> Result<DeviceStream, BoxError> {
-        let framework = self.framework()?;
+        let (ordinal, framework) = self.framework()?;
         let handle: usize = attach(|py| framework.call_method0(py, "current_stream")?.extract(py))?;
         // SAFETY: it is torch's current stream on our device.
-        Ok(unsafe { DeviceStream::new(handle as *mut c_void) })
+        Ok(unsafe { DeviceStream::new(*ordinal, handle as *mut c_void) })
     }
 }

@@ -49,7 +49,7 @@ pub fn current_stream(ordinal: usize) -> Result<DeviceStream, BoxError> {
     // which belong to each device's primary context.
     unsafe {
         match ask(ordinal.try_into()?, &mut stream) {
-            0 => Ok(DeviceStream::new(stream)),
+            0 => Ok(DeviceStream::new(ordinal, stream)),
             _ => Err(format!("libtorch has no current stream for CUDA device {ordinal}").into()),
         }
     }

@@ -82,11 +82,14 @@ impl Backend for Tch {
     }
 
     fn empty(&self, layout: &ColumnLayout) -> Result<DeviceTensor<Tensor>, BoxError> {
+        let Device::Cuda(ordinal) = self.device else {
+            return Err("only a CUDA device has such tensors".into());
+        };
         let tensor = Form::of(layout)?.allocate(self.device)?;
         let address = tensor.data_ptr() as u64;
         // SAFETY: the tensor is dense, and libtorch works in each device's primary context. Its allocator reuses a
         // block only on the stream that was current when the block was made, which orders all its uses.
-        Ok(unsafe { DeviceTensor::new(tensor, address, layout.bytes()) })
+        Ok(unsafe { DeviceTensor::new(tensor, ordinal, address, layout.bytes()) })
     }
 
     fn current_stream(&self) -> Result<DeviceStream, BoxError> {

@@ -141,8 +141,8 @@ impl Picture<'_> {
     fn finish(self) -> String {
         let (height, body, mark) = ((self.top + MARGIN).ceil(), self.body, Output::TIMELINE.mark);
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"{mark}\" width=\"{WIDTH}\" height=\"{height}\" \
-             viewBox=\"0 0 {WIDTH} {height}\" font-family=\"sans-serif\" font-size=\"13\" fill=\"#212529\">\n\
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height}\" \
+             viewBox=\"0 0 {WIDTH} {height}\" {mark}\n\
              <rect width=\"{WIDTH}\" height=\"{height}\" fill=\"white\"/>\n{body}</svg>\n"
         )
     }

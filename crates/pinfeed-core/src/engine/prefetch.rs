@@ -40,6 +40,8 @@ pub(crate) struct Prefetch<P> {
 struct Head {
     making: VecDeque<Pending>,
     made: Vec<Filled>,
+    /// When the sleeping workers are next woken, if it is still being made, and the pause before that.
+    help: (Instant, Duration),
 }
 
 impl<P: Supply> Prefetch<P> {
@@ -62,7 +64,11 @@ impl<P: Supply> Prefetch<P> {
         let mut head = match self.head.take() {
             Some(head) => head,
             None => match ready!(self.take(engine, deadline)) {
-                Some(Ok(batches)) => Head { made: Vec::with_capacity(batches.len()), making: batches.into() },
+                Some(Ok(batches)) => Head {
+                    made: Vec::with_capacity(batches.len()),
+                    making: batches.into(),
+                    help: (Instant::now() + FIRST_PAUSE, FIRST_PAUSE),
+                },
                 Some(Err(error)) => return Poll::Ready(Some(Err(error))),
                 None => return Poll::Ready(None),
             },
@@ -115,19 +121,19 @@ impl<P: Supply> Prefetch<P> {
 
 impl Head {
     fn wait_for_workers(&mut self, engine: &Engine, until: Option<Instant>) -> Poll<Result<()>> {
-        let mut pause = FIRST_PAUSE;
         while let Some(pending) = self.making.front() {
-            let later = Instant::now() + pause;
+            let (later, pause) = self.help;
             match pending.wait(until.map_or(later, |until| until.min(later))) {
                 Some(filled) => {
                     self.made.push(filled?);
                     self.making.pop_front();
                 }
-                None if until.is_some_and(|until| until <= later) => return Poll::Pending,
+                None if until.is_some_and(|until| until < later) => return Poll::Pending,
                 None => {
                     // Sleeping workers cannot hear of a closure's `par_iter`, which may be what takes the time.
                     engine.pool().offer_help(2 * pause.as_millis() as usize);
-                    pause = LONGEST_PAUSE.min(2 * pause);
+                    let pause = LONGEST_PAUSE.min(2 * pause);
+                    self.help = (Instant::now() + pause, pause);
                 }
             }
         }

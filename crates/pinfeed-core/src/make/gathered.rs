@@ -179,6 +179,6 @@ impl<S: Sample, F: FnOnce(Job, Vec<Written<S>>, &mut Worker) + Send + Sync + 'st
             drop(slot);
             return on_failure(job, rows, worker);
         }
-        job.submit(slot, &[], worker);
+        job.submit(slot, &[], worker.run_len(TaskKind::Load).min(worker.run_len(TaskKind::Write)));
     }
 }

@@ -17,7 +17,7 @@ use super::source::{Given, RunItems};
 use super::{BatchItems, Factory, Filled, Pending};
 use crate::meter::{Stage, Stopwatch};
 use crate::panic::catch;
-use crate::pool::{Cancellation, RowTask, TaskKind, Worker};
+use crate::pool::{Cancellation, RowTask, Worker};
 use crate::rng::Purpose;
 use crate::{BoxError, Context, Error, ErrorKind, Result, Rng, Sample};
 
@@ -274,9 +274,9 @@ impl Job {
         Ok(())
     }
 
-    /// Sends a filled slot, less its `gaps`, to the device and the loop.
-    pub fn submit(self, slot: OpenSlot, gaps: &[usize], worker: &Worker) {
-        let (ticket, run_len) = (Ticket::submit(slot, gaps), worker.run_len(TaskKind::Load).min(self.len));
+    /// Sends a filled slot, less its `gaps`, to the device and the loop. Its slowest work came in runs of `run_len`.
+    pub fn submit(self, slot: OpenSlot, gaps: &[usize], run_len: usize) {
+        let (ticket, run_len) = (Ticket::submit(slot, gaps), run_len.min(self.len));
         // The loop may have moved on, and then the batch is dropped here.
         let _ = self.outcome.send(Ok(Filled {
             ticket,

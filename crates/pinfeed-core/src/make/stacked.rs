@@ -67,7 +67,7 @@ impl<S: Sample> RowTask for Stacked<S> {
         let (mut gaps, misfits) = (std::mem::take(&mut job.faults.get_mut().skipped), misfits.into_inner());
         gaps.sort_unstable();
         if misfits.is_empty() {
-            return job.submit(slot, &gaps, worker);
+            return job.submit(slot, &gaps, worker.run_len(TaskKind::Load));
         }
         let error = mismatch(&job, (laid_out_for, slot.description()), &misfits, &gaps);
         job.give_up(error);

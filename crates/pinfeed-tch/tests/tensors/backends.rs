@@ -74,7 +74,7 @@ impl Backend for Altered {
         let tensor = Tensor::empty([bytes as i64], (Kind::Uint8, Device::Cuda(0)));
         let address = tensor.data_ptr() as u64;
         // SAFETY: as in `Tch`, for the bytes that the tensor has.
-        Ok(unsafe { DeviceTensor::new(tensor, address, bytes) })
+        Ok(unsafe { DeviceTensor::new(tensor, 0, address, bytes) })
     }
 
     fn current_stream(&self) -> Result<DeviceStream, BoxError> {
@@ -99,6 +99,50 @@ fn too_small_a_tensor_is_an_error_and_is_not_written(rig: &Rig) {
         error.to_string().contains("gave 799 bytes for a tensor of f32 [2, 100], which needs 800"),
         "{error}"
     );
+}
+
+/// Feeds GPU 0, with the tensors of one device and the stream of another.
+#[derive(Clone, Debug)]
+struct Mixed(Tch, Tch);
+
+impl Backend for Mixed {
+    type Column = Tensor;
+    type Tensor<E> = Tensor;
+
+    fn adopt(&self, column: HostTensor<AnyElement>) -> Result<Tensor, BoxError> {
+        self.0.adopt(column)
+    }
+
+    fn tensor<E>(column: Tensor) -> Tensor {
+        column
+    }
+
+    fn gpu(&self) -> Result<Option<Gpu>, BoxError> {
+        Tch::new(Device::Cuda(0)).gpu()
+    }
+
+    fn empty(&self, layout: &ColumnLayout) -> Result<DeviceTensor<Tensor>, BoxError> {
+        self.0.empty(layout)
+    }
+
+    fn current_stream(&self) -> Result<DeviceStream, BoxError> {
+        self.1.current_stream()
+    }
+}
+
+runs_on!([simulator]: a_tensor_or_a_stream_of_another_device_is_an_error);
+fn a_tensor_or_a_stream_of_another_device_is_an_error(_: &Rig) {
+    use Device::{Cpu, Cuda};
+    for (tensors, stream, cause) in [
+        (Cpu, Cuda(0), "only a CUDA"),
+        (Cuda(1), Cuda(0), "tensor of GPU 1"),
+        (Cuda(0), Cuda(1), "stream of GPU 1"),
+    ] {
+        let loader =
+            Loader::builder(vec![1_u8; 4]).build(Mixed(Tch::new(tensors), Tch::new(stream))).unwrap();
+        let error = loader.iter().next().unwrap().unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
 }
 
 runs_on!([simulator]: the_stream_is_asked_for_on_its_own_device);

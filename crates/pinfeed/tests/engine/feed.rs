@@ -81,3 +81,21 @@ fn a_second_feed_is_refused_and_set_epoch_ends_the_first() {
     assert_says(&first.next().unwrap().unwrap_err(), &["`set_epoch` has ended this feed"]);
     assert_eq!((values(loader.feed()), loader.state().epoch()), (vec![0, 1, 2, 3], 4));
 }
+
+#[test]
+fn short_polls_wake_sleeping_workers_for_a_closures_rayon_work() {
+    let builder = numbers(1).num_workers(2).prefetch(1).map(|_, _| {
+        // The other worker has gone to sleep by then.
+        thread::sleep(Duration::from_millis(50));
+        let (sender, answer) = mpsc::channel();
+        rayon::spawn(move || sender.send(7_i64).unwrap_or_default());
+        answer.recv_timeout(Duration::from_secs(20)).unwrap()
+    });
+    let mut feed = builder.build(Host).unwrap().feed();
+    let batch = loop {
+        if let Poll::Ready(batch) = feed.poll(Duration::from_micros(500)) {
+            break batch;
+        }
+    };
+    assert_eq!(batch.unwrap().unwrap().to_vec(), [7]);
+}

@@ -29,3 +29,27 @@ fn the_size_hint_is_exact_on_every_rank_and_after_a_resume() {
         }
     }
 }
+
+/// A sample that is quick to load, and slow to write.
+struct SlowToWrite;
+
+impl pinfeed::Field for SlowToWrite {
+    type Element = u8;
+
+    fn shape(&self) -> impl AsRef<[usize]> {
+        [1 << 16]
+    }
+
+    fn write(&self, _: &mut [u8], _: &mut pinfeed::Scratch) -> Result<(), pinfeed::BoxError> {
+        std::thread::sleep(std::time::Duration::from_micros(200));
+        Ok(())
+    }
+}
+
+#[test]
+fn samples_that_are_slow_only_to_write_do_not_deepen_the_ring() {
+    let builder = numbers(4000).batch_size(32).num_workers(16).map(|_, _| Some(SlowToWrite));
+    let loader = builder.build(Host).unwrap();
+    assert_eq!(loader.iter().map(Result::unwrap).count(), 125);
+    assert!(loader.report().memory.ring_bytes <= 6 * (32 << 16));
+}

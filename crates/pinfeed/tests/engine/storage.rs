@@ -123,6 +123,9 @@ fn files_on_fuse_are_read_and_not_mapped() {
             !fs::read_to_string("/proc/self/maps").unwrap().contains(mounted.0.to_str().unwrap()),
             "{name} is mapped"
         );
+        let open_files =
+            fs::read_dir("/proc/self/fd").unwrap().flat_map(|entry| fs::read_link(entry?.path()));
+        assert_eq!(open_files.filter(|path| *path == mounted.0.join(name)).count(), 1, "{name} stays open");
     }
     // Through a mapping, a file that is cut short would be a SIGBUS.
     check_changes(folder.path(), &mounted.0, Storage::Mapped);
