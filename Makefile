@@ -52,7 +52,7 @@ soak: ## Run a million steps and drop a thousand loaders, watching memory, threa
 DURATION ?= 900
 fuzz: export RUSTC_BOOTSTRAP := 1
 fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
-	@$(call cargo-tool,fuzz) run -O -a "$(TARGET)" -- -max_total_time=$(DURATION)
+	@$(call cargo-tool,fuzz) run -O -a $(if $(filter jpeg_progressive jpeg_reduced,$(TARGET)),--features turbo) "$(TARGET)" -- -max_total_time=$(DURATION)
 
 lint: libtorch check-modules ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
 	cargo fmt --all --check
@@ -61,7 +61,7 @@ lint: libtorch check-modules ## Check the formatting and the lints of Rust and P
 	scripts/check_features.sh
 	set -e; for outside in fuzz examples/own_backend; do \
 		cargo fmt --manifest-path $$outside/Cargo.toml --check; \
-		cargo clippy --manifest-path $$outside/Cargo.toml --target-dir target --all-targets -- -D warnings; \
+		cargo clippy --manifest-path $$outside/Cargo.toml --target-dir target --all-targets --all-features -- -D warnings; \
 	done
 	@$(INSTALL) "$(CACHE)/lint" $(LINTERS)
 	"$(CACHE)/lint/bin/ruff" check $(PYTHON_FILES)

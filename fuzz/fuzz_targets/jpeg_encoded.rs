@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     encoder.set_restart_interval(restart_interval.saturating_sub(128).into());
     encoder.encode(&pixels, width, height, colour).unwrap();
 
-    let ours = decode_every_way(&bytes).expect("a sound file decodes");
+    let ours = decode_every_way(&bytes, 0).expect("a sound file decodes");
     let theirs = decode_with_library(&bytes).expect("the library decodes a sound file");
     assert_eq!(ours.len(), theirs.len());
     let farthest = ours.iter().zip(theirs).map(|(ours, theirs)| ours.abs_diff(theirs)).max();

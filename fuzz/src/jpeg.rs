@@ -21,9 +21,9 @@ thread_local! {
         RefCell::new([InstructionSet::PORTABLE, InstructionSet::best()].map(Decoder::with_instruction_set));
 }
 
-/// Decodes `bytes` by every path, asserts that they agree, and returns the picture if there is one.
-pub fn decode_every_way(bytes: &[u8]) -> Option<Vec<u8>> {
-    let jpeg = Jpeg::parse(bytes).ok()?;
+/// Decodes `bytes` after so many `halvings` by every path, asserts that they agree, and returns the picture if there is one.
+pub fn decode_every_way(bytes: &[u8], halvings: u32) -> Option<Vec<u8>> {
+    let jpeg = Jpeg::parse(bytes).ok()?.reduced(halvings)?;
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     let mut rng = Rng::with_seed(hasher.finish());
@@ -37,7 +37,7 @@ pub fn decode_every_way(bytes: &[u8]) -> Option<Vec<u8>> {
         let mut rgb = vec![0; region.rgb_len()];
         let learned = index.as_ref().ok().and_then(Option::as_deref);
         let outcome = best.decode_indexed(&jpeg, region, &hostile_index(&jpeg, learned, &mut rng), &mut rgb);
-        assert!(matches!(outcome, Ok(()) | Err(Error::BadIndex | Error::Unsupported(_))));
+        assert!(matches!(outcome, Ok(()) | Err(Error::BadIndex)));
 
         let mut whole = vec![0; jpeg.whole().rgb_len()];
         let portable_index = portable.decode_and_learn(&jpeg, jpeg.whole(), allowance, &mut whole);

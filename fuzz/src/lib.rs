@@ -2,3 +2,5 @@
 
 pub mod array;
 pub mod jpeg;
+#[cfg(feature = "turbo")]
+pub mod turbo;

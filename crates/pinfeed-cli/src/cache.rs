@@ -18,6 +18,9 @@ pub struct CacheOptions {
     /// Map a seek index from `pinfeed index`, and learn none
     #[arg(long, value_name = "FILE")]
     index: Option<PathBuf>,
+    /// Let a JPEG decode at 1/2, 1/4 or 1/8 where it will be shrunk anyway, which changes its pixels slightly
+    #[arg(long, conflicts_with = "cache")]
+    reduced_decode: bool,
 }
 
 impl CacheOptions {
@@ -31,7 +34,7 @@ impl CacheOptions {
         if let Some(path) = &self.index {
             builder = builder.index_file(path);
         }
-        builder
+        builder.reduced_decode(self.reduced_decode)
     }
 }
 

@@ -20,8 +20,10 @@ impl Crop {
         if output.len() != region.rgb_len() {
             return Err(Error::BadOutput { needed: region.rgb_len(), given: output.len() });
         }
-        let columns = mcus_under(&x, frame.across, frame.width);
-        let rows = mcus_under(&y, frame.down, frame.height);
+        let stretches = || frame.components().iter().map(|component| component.stretch);
+        let columns =
+            mcus_under(&x, frame.mcu_width, stretches().any(|(across, _)| across == 2), frame.width);
+        let rows = mcus_under(&y, frame.mcu_height, stretches().any(|(_, down)| down == 2), frame.height);
         Ok(Self { x, y, columns, rows })
     }
 }
@@ -31,9 +33,8 @@ fn span(start: u32, len: u32, limit: usize) -> Option<Range<usize>> {
     (len > 0 && end <= limit).then_some(start as usize..end)
 }
 
-fn mcus_under(pixels: &Range<usize>, blocks: usize, limit: usize) -> Range<usize> {
+fn mcus_under(pixels: &Range<usize>, side: usize, is_halved: bool, limit: usize) -> Range<usize> {
     // Along an axis with halved chroma, a pixel also draws on its nearer neighbour's sample.
-    let margin = blocks - 1;
-    let side = 8 * blocks;
+    let margin = usize::from(is_halved);
     pixels.start.saturating_sub(margin) / side..(pixels.end + margin).min(limit).div_ceil(side)
 }

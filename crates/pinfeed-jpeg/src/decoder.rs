@@ -5,9 +5,21 @@ use crate::{
     crop::Crop,
     entropy::{BitStream, Codes, RowReader, RowStart, Scan, Survey, Tables},
     header::Frame,
-    index::{Index, IndexWriter},
+    index::{Index, IndexWriter, row_starts_bound},
     pixels::{Painter, Planes},
+    scans::{self, ScanReader},
 };
+
+impl Jpeg<'_> {
+    /// An allowance in bytes that holds an index of row starts, or 0 if the file is not supported.
+    ///
+    /// For a progressive file it is an estimate. A smaller allowance there buys fewer rows.
+    pub fn row_index_len(&self) -> usize {
+        self.frame().map_or(0, |frame| {
+            if frame.is_plain() { row_starts_bound(frame) } else { scans::typical_len(frame) }
+        })
+    }
+}
 
 /// Decodes regions of JPEGs into interleaved RGB, a byte a sample, with no padding between rows.
 ///
@@ -22,6 +34,7 @@ pub struct Decoder {
     index: IndexWriter,
     starts: Vec<RowStart>,
     rows: Box<RowReader>,
+    scans: ScanReader,
     planes: Planes,
     painter: Painter,
 }
@@ -43,6 +56,7 @@ impl Decoder {
             index: IndexWriter::default(),
             starts: Vec::new(),
             rows: RowReader::new(),
+            scans: ScanReader::default(),
             planes: Planes::default(),
             painter: Painter::default(),
         }
@@ -50,10 +64,13 @@ impl Decoder {
 
     /// Decodes `region` into `rgb`, which must be [`Region::rgb_len`] bytes long.
     ///
-    /// It checks the whole scan, so a cut or damaged file is an error whatever the region.
+    /// It checks all scans to their end, so a cut or damaged file is an error whatever the region.
     pub fn decode(&mut self, jpeg: &Jpeg, region: Region, rgb: &mut [u8]) -> Result<(), Error> {
         let frame = jpeg.frame()?;
         let crop = Crop::new(frame, region, rgb)?;
+        if !frame.is_plain() {
+            return self.decode_scans(frame, &crop, None, rgb);
+        }
         self.survey(frame)?;
         self.starts.clear();
         self.starts.extend(self.survey.row_starts(frame.columns, &crop));
@@ -69,17 +86,22 @@ impl Decoder {
         rgb: &mut [u8],
     ) -> Result<Option<&[u8]>, Error> {
         self.decode(jpeg, region, rgb)?;
-        Ok(self.index.write(jpeg.frame()?, self.survey.entries(), allowance))
+        Ok(self.write_index(jpeg.frame()?, allowance))
     }
 
-    /// Checks the whole scan, and returns the densest index that takes at most `allowance` bytes.
+    /// Checks all scans, and returns the densest index that takes at most `allowance` bytes.
     ///
     /// It returns `None` if not even row starts fit: see [`Jpeg::row_index_len`]. The index depends
     /// only on the file's bytes and the allowance.
     pub fn learn(&mut self, jpeg: &Jpeg, allowance: usize) -> Result<Option<&[u8]>, Error> {
         let frame = jpeg.frame()?;
-        self.survey(frame)?;
-        Ok(self.index.write(frame, self.survey.entries(), allowance))
+        if frame.is_plain() {
+            self.survey(frame)?;
+        } else {
+            self.scans.load(frame, &mut self.stream)?;
+            self.scans.read((self.set, frame, &self.stream), 0..frame.rows, None, |_, _| {})?;
+        }
+        Ok(self.write_index(frame, allowance))
     }
 
     /// Decodes `region` into `rgb`, reading only the part of the scan that `index` leads to.
@@ -95,10 +117,42 @@ impl Decoder {
     ) -> Result<(), Error> {
         let frame = jpeg.frame()?;
         let crop = Crop::new(frame, region, rgb)?;
+        if !frame.is_plain() {
+            return self.decode_scans(frame, &crop, Some(index), rgb).or(Err(Error::BadIndex));
+        }
         self.starts.clear();
         let bits = Index::parse(frame, index)?.seek(frame, &crop, &mut self.starts);
         self.load(frame, bits);
         self.decode_rows(frame, &crop, rgb)
+    }
+
+    fn write_index(&mut self, frame: &Frame, allowance: usize) -> Option<&[u8]> {
+        if frame.is_plain() {
+            self.index.write(frame, self.survey.entries(), allowance)
+        } else {
+            self.scans.index(allowance)
+        }
+    }
+
+    /// Without an index, it reads every row.
+    fn decode_scans(
+        &mut self,
+        frame: &Frame,
+        crop: &Crop,
+        index: Option<&[u8]>,
+        rgb: &mut [u8],
+    ) -> Result<(), Error> {
+        let Self { set, stream, scans, planes, painter, .. } = self;
+        let frame = &scans.load(frame, stream)?;
+        let rows = index.map_or(Ok(0..frame.rows), |index| scans.seek(frame, crop, index))?;
+        planes.prepare(frame, crop);
+        scans.read((*set, frame, stream), rows, Some(crop), |row, blocks| {
+            set.run(
+                #[inline(always)]
+                || planes.take_blocks(*set, row, 0, blocks),
+            );
+            painter.paint(*set, frame, crop, planes, row..row + 1, rgb);
+        })
     }
 
     fn load(&mut self, frame: &Frame, bits: usize) {
@@ -125,15 +179,16 @@ impl Decoder {
         let scan =
             Scan { frame, stream: &self.stream, codes: &self.codes, tables: &self.tables, set: self.set };
         let band_rows = self.planes.prepare(frame, crop);
-        let mut lines = crop.y.clone().zip(rgb.chunks_exact_mut(3 * crop.x.len())).peekable();
         for band in self.starts.chunks(band_rows) {
             self.rows.read(scan, band, &crop.columns, &mut self.planes)?;
-            let end = band[band.len() - 1].row + 1;
-            // A band's last line may need the chroma of the next band's first.
-            let ready = if end == crop.rows.end { crop.y.end } else { 8 * frame.down * end - 1 };
-            while let Some((y, line)) = lines.next_if(|&(y, _)| y < ready) {
-                self.painter.paint(self.set, frame, crop, &self.planes, y, line);
-            }
+            self.painter.paint(
+                self.set,
+                frame,
+                crop,
+                &self.planes,
+                band[0].row..band[0].row + band.len(),
+                rgb,
+            );
         }
         Ok(())
     }

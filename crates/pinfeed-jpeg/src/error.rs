@@ -29,6 +29,9 @@ pub enum Error {
     /// A file of several scans ends before they have covered the picture.
     #[error("the JPEG is cut short: some of its scans are missing")]
     MissingScans,
+    /// The file has more scans than any encoder needs, each of which would cost a pass over the picture.
+    #[error("the JPEG has more than 256 scans")]
+    TooManyScans,
     /// The scan holds something that no encoder writes.
     #[error("the JPEG is damaged in or before row {row} of its {rows} rows: {cause}")]
     BadScan {

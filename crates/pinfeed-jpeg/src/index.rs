@@ -1,25 +1,13 @@
-//! The seek index of one file: a few entries for each row of MCUs, packed into bits.
+//! The seek index of a plain file: a few entries for each row of MCUs, packed into bits.
 //!
-//! This is a stored format. Numbers are little-endian, and nothing is aligned.
-//!
-//! | Bytes | Holds |
-//! |---|---|
-//! | 1 | the format, 1 |
-//! | 1 | `n`, the entries in each row, at least 1 |
-//! | 4 | the width in bits of each of an entry's four fields: at most 32, 16, 16 and 16 |
-//! | 6 | the base of the DC fields of Y, Cb and Cr, each an `i16` |
-//! | 2 (`n` - 1) | the rising MCU columns of a row's entries, each a `u16`, without the first, which is 0 |
-//! | the rest | the entries, row by row, lowest bit first, padded with zeros to a whole byte |
-//!
-//! An entry's first field is its distance in bits from the entry before it (0 for the first), in the scan
-//! without its stuffed zeros, fill bytes and restart markers. The others are the DC predictors of Y, Cb
-//! and Cr, less their bases.
+//! This is a stored format, which `docs/jpeg.md` describes.
 
 use crate::{
-    Error, Jpeg,
+    Error,
     crop::Crop,
     entropy::{Entry, RowStart},
     header::Frame,
+    packed::{pack, unpack, width_of},
 };
 
 const FORMAT: u8 = 1;
@@ -30,20 +18,8 @@ fn index_len(rows: usize, per_row: usize, entry_bits: usize) -> usize {
     FIXED_BYTES + 2 * (per_row - 1) + (rows * per_row * entry_bits).div_ceil(8)
 }
 
-fn width_of(largest: usize) -> u8 {
-    (usize::BITS - largest.leading_zeros()) as u8
-}
-
-impl Jpeg<'_> {
-    /// An allowance in bytes that holds an index of row starts, or 0 if the file is not supported.
-    ///
-    /// It is a bound, for any file made from 8-bit samples: the index is usually a quarter smaller.
-    pub fn row_index_len(&self) -> usize {
-        self.frame().map_or(0, row_starts_bound)
-    }
-}
-
-fn row_starts_bound(frame: &Frame) -> usize {
+/// The most that row starts take, for any file made from 8-bit samples. They are usually a quarter smaller.
+pub fn row_starts_bound(frame: &Frame) -> usize {
     // A DC coefficient is eight times a mean of samples, so they span 2,048 before quantisation.
     let dc = frame.components().iter().map(|component| 2048 / usize::from(component.step(0).max(1)) + 2);
     let widths = dc.chain([8 * frame.scan.len()]).map(|largest| usize::from(width_of(largest)));
@@ -119,20 +95,12 @@ impl IndexWriter {
         bytes.extend(packing.widths);
         bytes.extend(packing.bases.iter().flat_map(|base| base.to_le_bytes()));
         bytes.extend(self.columns[1..].iter().flat_map(|&column| (column as u16).to_le_bytes()));
-        let (mut bit, mut pending, mut pending_bits) = (0, 0u64, 0);
-        for entry in chosen(frame, &self.columns, entries) {
+        let mut bit = 0;
+        let fields = chosen(frame, &self.columns, entries).flat_map(|entry| {
             let [y, cb, cr] = std::array::from_fn(|c| entry.dc[c].abs_diff(packing.bases[c]).into());
-            for (field, width) in [entry.bit - bit, y, cb, cr].into_iter().zip(packing.widths) {
-                pending |= u64::from(field) << pending_bits;
-                pending_bits += width;
-                while pending_bits >= 8 {
-                    bytes.push(pending as u8);
-                    (pending, pending_bits) = (pending >> 8, pending_bits - 8);
-                }
-            }
-            bit = entry.bit;
-        }
-        bytes.extend((pending_bits > 0).then_some(pending as u8));
+            [entry.bit - std::mem::replace(&mut bit, entry.bit), y, cb, cr].into_iter().zip(packing.widths)
+        });
+        pack(fields, bytes);
     }
 }
 
@@ -195,8 +163,6 @@ impl<'a> Index<'a> {
     fn field(&self, entry: usize, field: usize) -> u32 {
         let widths = self.packing.widths.map(usize::from);
         let bit = entry * self.packing.entry_bits() + widths[..field].iter().sum::<usize>();
-        let bytes = self.packed[bit / 8..].iter().take(5).rev();
-        let window = bytes.fold(0, |window, &byte| window << 8 | u64::from(byte));
-        ((window >> (bit % 8)) & ((1 << widths[field]) - 1)) as u32
+        unpack(self.packed, bit, self.packing.widths[field])
     }
 }

@@ -1,4 +1,4 @@
-//! A baseline JPEG decoder that decodes only a region, and gives the same bytes as libjpeg-turbo.
+//! A JPEG decoder that decodes only a region, and gives the same bytes as libjpeg-turbo.
 //!
 //! A JPEG's coefficients are one serial chain of Huffman codes. The first time a file is read, the
 //! decoder surveys that whole chain, which proves it sound and yields a small *index* of places to
@@ -20,7 +20,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A file moves through the modules in this order: `header`, `entropy` (with `index`), `pixels`.
+//! A file moves through the modules in this order: `header`, `entropy` (with `index`), `pixels`. One that is
+//! progressive, or otherwise not of the plain kind, goes through `scans` in place of `entropy`.
 
 mod crop;
 mod decoder;
@@ -29,8 +30,10 @@ mod error;
 mod header;
 mod index;
 mod kernels;
+mod packed;
 mod pixels;
 mod region;
+mod scans;
 
 pub use decoder::Decoder;
 pub use error::Error;

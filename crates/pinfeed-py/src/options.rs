@@ -46,6 +46,7 @@ fn set<T, K>(
         "cache" => builder.cache(value.extract()?),
         "index_budget" => builder.index_budget(value.extract()?),
         "index_file" => builder.index_file(value.extract::<PathBuf>()?),
+        "reduced_decode" => builder.reduced_decode(value.is_truthy()?),
         "max_pixels" => builder.max_pixels(value.extract()?),
         _ => return Err("there is no such option".into()),
     })

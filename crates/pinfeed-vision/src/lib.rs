@@ -17,6 +17,7 @@ mod memory;
 mod pad;
 mod pixels;
 mod plan;
+mod reduce;
 mod render;
 mod resize;
 mod sources;
@@ -37,6 +38,6 @@ pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, 
 #[doc(hidden)]
 pub mod internal {
     pub use crate::extension::Key;
-    pub use crate::image::foreign::{erased_part, file_of, is_baseline_jpeg, with_pixels};
+    pub use crate::image::foreign::{erased_part, file_of, is_exact_jpeg, with_pixels};
     pub use crate::sources::path_of;
 }

@@ -116,7 +116,11 @@ impl Plan {
                 Operation::Resize { filter: Filter::Resize(Interpolation::Nearest), .. } => {
                     self.push(operation.clone())
                 }
-                Operation::Resize { height, width, filter: Filter::Resize(_) } => {
+                Operation::Resize {
+                    height,
+                    width,
+                    filter: Filter::Resize(_) | Filter::PartResize { .. },
+                } => {
                     self.push(Operation::Resize {
                         height,
                         width,

@@ -12,6 +12,7 @@ use crate::geometry::{Rect, Window};
 use crate::memory::with_memory;
 use crate::pixels::{self, BufferPool, Canvas, PixelBuffer, View};
 use crate::plan::{Chain, Operation, Plan, Stage};
+use crate::reduce::reduced;
 use crate::resize::Resizer;
 
 /// The most that a resize, a quarter turn or a sharpening allocates for each pixel along its input's sides.
@@ -43,6 +44,15 @@ impl Renderer {
 
     /// Sets `out` to the pixels that `plan` makes of `source`.
     pub fn render(&mut self, source: &PixelSource, plan: &Plan, out: &mut [u8]) -> Result<(), BoxError> {
+        if self.extension.may_reduce()
+            && let Some(file) = source.file().filter(|file| file.seekable().is_some())
+            && let Some((halvings, plan)) = reduced(plan)
+        {
+            let start = self.runner.prepare(&plan)?;
+            let kept =
+                self.decoder.reduced_region(file, halvings, &start.region(), self.extension.index())?;
+            return Ok(self.runner.run(&plan, start, kept, out)?);
+        }
         let start = self.runner.prepare(plan)?;
         let kept = self.decoder.region(source, &start.region(), &self.extension)?;
         Ok(self.runner.run(plan, start, kept, out)?)

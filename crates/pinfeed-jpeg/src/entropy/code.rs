@@ -13,6 +13,8 @@ pub struct Symbol {
     pub len: u8,
     /// The number of value bits, at most 15.
     pub size: u8,
+    /// The zeros before an AC coefficient.
+    pub run: u8,
     /// How it moves a lane's position.
     pub advance: i8,
 }
@@ -25,7 +27,7 @@ impl Symbol {
             (..15, 0) => TO_BLOCK_END,
             _ => run as i8 + 1,
         };
-        Self { code, len, size, advance }
+        Self { code, len, size, run, advance }
     }
 
     /// The bits that the code and the value take together.
@@ -60,7 +62,7 @@ pub struct Code {
 }
 
 impl Code {
-    fn rebuild(&mut self, spec: CodeSpec, is_dc: bool) {
+    pub fn rebuild(&mut self, spec: CodeSpec, is_dc: bool) {
         self.symbols.clear();
         let mut code = 0;
         for (len, &count) in (1..).zip(spec.counts) {
@@ -115,7 +117,7 @@ impl Codes {
     pub fn load(&mut self, frame: &Frame) {
         self.next_source.clear();
         self.next_source.push(frame.blocks().len() as u8);
-        for spec in frame.components().iter().flat_map(|component| [component.dc, component.ac]) {
+        for spec in frame.codes().as_flattened() {
             self.next_source.extend_from_slice(spec.counts);
             self.next_source.extend_from_slice(spec.symbols);
         }
@@ -130,11 +132,11 @@ impl Codes {
         self.pair_count = 0;
         let mut pair_of = [0; 3];
         let mut previous = None;
-        for (pair, component) in pair_of.iter_mut().zip(frame.components()) {
-            let specs = Some((component.dc, component.ac));
+        for (pair, &[dc, ac]) in pair_of.iter_mut().zip(frame.codes()) {
+            let specs = Some((dc, ac));
             if specs != previous {
-                self.pairs[self.pair_count].dc.rebuild(component.dc, true);
-                self.pairs[self.pair_count].ac.rebuild(component.ac, false);
+                self.pairs[self.pair_count].dc.rebuild(dc, true);
+                self.pairs[self.pair_count].ac.rebuild(ac, false);
                 self.pair_count += 1;
             }
             *pair = self.pair_count - 1;

@@ -1,4 +1,4 @@
-//! From the scan's bytes to blocks of coefficients.
+//! From the scan of a plain file to blocks of coefficients.
 //!
 //! Two passes read the Huffman codes. The `survey` follows their lengths through the whole scan and
 //! notes an [`Entry`] for every MCU. Then `rows` decodes the values under a region, from one entry a
@@ -14,9 +14,9 @@ mod survey;
 mod tables;
 mod walk;
 
-pub use code::Codes;
+pub use code::{Code, Codes, Symbol};
 pub use rows::{RowReader, RowStart};
 pub use scan::{Entry, Scan};
-pub use stream::BitStream;
+pub use stream::{BitStream, Bits};
 pub use survey::Survey;
 pub use tables::Tables;

@@ -10,8 +10,10 @@ pub const MAX_BITS: usize = Bits::WINDOW / 4;
 /// Zeros after the last byte: room for a chunk of look-ups from just past the end, and for one more window.
 const PADDING: usize = 1 + CHUNK * 64 * MAX_BITS / 8 + 8;
 const FIRST_RESTART: u8 = 0xD0;
+/// Some encoders leave a few bytes after an interval's last MCU. More than this means lost MCUs.
+const MAX_STRAY_BYTES: usize = 16;
 
-/// A copy of the scan in which a bit's place is a plain number.
+/// A copy of the scans in which a bit's place is a plain number.
 #[derive(Default)]
 pub struct BitStream {
     bytes: Vec<u8>,
@@ -22,13 +24,24 @@ pub struct BitStream {
 }
 
 impl BitStream {
-    /// Copies the scan up to the marker that ends it, or until at least `wanted` bits are in.
+    /// Copies a plain frame's scan, or at least `wanted` bits of it.
     pub fn load(&mut self, frame: &Frame, wanted: usize) {
+        self.clear();
+        self.append(frame.scan, frame.mcus().div_ceil(frame.restart_interval), wanted);
+        self.finish();
+    }
+
+    pub fn clear(&mut self) {
         self.bytes.clear();
         self.bounds.clear();
         self.bounds.push(0);
         self.lost_restart = false;
-        let mut rest = frame.scan;
+    }
+
+    /// Copies a scan of so many `intervals` up to the marker that ends it, or until at least `wanted` bits are in.
+    /// Returns what follows.
+    pub fn append<'a>(&mut self, mut rest: &'a [u8], intervals: usize, wanted: usize) -> &'a [u8] {
+        let mut interval = 0;
         while self.bytes.len() * 8 < wanted {
             let plain = memchr::memchr(0xFF, rest).unwrap_or(rest.len());
             self.bytes.extend_from_slice(&rest[..plain]);
@@ -36,26 +49,30 @@ impl BitStream {
             let Some(marker) = rest.iter().position(|&byte| byte != 0xFF) else { break };
             match rest[marker] {
                 0 => self.bytes.push(0xFF),
-                restart @ FIRST_RESTART..=0xD7 if self.restart(frame, restart) => {}
+                restart @ FIRST_RESTART..=0xD7 if interval + 1 < intervals => {
+                    self.lost_restart = usize::from(restart - FIRST_RESTART) != interval % 8;
+                    if self.lost_restart {
+                        break;
+                    }
+                    self.end_interval();
+                    interval += 1;
+                }
                 _ => break,
             }
             rest = &rest[marker + 1..];
         }
         self.end_interval();
+        rest
+    }
+
+    /// Makes it ready to be read.
+    pub fn finish(&mut self) {
         self.bytes.resize(self.bytes.len() + PADDING, 0);
     }
 
-    /// Starts the next interval, if `marker` is the one that is due.
-    fn restart(&mut self, frame: &Frame, marker: u8) -> bool {
-        let ended = self.bounds.len();
-        if ended * frame.restart_interval >= frame.mcus() {
-            return false;
-        }
-        self.lost_restart = usize::from(marker - FIRST_RESTART) != (ended - 1) % 8;
-        if !self.lost_restart {
-            self.end_interval();
-        }
-        !self.lost_restart
+    /// How many restart intervals it holds.
+    pub fn intervals(&self) -> usize {
+        self.bounds.len() - 1
     }
 
     fn end_interval(&mut self) {
@@ -71,9 +88,15 @@ impl BitStream {
         self.lost_restart
     }
 
-    /// The whole bytes within `bits`.
-    pub fn bytes(&self, bits: Range<usize>) -> &[u8] {
-        &self.bytes[bits.start.div_ceil(8)..bits.end / 8]
+    /// Checks what an interval has left after its last MCU. A run of one byte at the end is padding.
+    pub fn check_spare(&self, bits: Range<usize>) -> Result<(), &'static str> {
+        let stray = &self.bytes[bits.start.div_ceil(8)..bits.end / 8];
+        let padding = stray.iter().rev().take_while(|&byte| Some(byte) == stray.last()).count();
+        if stray.len() - padding > MAX_STRAY_BYTES {
+            Err("it holds more data than its pixels need")
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(always)]

@@ -17,8 +17,6 @@ use crate::{Error, crop::Crop};
 const MIN_GUESSED_BITS: usize = 8 << 10;
 /// The most bits guessed at in one go, which bounds the trails' memory.
 const MAX_GUESSED_BITS: usize = 2 << 20;
-/// Some encoders leave a few bytes after an interval's last MCU. More than this means lost MCUs.
-const MAX_STRAY_BYTES: usize = 16;
 
 /// The entry of every MCU of the file last surveyed.
 #[derive(Default)]
@@ -77,13 +75,9 @@ impl Survey {
         if self.entries.len() <= end {
             return outcome.and(Err(Stop::OutOfBits));
         }
-        let stray = scan.stream.bytes(self.reached()..bits.end);
+        let spare = self.reached()..bits.end;
         self.entries.pop();
-        let padding = stray.iter().rev().take_while(|&byte| Some(byte) == stray.last()).count();
-        if stray.len() - padding > MAX_STRAY_BYTES {
-            return Err(Stop::Damage("it holds more data than its pixels need"));
-        }
-        Ok(())
+        scan.stream.check_spare(spare).map_err(Stop::Damage)
     }
 
     /// Walks until entry `end` is known, or the bits are used up.

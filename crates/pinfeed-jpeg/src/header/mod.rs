@@ -1,12 +1,14 @@
 //! A file's marker segments.
 
 mod frame;
-mod scans;
+mod script;
 mod segments;
+mod tidy;
 
-pub(crate) use frame::Frame;
-pub use scans::check_and_tidy;
+pub(crate) use frame::{Component, Frame};
+pub(crate) use script::{Part, ScanHeader};
 pub(crate) use segments::CodeSpec;
+pub use tidy::check_and_tidy;
 
 use crate::{Error, Region};
 use segments::Segments;
@@ -26,7 +28,7 @@ impl<'a> Jpeg<'a> {
     /// Reads the header of any kind of JPEG. It allocates nothing and does not look at the scan.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let segments = Segments::read(bytes)?;
-        let frame = match Frame::new(&segments) {
+        let frame = match Frame::new(bytes, &segments) {
             Ok(frame) => Ok(frame),
             Err(Error::Unsupported(kind)) => Err(kind),
             Err(error) => return Err(error),
@@ -43,6 +45,15 @@ impl<'a> Jpeg<'a> {
     /// The height in pixels, from 1 to 65,535.
     pub fn height(&self) -> u32 {
         self.height
+    }
+
+    /// The same file at a half, a quarter or an eighth of its sides, rounded up, if `halvings` is 1, 2 or 3 and the
+    /// file is supported. That is far less work than the whole, and its pixels are libjpeg-turbo's at that scale.
+    pub fn reduced(&self, halvings: u32) -> Option<Self> {
+        let frame =
+            self.frame.clone().ok().filter(|frame| halvings <= 3 && frame.reduction << halvings <= 8)?;
+        let frame = (0..halvings).fold(frame, |frame, _| frame.halved());
+        Some(Self { width: frame.width as u32, height: frame.height as u32, frame: Ok(frame), ..*self })
     }
 
     /// The region that covers the picture.

@@ -1,4 +1,4 @@
-//! Walks the marker segments up to the first scan, and notes where each table lies.
+//! Walks the marker segments up to a scan, and notes where each table lies.
 
 use crate::Error;
 
@@ -24,6 +24,16 @@ pub struct CodeSpec<'a> {
     pub symbols: &'a [u8],
 }
 
+impl CodeSpec<'_> {
+    fn checked(self, largest_symbol: u8) -> Result<Self, Error> {
+        let share = |(shorter, &count): (usize, &u8)| u32::from(count) << (15 - shorter);
+        let is_prefix_code =
+            self.symbols.len() <= 256 && self.counts.iter().enumerate().map(share).sum::<u32>() <= 1 << 16;
+        let is_possible = is_prefix_code && self.symbols.iter().all(|&symbol| symbol <= largest_symbol);
+        is_possible.then_some(self).ok_or(Error::BadHeader("a Huffman table is impossible"))
+    }
+}
+
 /// What the header says, before any judgement of whether we can decode it.
 #[derive(Default)]
 pub struct Segments<'a> {
@@ -34,37 +44,63 @@ pub struct Segments<'a> {
     pub height: u16,
     /// For each component: its id, its sampling factors and its quantisation table.
     pub components: &'a [[u8; 3]],
-    /// For each component of the first scan: its id and its Huffman tables.
+    /// For each component of the scan: its id and its Huffman tables.
     pub scanned: &'a [[u8; 2]],
+    /// The scan's first and last coefficient, and its bits. Some encoders of sequential files fill them wrongly.
+    pub progression: [u8; 3],
     /// 64 steps in zigzag order, of one byte each or of two.
-    pub quantisation: [Option<&'a [u8]>; 4],
-    pub dc_codes: [Option<CodeSpec<'a>>; 4],
-    pub ac_codes: [Option<CodeSpec<'a>>; 4],
-    pub restart_interval: u16,
+    quantisation: [Option<&'a [u8]>; 4],
+    dc_codes: [Option<CodeSpec<'a>>; 4],
+    ac_codes: [Option<CodeSpec<'a>>; 4],
+    restart_interval: u16,
     pub is_jfif: bool,
     pub adobe_transform: Option<u8>,
     pub exif: Option<&'a [u8]>,
-    /// The rest of the file, from the first scan's first byte.
+    /// The rest of the file, from the scan's first byte.
     pub scan: &'a [u8],
 }
 
 impl<'a> Segments<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut rest = bytes.strip_prefix(&[0xFF, START_OF_IMAGE]).ok_or(Error::NotJpeg)?;
+        let rest = bytes.strip_prefix(&[0xFF, START_OF_IMAGE]).ok_or(Error::NotJpeg)?;
         let mut segments = Self::default();
+        segments.read_to_scan(rest)?.then_some(segments).ok_or(Error::BadHeader("it has no scan"))
+    }
+
+    /// Reads on from `rest`, and says whether it met a scan before the end marker.
+    pub fn read_to_scan(&mut self, mut rest: &'a [u8]) -> Result<bool, Error> {
         loop {
-            let marker = next_marker(&mut rest)?;
-            match marker {
-                END_OF_IMAGE => return Err(Error::BadHeader("it has no scan")),
+            match next_marker(&mut rest)? {
+                END_OF_IMAGE => return Ok(false),
                 0x01 | 0xD0..=START_OF_IMAGE => {} // These markers have no body.
                 START_OF_SCAN => {
-                    segments.read_scan_header(next_body(&mut rest)?)?;
-                    segments.scan = rest;
-                    return Ok(segments);
+                    self.read_scan_header(next_body(&mut rest)?)?;
+                    self.scan = rest;
+                    return Ok(true);
                 }
-                _ => segments.read_segment(marker, next_body(&mut rest)?)?,
+                marker => self.read_segment(marker, next_body(&mut rest)?)?,
             }
         }
+    }
+
+    /// The MCUs from one restart to the next, in a scan of `all`.
+    pub fn restart_interval(&self, all: usize) -> usize {
+        if self.restart_interval == 0 { all } else { self.restart_interval.into() }
+    }
+
+    pub fn quantisation_of(&self, component: usize) -> Result<&'a [u8], Error> {
+        defined(&self.quantisation, self.components[component][2])
+            .ok_or(Error::BadHeader("a quantisation table is missing"))
+    }
+
+    /// The one that a scan's `ids` name, if it is defined. It is a prefix code, with no symbol above 15.
+    pub fn dc_code(&self, ids: u8) -> Result<Option<CodeSpec<'a>>, Error> {
+        defined(&self.dc_codes, ids >> 4).map(|code| code.checked(15)).transpose()
+    }
+
+    /// The one that a scan's `ids` name, if it is defined. It is a prefix code.
+    pub fn ac_code(&self, ids: u8) -> Result<Option<CodeSpec<'a>>, Error> {
+        defined(&self.ac_codes, ids & 15).map(|code| code.checked(u8::MAX)).transpose()
     }
 
     /// With Huffman or arithmetic codes.
@@ -120,10 +156,9 @@ impl<'a> Segments<'a> {
         if self.process == 0 {
             return Err(Error::BadHeader("it has no frame header"));
         }
-        // The last three bytes matter only to progressive files, and some encoders fill them wrongly.
         match body {
-            [count @ 1..=4, scanned @ .., _, _, _] if scanned.len() == 2 * usize::from(*count) => {
-                self.scanned = scanned.as_chunks().0;
+            [count @ 1..=4, scanned @ .., first, last, bits] if scanned.len() == 2 * usize::from(*count) => {
+                (self.scanned, self.progression) = (scanned.as_chunks().0, [*first, *last, *bits]);
                 Ok(())
             }
             _ => Err(Error::BadHeader("its scan header is malformed")),
@@ -153,6 +188,10 @@ impl<'a> Segments<'a> {
         }
         Some(())
     }
+}
+
+fn defined<T: Copy>(tables: &[Option<T>], id: u8) -> Option<T> {
+    *tables.get(usize::from(id))?
 }
 
 /// Passes over fill bytes, and over the stray bytes that some writers leave between segments.

@@ -5,7 +5,7 @@ mod avx2;
 mod constants;
 mod portable;
 
-pub(crate) use constants::{Block, SLOTS};
+pub(crate) use constants::{Block, SLOTS, slot};
 
 /// The instructions that a [`Decoder`](crate::Decoder) uses. Only sets that this processor has can be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

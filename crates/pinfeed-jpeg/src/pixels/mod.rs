@@ -2,6 +2,7 @@
 
 mod paint;
 mod planes;
+mod reduced;
 mod upsample;
 
 pub use paint::Painter;

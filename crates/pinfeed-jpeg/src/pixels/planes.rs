@@ -1,8 +1,9 @@
 //! The samples of Y, Cb and Cr for a band of rows.
 
+use super::reduced;
 use crate::{
     crop::Crop,
-    header::Frame,
+    header::{Component, Frame},
     kernels::{Block, InstructionSet, SLOTS},
 };
 
@@ -18,8 +19,7 @@ const MIN_BAND_ROWS: usize = 8;
 struct Plane {
     offset: usize,
     stride: usize,
-    /// The base-2 logarithm of its lines in a row.
-    lines_log2: u32,
+    lines: u32,
 }
 
 /// Where one block of an MCU goes.
@@ -30,6 +30,7 @@ struct BlockPlace {
     offset: usize,
     advance: usize,
     stride: usize,
+    side: usize,
 }
 
 /// A ring of rows of MCUs, as wide as the crop: one band, and the last row of the band before.
@@ -48,23 +49,24 @@ impl Planes {
         self.places.clear();
         self.row_bytes = 0;
         for (number, component) in frame.components().iter().enumerate() {
-            let (across, down) = if number == 0 { (frame.across, frame.down) } else { (1, 1) };
-            let (start, advance) = (self.row_bytes, 8 * across);
+            let Component { across, down, side, .. } = *component;
+            let (start, advance) = (self.row_bytes, side * across);
             let stride = advance * crop.columns.len();
             let mut quantisation = Block::ZERO;
             for (k, slot) in SLOTS.into_iter().enumerate() {
                 quantisation.0[slot] = component.step(k) as i16;
             }
             self.places.extend((0..across * down).map(|block| {
-                let offset = start + block / across * 8 * stride + block % across * 8;
-                BlockPlace { quantisation, offset, advance, stride }
+                let offset = start + block / across * side * stride + block % across * side;
+                BlockPlace { quantisation, offset, advance, stride, side }
             }));
-            self.planes[number] = Plane { offset: start, stride, lines_log2: (8 * down).ilog2() };
-            self.row_bytes += 8 * down * stride;
+            self.planes[number] = Plane { offset: start, stride, lines: (side * down) as u32 };
+            self.row_bytes += side * down * stride;
         }
         let most = (BAND_BYTES / self.row_bytes).max(MIN_BAND_ROWS);
         // Bands of equal size, each of which gives every lane as many rows.
-        let band_rows = crop.rows.len().div_ceil(crop.rows.len().div_ceil(most)).next_multiple_of(4);
+        let for_lanes = crop.rows.len().div_ceil(crop.rows.len().div_ceil(most)).next_multiple_of(4);
+        let band_rows = if frame.is_plain() { for_lanes } else { 1 };
         self.ring_rows = band_rows + 1;
         let len = self.ring_rows * self.row_bytes + GROUP;
         if self.samples.len() < len {
@@ -80,7 +82,10 @@ impl Planes {
         for (column, mcu) in (column..).zip(blocks.chunks_exact_mut(self.places.len())) {
             for (block, place) in mcu.iter_mut().zip(&self.places) {
                 let samples = &mut samples[place.offset + column * place.advance..];
-                set.inverse_dct(block, &place.quantisation, samples, place.stride);
+                match place.side {
+                    8 => set.inverse_dct(block, &place.quantisation, samples, place.stride),
+                    side => reduced::inverse_dct(side, block, &place.quantisation, samples, place.stride),
+                }
                 *block = Block::ZERO;
             }
         }
@@ -89,8 +94,9 @@ impl Planes {
     /// A component's line `y`, from the crop's first MCU on. At least [`GROUP`] bytes follow its end.
     #[inline(always)]
     pub(super) fn line(&self, component: usize, y: usize) -> &[u8] {
-        let Plane { offset, stride, lines_log2 } = self.planes[component];
-        let (row, line) = (y >> lines_log2, y & ((1 << lines_log2) - 1));
-        &self.samples[row % self.ring_rows * self.row_bytes + offset + line * stride..]
+        let Plane { offset, stride, lines } = self.planes[component];
+        let (row, line) = (y as u32 / lines, y as u32 % lines);
+        &self.samples
+            [(row % self.ring_rows as u32) as usize * self.row_bytes + offset + line as usize * stride..]
     }
 }

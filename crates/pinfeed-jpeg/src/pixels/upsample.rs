@@ -1,4 +1,4 @@
-//! Brings halved chroma to full size, with libjpeg's triangle filter and its very roundings.
+//! Brings a component to full size: by libjpeg's triangle filter with its very roundings, or by repeating samples.
 //!
 //! A pixel takes 3/4 of its own sample and 1/4 of the next nearest, along each halved axis. The loops
 //! are plain, and the compiler vectorises them for each instruction set.
@@ -17,7 +17,7 @@ pub struct Upsampler {
 }
 
 impl Upsampler {
-    /// A chroma component's value for each pixel of the crop on line `y`.
+    /// A component's value for each pixel of the crop on line `y`.
     #[inline(always)]
     pub fn line<'a>(
         &'a mut self,
@@ -27,30 +27,30 @@ impl Upsampler {
         component: usize,
         y: usize,
     ) -> &'a [u8] {
-        let left = 8 * frame.across * crop.columns.start;
+        let (left, (across, down)) =
+            (frame.mcu_width * crop.columns.start, frame.components()[component].stretch);
         let x = crop.x.start - left..crop.x.end - left;
-        if (frame.across, frame.down) == (1, 1) {
+        if (across, down) == (1, 1) {
             return &planes.line(component, y)[x];
         }
-        let (near, far) = source_lines(frame, y);
+        // libjpeg filters only what is halved, and neither a line of one or two samples nor at an eighth.
+        if across.max(down) > 2 || (across == 2 && frame.width <= 4) || frame.reduction == 8 {
+            return self.repeat(planes.line(component, y / down), across, x);
+        }
+        let (near, far) = source_lines(frame, down, y);
         let (near, far) = (planes.line(component, near), planes.line(component, far));
-        if frame.across == 1 {
+        if across == 1 {
             return self.double_height(&near[x.start..], &far[x.start..], x.len(), 1 + (y % 2) as u16);
         }
         // Samples past the picture's edge are padding, and the filter repeats the last true one instead.
-        let samples = (8 * crop.columns.len()).min((frame.width - left).div_ceil(2));
-        match (frame.width, frame.down) {
-            // libjpeg does not filter a line of one or two samples.
-            (..=4, _) => self.repeat(near, x),
-            (_, 1) => self.double_width(near, far, samples, x, [4, 8]),
-            _ => self.double_width(near, far, samples, x, [8, 7]),
-        }
+        let samples = (frame.mcu_width * crop.columns.len()).min(frame.width - left).div_ceil(2);
+        self.double_width(near, far, samples, x, if down == 1 { [4, 8] } else { [8, 7] })
     }
 
-    fn repeat(&mut self, line: &[u8], x: Range<usize>) -> &[u8] {
-        let pixels = room(&mut self.pixels, 2);
-        pixels.copy_from_slice(&[[line[0]; 2], [line[1]; 2]]);
-        &pixels.as_flattened()[x]
+    fn repeat(&mut self, line: &[u8], times: usize, x: Range<usize>) -> &[u8] {
+        let pixels = room(&mut self.pixels, x.end.div_ceil(2)).as_flattened_mut();
+        pixels.chunks_mut(times).zip(line).for_each(|(pixels, &sample)| pixels.fill(sample));
+        &pixels[x]
     }
 
     #[inline(always)]
@@ -88,10 +88,10 @@ impl Upsampler {
     }
 }
 
-/// The chroma line that holds pixel line `y`, and the next nearest.
+/// The line of samples that holds pixel line `y`, and the next nearest.
 #[inline(always)]
-fn source_lines(frame: &Frame, y: usize) -> (usize, usize) {
-    match (frame.down, y % 2) {
+fn source_lines(frame: &Frame, down: usize, y: usize) -> (usize, usize) {
+    match (down, y % 2) {
         (1, _) => (y, y),
         (_, 0) => (y / 2, (y / 2).saturating_sub(1)),
         _ => (y / 2, (y + 1).min(frame.height - 1) / 2),

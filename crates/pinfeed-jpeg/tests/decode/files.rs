@@ -8,11 +8,11 @@ pub fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/fixtures/{name}.jpg", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-/// Each fixture's name, with the width, height and CRC-32 of the pixels that Pillow gives.
-pub fn answers() -> impl Iterator<Item = (&'static str, [u32; 3])> {
+/// Each fixture's name, its width and height, and the CRC-32 of the pixels that Pillow gives after each halving.
+pub fn answers() -> impl Iterator<Item = (&'static str, Vec<u32>)> {
     include_str!("../fixtures/answers.tsv").lines().map(|line| {
-        let fields: Vec<_> = line.split('\t').collect();
-        (fields[0], [1, 2, 3].map(|n| fields[n].parse().unwrap()))
+        let (name, numbers) = line.split_once('\t').unwrap();
+        (name, numbers.split('\t').map(|number| number.parse().unwrap()).collect())
     })
 }
 

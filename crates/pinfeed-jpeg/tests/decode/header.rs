@@ -30,19 +30,16 @@ fn the_header_gives_the_grid_of_mcus() {
 
 #[test]
 fn other_kinds_of_jpeg_give_their_size_and_are_left_to_another_decoder() {
-    for (name, kind) in [
-        ("other/progressive", "is progressive"),
-        ("other/cmyk", "is neither grey nor of three components"),
-        ("other/rgb", "stores RGB"),
-        ("other/411", "has unusual sampling factors"),
-    ] {
+    for (name, kind) in
+        [("other/cmyk", "is neither grey nor of three components"), ("other/rgb", "stores RGB")]
+    {
         assert_left_to_another(&fixture(name), (19, 11), kind);
     }
     for (bytes, kind) in [
         (changed(0xC0, 1, 0xC9), "is lossless, hierarchical or arithmetic-coded"),
         (changed(0xC0, 4, 12), "does not have 8 bits a sample"),
         (changed(0xC4, 1, 0xFE), "leaves out its Huffman tables"),
-        (changed(0xDA, 5, 2), "does not hold its components in one scan, in order"),
+        (changed(0xC0, 14, 0x31), "has sampling factors that do not divide each other"),
     ] {
         assert_left_to_another(&bytes, (115, 83), kind);
     }
@@ -51,7 +48,7 @@ fn other_kinds_of_jpeg_give_their_size_and_are_left_to_another_decoder() {
 #[test]
 fn the_first_exif_block_is_found_in_any_kind_of_jpeg() {
     let blocks = b"\xFF\xE1\0\x07http:\xFF\xE1\0\x0CExif\0\0II*\0\xFF\xE1\0\x0CExif\0\0MM\0*";
-    for bytes in ["444", "other/progressive"].map(fixture) {
+    for bytes in ["444", "other/cmyk"].map(fixture) {
         assert_eq!(Jpeg::parse(&bytes).unwrap().exif(), None);
         assert_eq!(Jpeg::parse(&inserted(&bytes, 2, blocks)).unwrap().exif(), Some(&b"II*\0"[..]));
     }
@@ -86,6 +83,7 @@ fn each_defect_of_a_header_is_named() {
     let overfull = [&b"\xFF\xC4\0\x16\0\x03"[..], &[0; 15], &[0, 1, 2]].concat();
     for (bytes, defect) in [
         (changed(0xC0, 6, 0), "its width or height is 0"),
+        (changed(0xC0, 11, 0x50), "a sampling factor is not from 1 to 4"),
         (changed(0xC0, 9, 2), "its frame header is malformed"),
         (changed(0xC0, 1, 0xFE), "it has no frame header"),
         (inserted(&plain, frame, &plain[frame..frame + 19]), "it has two frame headers"),

@@ -5,3 +5,4 @@ mod files;
 mod header;
 mod index;
 mod pixels;
+mod scans;

@@ -6,31 +6,37 @@ use zune_jpeg::{JpegDecoder, zune_core::bytestream::ZCursor};
 use crate::files::{answers, any_region, cut_out, decode, decode_indexed, drawn, fixture, whole};
 
 #[test]
-fn whole_pictures_are_pillows_on_every_instruction_set() {
+fn whole_pictures_are_pillows_at_every_scale_on_every_instruction_set() {
     for set in InstructionSet::available() {
         let mut decoder = Decoder::with_instruction_set(set);
         for (name, answer) in answers() {
             let bytes = fixture(name);
             let jpeg = Jpeg::parse(&bytes).unwrap();
-            let rgb = decode(&mut decoder, &jpeg, jpeg.whole()).unwrap();
-            assert_eq!([jpeg.width(), jpeg.height(), crc32fast::hash(&rgb)], answer, "{name} on {set:?}");
+            assert_eq!([jpeg.width(), jpeg.height()], answer[..2]);
+            for (halvings, &checksum) in (0..).zip(&answer[2..]) {
+                let jpeg = jpeg.reduced(halvings).unwrap();
+                let rgb = decode(&mut decoder, &jpeg, jpeg.whole()).unwrap();
+                assert_eq!(crc32fast::hash(&rgb), checksum, "{name} halved {halvings} times on {set:?}");
+            }
+            assert!(jpeg.reduced(4).is_none() && jpeg.reduced(2).unwrap().reduced(2).is_none());
         }
     }
 }
 
 fn assert_regions_match_the_whole(name: &str, bytes: &[u8], rounds: usize) {
-    let (jpeg, whole) = (Jpeg::parse(bytes).unwrap(), whole(bytes).unwrap());
+    let scales = [0, 1, 2, 3].map(|halvings| Jpeg::parse(bytes).unwrap().reduced(halvings).unwrap());
+    let wholes = scales.each_ref().map(|jpeg| decode(&mut Decoder::new(), jpeg, jpeg.whole()).unwrap());
     let mut rng = Rng::with_seed(bytes.len() as u64);
     for set in InstructionSet::available() {
         let mut decoder = Decoder::with_instruction_set(set);
-        for _ in 0..rounds {
-            let (region, allowance) = (any_region(&mut rng, &jpeg), jpeg.row_index_len() << rng.u32(0..6));
-            let expected = cut_out(&whole, &jpeg, region);
+        for (jpeg, whole) in scales.iter().zip(&wholes).cycle().take(rounds) {
+            let (region, allowance) = (any_region(&mut rng, jpeg), jpeg.row_index_len() << rng.u32(0..6));
+            let expected = cut_out(whole, jpeg, region);
             let mut rgb = vec![0; region.rgb_len()];
             let index =
-                decoder.decode_and_learn(&jpeg, region, allowance, &mut rgb).unwrap().unwrap().to_vec();
+                decoder.decode_and_learn(jpeg, region, allowance, &mut rgb).unwrap().unwrap().to_vec();
             assert!(rgb == expected, "{name}, {region}, on {set:?}");
-            let rgb = decode_indexed(&mut decoder, &jpeg, region, &index).unwrap();
+            let rgb = decode_indexed(&mut decoder, jpeg, region, &index).unwrap();
             assert!(rgb == expected, "{name}, {region}, on {set:?}, with {} bytes of index", index.len());
         }
     }
@@ -48,7 +54,7 @@ fn so_it_is_in_pictures_of_many_bands() {
     use SamplingFactor::{F_1_1, F_1_2, F_2_1, F_2_2};
     for (sampling, restart_interval) in [(F_1_1, 0), (F_2_2, 0), (F_1_2, 1), (F_2_1, 37), (F_2_2, 500)] {
         let name = format!("{sampling:?} restarting every {restart_interval}");
-        assert_regions_match_the_whole(&name, &drawn(701, 603, sampling, restart_interval), 2);
+        assert_regions_match_the_whole(&name, &drawn(701, 603, sampling, restart_interval), 4);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pinfeed::{BoxError, Image, PixelLayout};
-use pinfeed_vision::internal::{file_of, is_baseline_jpeg, with_pixels};
+use pinfeed_vision::internal::{file_of, is_exact_jpeg, with_pixels};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
@@ -34,13 +34,19 @@ pub fn mended(image: &Image, damage: BoxError) -> Result<Image, BoxError> {
     Ok(with_pixels(image, decode(File::Content(content))?.ok_or(damage)?.0)?)
 }
 
-/// Only these give Pillow's pixels to the bit. It clips 16-bit grey, turns a TIFF upright, and rounds other JPEGs
+/// Only these give Pillow's pixels to the bit. It clips 16-bit grey, turns a TIFF upright, and rounds rare JPEGs
 /// in its own way.
 fn is_read_alike(image: &Image) -> bool {
     const PNG_DEPTH: usize = 24;
+    const ANIMATED: u8 = 2;
     // Only what was read alike can have come from the cache.
-    file_of(image).is_none_or(|content| {
-        is_baseline_jpeg(image) || (image.format() == "PNG" && content.get(PNG_DEPTH) != Some(&16))
+    file_of(image).is_none_or(|content| match image.format() {
+        "PNG" => content.get(PNG_DEPTH) != Some(&16),
+        "WebP" => {
+            !(content.get(12..16) == Some(b"VP8X")
+                && content.get(20).is_some_and(|flags| flags & ANIMATED > 0))
+        }
+        _ => is_exact_jpeg(image),
     })
 }
 

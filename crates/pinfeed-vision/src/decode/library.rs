@@ -41,6 +41,9 @@ pub struct Format(pub u8);
 
 impl Format {
     pub const JPEG: Self = Self(0);
+    pub const PNG: Self = Self(3);
+    #[cfg(feature = "libwebp")]
+    pub const WEBP: Self = Self(6);
 
     pub fn of(bytes: &[u8]) -> Option<Self> {
         if bytes.starts_with(b"\xff\xd8") {
@@ -98,11 +101,12 @@ impl Format {
         }
         let mut reader = ImageReader::with_format(Cursor::new(bytes), self.kind());
         // A PNG's decoder keeps this limit for good, and passes over an ICC profile that inflates past it.
-        reader.limits(limits(METADATA_BYTES + 3 * bytes.len()));
+        reader.limits(limits(allowed_for_metadata(bytes)));
         self.run(|| reader.into_decoder())
     }
 
-    fn checked<T>(self, check: impl FnOnce() -> Result<T, BoxError>) -> Result<T, BoxError> {
+    /// Takes any failure of `check` for damage.
+    pub fn checked<T>(self, check: impl FnOnce() -> Result<T, BoxError>) -> Result<T, BoxError> {
         let name = self.name();
         without_panic(name, check)?
             .map_err(|cause| format!("the {name} is cut short or damaged: {cause}").into())
@@ -125,6 +129,10 @@ impl Format {
             _ => format!("the {name} is cut short or damaged: {error}").into(),
         })
     }
+}
+
+pub fn allowed_for_metadata(file: &[u8]) -> usize {
+    METADATA_BYTES + 3 * file.len()
 }
 
 fn limits(bytes: usize) -> Limits {

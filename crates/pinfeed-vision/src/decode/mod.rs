@@ -1,13 +1,17 @@
-//! Supplying a region of a source's pixels: from the cache, by seeking in a JPEG, or by decoding it all.
+//! Supplying a region of a source's pixels: from the cache, or by decoding as little as its format allows.
 
 mod exif;
 mod file;
 mod library;
+#[cfg(feature = "libwebp")]
+mod libwebp;
+mod png;
 mod source;
 mod tiff;
 mod webp;
 
 use file::EncodedFile;
+use library::Format;
 use pinfeed_core::BoxError;
 use pinfeed_jpeg::{Jpeg, Region};
 pub use source::{Content, PixelLayout, PixelSource};
@@ -50,6 +54,18 @@ impl Decoder {
         }
     }
 
+    /// The pixels in `rect` of a file that our own decoder reads, after so many `halvings`.
+    pub fn reduced_region(
+        &mut self,
+        file: &EncodedFile,
+        halvings: u32,
+        rect: &Rect,
+        index: &SeekIndex,
+    ) -> Result<View<'_>, BoxError> {
+        let jpeg = file.jpeg().and_then(|jpeg| jpeg.reduced(halvings)).ok_or("the file cannot be reduced")?;
+        self.seek(file, &jpeg, rect, index)
+    }
+
     /// Takes whole rows, which are one run in each plane.
     fn interleave(&mut self, source: &PixelSource, planes: &[u8], rect: &Rect) -> Result<View<'_>, BoxError> {
         let (height, width) = (rect.y.len(), source.width());
@@ -79,7 +95,8 @@ impl Decoder {
             }
             cache.misses.add_one();
             if cache.has_room(3 * all.pixels()) {
-                let rgb = self.decode(source, file, &all, extension.index())?;
+                self.decode(source, file, &all, extension.index())?;
+                let rgb = self.decoded.take(3 * all.pixels())?;
                 if cache.insert(file.key(), rgb) {
                     add_alias();
                 }
@@ -93,24 +110,35 @@ impl Decoder {
             }
             return Ok(whole(source, self.decoded.take(3 * all.pixels())?).crop(rect));
         }
-        let rgb = self.decode(source, file, rect, extension.index())?;
-        Ok(View::packed(rgb, rect.y.len(), rect.x.len(), 3))
+        self.decode(source, file, rect, extension.index())
     }
 
+    /// The whole picture fills the start of `self.decoded`.
     fn decode(
         &mut self,
         source: &PixelSource,
         file: &EncodedFile,
         rect: &Rect,
         index: &SeekIndex,
-    ) -> Result<&[u8], BoxError> {
-        self.held = None;
-        let (len, all_pixels) = (3 * rect.pixels(), source.height() * source.width());
+    ) -> Result<View<'_>, BoxError> {
         if let Some(jpeg) = file.seekable() {
-            let (decoder, out) = (self.jpeg.get_or_insert_default(), self.decoded.take(len)?);
-            let decode = || decode_seeking(decoder, jpeg, rect, index.look_up(|| file.key()), out);
-            with_memory(file.seeking_bytes(), decode)??;
-            return Ok(out);
+            return self.seek(file, jpeg, rect, index);
+        }
+        let (bytes, all_pixels) = (file.bytes(), source.height() * source.width());
+        if file.format == Format::PNG && png::is_read_by_rows(bytes) {
+            let allowed = library::allowed_for_metadata(bytes);
+            return self
+                .fill(rect, allowed, |out| file.format.checked(|| png::decode(bytes, rect, allowed, out)));
+        }
+        #[cfg(feature = "libwebp")]
+        if file.format == Format::WEBP
+            && let Some(region) = libwebp::region_for(bytes, rect, (source.height(), source.width()))
+        {
+            // A lossless picture, or a lossy one's alpha, as 32 bits a pixel and as 8.
+            let decoded = self.fill(&region, 5 * all_pixels, |out| {
+                file.format.checked(|| libwebp::decode(bytes, &region, out))
+            });
+            return Ok(decoded?.crop(&rect.within(&region)));
         }
         let rgb = match file.jpeg() {
             Some(jpeg) => library::decode_jpeg(jpeg, file.bytes())?,
@@ -119,9 +147,38 @@ impl Decoder {
         if rgb.len() != 3 * all_pixels {
             return Err("the image does not have the size that its header gives".into());
         }
-        let out = self.decoded.take(len)?;
-        pixels::copy(whole(source, &rgb).crop(rect), &Window::whole(rect.y.len(), rect.x.len()), out);
-        Ok(out)
+        self.fill(rect, 0, |out| {
+            pixels::copy(whole(source, &rgb).crop(rect), &Window::whole(rect.y.len(), rect.x.len()), out);
+            Ok(())
+        })
+    }
+
+    fn seek(
+        &mut self,
+        file: &EncodedFile,
+        jpeg: &Jpeg<'_>,
+        rect: &Rect,
+        index: &SeekIndex,
+    ) -> Result<View<'_>, BoxError> {
+        self.held = None;
+        let (decoder, out) = (self.jpeg.get_or_insert_default(), self.decoded.take(3 * rect.pixels())?);
+        with_memory(file.seeking_bytes(), || {
+            decode_seeking(decoder, jpeg, rect, index.look_up(|| file.key()), out)
+        })??;
+        Ok(View::packed(out, rect.y.len(), rect.x.len(), 3))
+    }
+
+    /// Has `decode`, which allocates at most `working` bytes, set the pixels of `rect`.
+    fn fill(
+        &mut self,
+        rect: &Rect,
+        working: usize,
+        decode: impl FnOnce(&mut [u8]) -> Result<(), BoxError>,
+    ) -> Result<View<'_>, BoxError> {
+        self.held = None;
+        let out = self.decoded.take(3 * rect.pixels())?;
+        with_memory(working, || decode(out))??;
+        Ok(View::packed(out, rect.y.len(), rect.x.len(), 3))
     }
 }
 

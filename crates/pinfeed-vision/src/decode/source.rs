@@ -143,7 +143,7 @@ impl PixelSource {
     /// Has the clones of this source count what they read.
     pub fn share_between_views(&mut self) {
         let seeks = self.file().is_some_and(|file| file.seekable().is_some());
-        // Any other file is decoded whole for each view, however little of it that reads.
+        // Any other file costs each view most of a whole decoding, however little of it that reads.
         let read = if seeks { 0 } else { self.height() * self.width() };
         self.read_by_views.get_or_insert_with(|| Arc::new(read.into()));
     }

@@ -18,6 +18,7 @@ use std::sync::Arc;
 use cache::Cache;
 pub use entered::ThreadCache;
 pub use index::{Lookup, SeekIndex};
+pub use index_format::check_replaceable;
 pub use key::Key;
 pub use learned::LearnedIndex;
 pub use options::ImageOptions;
@@ -41,6 +42,7 @@ pub struct ImageExtension {
     index_budget: u64,
     index_file: Option<PathBuf>,
     max_pixels: u64,
+    may_reduce: bool,
     cache: Option<Arc<Cache>>,
     index: SeekIndex,
     pub buffers: BufferPool,
@@ -53,6 +55,7 @@ impl Default for ImageExtension {
             index_budget: DEFAULT_INDEX_BUDGET,
             index_file: None,
             max_pixels: DEFAULT_MAX_PIXELS,
+            may_reduce: false,
             cache: None,
             index: SeekIndex::default(),
             buffers: BufferPool::default(),
@@ -69,6 +72,10 @@ impl ImageExtension {
         &self.index
     }
 
+    pub fn may_reduce(&self) -> bool {
+        self.may_reduce
+    }
+
     pub fn pixel_limit(&self) -> u64 {
         self.max_pixels
     }
@@ -76,6 +83,13 @@ impl ImageExtension {
 
 impl Extension for ImageExtension {
     fn open(&mut self, source: SourceFacts) -> Result<(), BoxError> {
+        if self.may_reduce && self.cache_budget > 0 {
+            return Err(
+                "`reduced_decode` does not go with `cache`: a picture's pixels would depend on whether \
+                        it was cached; choose one"
+                    .into(),
+            );
+        }
         let files = source.samples.unwrap_or(FILES_IN_A_STREAM);
         self.cache = Cache::new(self.cache_budget, files, source)?.map(Arc::new);
         self.index = match &self.index_file {

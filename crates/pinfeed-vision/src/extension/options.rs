@@ -34,6 +34,14 @@ pub trait ImageOptions: Sized + Sealed {
     /// error before anything is allocated for it. The default is 2^28, or 16,384 pixels square.
     #[must_use]
     fn max_pixels(self, pixels: u64) -> Self;
+
+    /// Lets a JPEG decode at a half, a quarter or an eighth of its size, where its first transform other than
+    /// a crop, a flip or `upright` is a bilinear or bicubic resize that shrinks it at least four times.
+    ///
+    /// That is much faster for large photographs, and changes their pixels slightly. It is off by default,
+    /// and does not go with [`cache`](Self::cache).
+    #[must_use]
+    fn reduced_decode(self, is_allowed: bool) -> Self;
 }
 
 pub trait Sealed {}
@@ -58,6 +66,11 @@ impl<T, K> ImageOptions for LoaderBuilder<T, K> {
 
     fn max_pixels(mut self, pixels: u64) -> Self {
         settings_of(&mut self).max_pixels = pixels;
+        self
+    }
+
+    fn reduced_decode(mut self, is_allowed: bool) -> Self {
+        settings_of(&mut self).may_reduce = is_allowed;
         self
     }
 }

@@ -102,6 +102,15 @@ impl Span {
         self.crop(-i64::from(outer.before), outer.len());
     }
 
+    /// Makes a span with no border one on a picture that is `factor` times smaller, and that has `lead` pixels of
+    /// the full size before its first. Returns the same for what it now shows.
+    pub fn reduce(&mut self, factor: usize, lead: usize) -> usize {
+        let (low, high) = (self.kept().start + lead, self.kept().end + lead);
+        let (start, end) = (low / factor, high.div_ceil(factor));
+        *self = Self { start: start as u32, reversed: self.reversed, ..Self::whole(end - start) };
+        if self.reversed { end * factor - high } else { low % factor }
+    }
+
     /// Where the part of the picture from `low` to `high` shows, cut to the pixels that are kept.
     pub fn locate(&self, [low, high]: [f64; 2]) -> [f64; 2] {
         let (before, kept) = (f64::from(self.before), f64::from(self.kept));

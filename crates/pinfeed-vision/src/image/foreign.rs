@@ -11,8 +11,8 @@ pub fn file_of(image: &Image) -> Option<&[u8]> {
     image.source.file().map(|file| file.bytes())
 }
 
-/// Whether it is a baseline JPEG, which our own decoder reads to libjpeg-turbo's pixels.
-pub fn is_baseline_jpeg(image: &Image) -> bool {
+/// Whether it is a JPEG that our own decoder reads, and so to libjpeg-turbo's pixels.
+pub fn is_exact_jpeg(image: &Image) -> bool {
     image.source.file().is_some_and(|file| file.seekable().is_some())
 }
 

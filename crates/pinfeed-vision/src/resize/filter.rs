@@ -28,6 +28,11 @@ pub enum Interpolation {
 #[derive(Clone, Copy, Debug)]
 pub enum Filter {
     Resize(Interpolation),
+    /// A smooth resize of a part of the input: its start and its length down and across, in fractions of pixels.
+    PartResize {
+        interpolation: Interpolation,
+        meant: [[f32; 2]; 2],
+    },
     /// Keeps the size, and mirrors the picture at its edges. `radius` is less than each side.
     Gaussian {
         radius: u32,
@@ -45,18 +50,24 @@ impl Filter {
         matches!(self, Self::Resize(Interpolation::Bicubic)) && rows_lost <= 2 * columns_lost
     }
 
-    /// Sets `taps` to the kept pixels of `output`, which looks at `from` pixels filtered to `to`.
+    /// Sets `taps` to the kept pixels of `output`, which looks at `from` pixels filtered to `to`, down
+    /// if `axis` is 0 and across if it is 1.
     /// Returns the input pixels that they read.
     pub(super) fn prepare(
         self,
         taps: &mut Taps,
+        axis: usize,
         from: usize,
         to: usize,
         output: &Span,
     ) -> io::Result<Range<usize>> {
-        let axis = Axis { taps, from: from as u32, scale: from as f64 / to as f64, output };
+        let [start, len] = match self {
+            Self::PartResize { meant, .. } => meant[axis].map(f64::from),
+            _ => [0.0, from as f64],
+        };
+        let axis = Axis { taps, from: from as u32, start, scale: len / to as f64, output };
         let reach = match self {
-            Self::Resize(_) => 2 * from.div_ceil(to),
+            Self::Resize(_) | Self::PartResize { .. } => 2 * from.div_ceil(to),
             Self::Gaussian { radius, sigma } => (radius as usize).min((4.0 * sigma + 1.0) as usize),
         };
         // Each pixel has a run and its weights, and a blur has its bell.
@@ -65,10 +76,12 @@ impl Filter {
             return Err(no_memory(bytes, "a filter's weights may take 1 GiB; blur with a smaller kernel"));
         }
         with_memory(bytes, || match self {
-            Self::Resize(Interpolation::Nearest) => axis.nearest(0.0),
-            Self::Resize(Interpolation::NearestExact) => axis.nearest(0.5),
-            Self::Resize(Interpolation::Bilinear) => axis.antialiased(1.0, |distance| 1.0 - distance),
-            Self::Resize(Interpolation::Bicubic) => axis.antialiased(2.0, cubic),
+            Self::Resize(interpolation) | Self::PartResize { interpolation, .. } => match interpolation {
+                Interpolation::Nearest => axis.nearest(0.0),
+                Interpolation::NearestExact => axis.nearest(0.5),
+                Interpolation::Bilinear => axis.antialiased(1.0, |distance| 1.0 - distance),
+                Interpolation::Bicubic => axis.antialiased(2.0, cubic),
+            },
             Self::Gaussian { radius, sigma } => axis.gaussian(radius, sigma),
         })
     }
@@ -87,6 +100,7 @@ fn cubic(distance: f64) -> f64 {
 struct Axis<'a> {
     taps: &'a mut Taps,
     from: u32,
+    start: f64,
     scale: f64,
     output: &'a Span,
 }
@@ -107,7 +121,7 @@ impl Axis<'_> {
     fn antialiased(self, support: f64, height: impl Fn(f64) -> f64) -> Range<usize> {
         // Shrinking widens the filter, which is what antialiases.
         let (radius, narrowing) = (support * self.scale.max(1.0), self.scale.max(1.0).recip());
-        let centre = |pixel: u32| (f64::from(pixel) + 0.5) * self.scale;
+        let centre = |pixel: u32| self.start + (f64::from(pixel) + 0.5) * self.scale;
         let run = |pixel: u32| {
             let [start, end] = [-radius, radius].map(|reach| (centre(pixel) + reach + 0.5) as i32);
             start.max(0) as u32..(end as u32).min(self.from)

@@ -42,8 +42,8 @@ impl Resizer {
     ) -> io::Result<Rect> {
         self.is_rows_first = filter.takes_rows_first(from, to);
         Ok(Rect {
-            y: filter.prepare(&mut self.y, from.0, to.0, &output.y)?,
-            x: filter.prepare(&mut self.x, from.1, to.1, &output.x)?,
+            y: filter.prepare(&mut self.y, 0, from.0, to.0, &output.y)?,
+            x: filter.prepare(&mut self.x, 1, from.1, to.1, &output.x)?,
         })
     }
 

@@ -44,7 +44,7 @@ pub const SEEKABLE: [&str; 6] =
 
 /// The content of the [`SEEKABLE`] files, and of two that are not.
 pub fn files() -> Vec<Vec<u8>> {
-    let names = SEEKABLE.iter().chain(&["jpeg_progressive_420.jpg", "png_rgb.png"]);
+    let names = SEEKABLE.iter().chain(&["jpeg_cmyk.jpg", "png_rgb.png"]);
     names.map(|name| read(&format!("awkward/images/{name}"))).collect()
 }
 

@@ -16,6 +16,7 @@ mod oversized;
 mod ranks;
 mod rare_files;
 mod recipes;
+mod regions;
 mod steps;
 mod store;
 mod transforms;

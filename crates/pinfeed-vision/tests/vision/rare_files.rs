@@ -33,10 +33,7 @@ fn a_jpeg_that_lacks_scans_is_cut_short_despite_its_end_marker() {
 #[test]
 fn a_jpeg_cut_inside_a_scan_is_an_error_despite_its_end_marker() {
     for file in files_of_several_scans() {
-        // A cut that touches a restart marker, or takes only the last scan's last bytes, can pass.
-        let restarts: Vec<_> = (0xD0..=0xD7).flat_map(|marker| places(&file, marker)).collect();
-        let is_clear = |len: &usize| !restarts.iter().any(|&at| (at..=at + 2).contains(len));
-        for len in (0..file.len() - END.len() - 2).filter(is_clear) {
+        for len in 0..file.len() - END.len() {
             assert!(decode(&[&file[..len], END].concat()).is_err(), "cut to {len} of {}", file.len());
         }
     }
@@ -95,7 +92,7 @@ fn a_big_tiff_loads() {
 fn a_kind_that_cannot_be_decoded_names_its_cause_and_cure() {
     let mut thirds = fixtures::read("rare/progressive.jpg");
     let frame = places(&thirds, 0xC2).next().unwrap();
-    thirds[frame + 11] = 0x31;
+    (thirds[frame + 11], thirds[frame + 14]) = (0x31, 0x21);
     for (file, cause) in [
         (thirds, "sampling of 3x1"),
         (fixtures::read("rare/LA.tif"), "grey with alpha"),

@@ -1,0 +1,68 @@
+//! A region of a PNG, from no more rows than lead up to its last.
+
+use std::io::Cursor;
+
+use pinfeed_core::BoxError;
+use png::{BitDepth, DecodeOptions, Decoder, Limits, Transformations};
+
+use crate::geometry::Rect;
+
+const SIGNATURE_BYTES: usize = 8;
+
+/// Whether its rows come in order, with at most 8 bits a value.
+pub fn is_read_by_rows(bytes: &[u8]) -> bool {
+    let mut decoder = Decoder::new(Cursor::new(bytes));
+    decoder.read_header_info().is_ok_and(|info| !info.interlaced && info.bit_depth != BitDepth::Sixteen)
+}
+
+/// Sets `rgb` to the pixels in `rect`. The decoder may allocate `allowed` bytes.
+pub fn decode(bytes: &[u8], rect: &Rect, allowed: usize, rgb: &mut [u8]) -> Result<(), BoxError> {
+    check_pixel_chunks(bytes)?;
+    let mut options = DecodeOptions::default();
+    options.set_ignore_iccp_chunk(true);
+    options.set_ignore_text_chunk(true);
+    let mut decoder = Decoder::new_with_options(Cursor::new(bytes), options);
+    decoder.set_limits(Limits { bytes: allowed });
+    decoder.set_transformations(Transformations::EXPAND);
+    let mut reader = decoder.read_info()?;
+    let channels = reader.output_color_type().0.samples();
+
+    let mut lines = rgb.as_chunks_mut::<3>().0.chunks_exact_mut(rect.x.len());
+    for y in 0..rect.y.end {
+        let row =
+            reader.next_row()?.and_then(|row| row.data().get(channels * rect.x.start..channels * rect.x.end));
+        let row = row.ok_or("it has fewer pixels than its header gives")?;
+        if let Some(line) = (y >= rect.y.start).then(|| lines.next()).flatten() {
+            match channels {
+                1 => to_rgb(row, line, |[grey]| [grey; 3]),
+                2 => to_rgb(row, line, |[grey, _]| [grey; 3]),
+                3 => line.as_flattened_mut().copy_from_slice(row),
+                _ => to_rgb(row, line, |[red, green, blue, _]| [red, green, blue]),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn to_rgb<const N: usize>(row: &[u8], line: &mut [[u8; 3]], convert: impl Fn([u8; N]) -> [u8; 3]) {
+    line.iter_mut().zip(row.as_chunks().0).for_each(|(rgb, &pixel)| *rgb = convert(pixel));
+}
+
+/// So that a cut or damaged file is an error whichever rows are read.
+fn check_pixel_chunks(bytes: &[u8]) -> Result<(), &'static str> {
+    let (mut rest, mut has_pixels) = (bytes.get(SIGNATURE_BYTES..).unwrap_or_default(), false);
+    loop {
+        let cut = "it ends among its pixels";
+        let (len, chunk) = rest.split_first_chunk().ok_or(cut)?;
+        let holds_pixels = chunk.first_chunk().ok_or(cut)? == b"IDAT";
+        if has_pixels && !holds_pixels {
+            return Ok(());
+        }
+        let (summed, after) = chunk.split_at_checked(4 + u32::from_be_bytes(*len) as usize).ok_or(cut)?;
+        let (sum, after) = after.split_first_chunk().ok_or(cut)?;
+        if holds_pixels && crc32fast::hash(summed) != u32::from_be_bytes(*sum) {
+            return Err("the checksum of its pixels is wrong");
+        }
+        (rest, has_pixels) = (after, holds_pixels);
+    }
+}
