@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import random
-from collections.abc import Callable
+import sys
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pinfeed import _native
+from pinfeed._errors import FallbackWarning
 from pinfeed._outputs import NumpyOutput, TorchOutput
 from pinfeed._transform import Step, Transforms, to_json
 from pinfeed._trees import map_leaves
@@ -20,9 +24,11 @@ _read_steps = functools.lru_cache(maxsize=256)(_native.Steps)
 
 
 def _seed() -> int:
-    """Outside pinfeed's workers it comes from `random`, which PyTorch seeds in each of its own."""
-    seed = _native.sample_seed()
-    return random.getrandbits(64) if seed is None else seed
+    """Outside pinfeed's workers it comes from the generator that torchvision would draw from."""
+    if (seed := _native.sample_seed()) is not None:
+        return seed
+    torch = sys.modules.get("torch")
+    return random.getrandbits(64) if torch is None else int(torch.randint(2**63 - 1, (), device="cpu"))
 
 
 def rng() -> np.random.Generator:
@@ -37,13 +43,16 @@ class Image(Transforms):
     region that is needed.
     """
 
-    __slots__ = ("_picture",)
+    __slots__ = ("_is_tensor", "_picture")
 
-    def __init__(self, picture: _native.Picture) -> None:
+    def __init__(self, picture: _native.Picture, _is_tensor: bool = False) -> None:
         """Use `open`, `from_bytes` or `from_pixels`."""
         if not isinstance(picture, _native.Picture):
             raise TypeError("make an Image with Image.open, Image.from_bytes or Image.from_pixels")
-        self._picture = picture
+        # Whether it stands for a tensor, and not for Pillow's image.
+        self._picture, self._is_tensor = picture, _is_tensor
+        if sys.modules.get("torch"):
+            introduce_to_torch()
 
     @staticmethod
     def open(path: str | bytes | os.PathLike[Any]) -> Image:
@@ -104,8 +113,17 @@ class Image(Transforms):
     def _then(self, *steps: Step) -> Image:
         return self._with(_read_steps(to_json(steps)))
 
-    def _with(self, steps: _native.Steps) -> Image:
-        return Image(self._picture.then(steps, _seed()))
+    def _with(self, steps: _native.Steps, gives_tensor: bool = False) -> Image:
+        picture = self._picture.then(steps, _seed())
+        return Image(picture, gives_tensor or self._is_tensor or picture.is_normalized())
+
+    def _computed(self) -> Any:
+        """What it stands for."""
+        if self._is_tensor:
+            return self.to_tensor()
+        import PIL.Image
+
+        return PIL.Image.fromarray(self.to_pixels()[..., 0] if self.channels == 1 else self.to_pixels())
 
     def _is_normalized(self) -> bool:
         return self._picture.is_normalized()
@@ -127,3 +145,25 @@ class Image(Transforms):
 
     def __repr__(self) -> str:
         return f"Image({self.format} {list(self._picture.size())})"
+
+
+@functools.cache
+def introduce_to_torch() -> None:
+    """So that an image works where pinfeed does not run it. Version 2's transforms would pass over it in silence."""
+    from torch.utils import _pytree, data
+
+    def flatten(image: Image) -> tuple[list[Any], None]:
+        warnings.warn(
+            "this Image is computed for torchvision; wrap the transform in pinfeed.accelerate",
+            FallbackWarning,
+            stacklevel=2,
+        )
+        return [image._computed()], None
+
+    def stack(images: Sequence[Image], collate_fn_map: object) -> Any:
+        return data.default_collate([image.to_tensor() for image in images])
+
+    data._utils.collate.default_collate_fn_map[Image] = stack
+    # Two threads may come here at once, and the second is refused.
+    with contextlib.suppress(ValueError):
+        _pytree.register_pytree_node(Image, flatten, lambda leaves, _: next(iter(leaves)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -68,6 +69,7 @@ class Loader:
         cache: int | None = None,
         index_budget: int | None = None,
         index_file: str | os.PathLike[str] | None = None,
+        reduced_decode: bool = False,
         max_pixels: int | None = None,
         trace: str | os.PathLike[str] | None = None,
         quiet: bool = False,
@@ -82,9 +84,9 @@ class Loader:
         self._loader = self._start(None)
 
     def _start(self, state: str | None) -> _native.Loader:
-        return closed_at_exit(
-            _native.Loader(self._origin, self._options, self._dealing | {"state": state}, self._output)
-        )
+        # Python's collector cannot see what Rust holds, and the data set may lead back to the loader.
+        origin = (self._origin[0], weakref.proxy(self._origin[1])) if isinstance(self._origin, tuple) else self._origin
+        return closed_at_exit(_native.Loader(origin, self._options, self._dealing | {"state": state}, self._output))
 
     def __len__(self) -> int:
         """The steps that this rank takes in a whole epoch."""
@@ -148,7 +150,7 @@ class Loader:
 _DEALING = ("shuffle", "rank", "world", "allow_uneven", "resident")
 _OPTIONS = (
     *("batch_size", "drop_last", "seed", "num_workers", "prefetch", "on_fault", "max_faults", "retries", "timeout"),
-    *("device_timeout", "cache", "index_budget", "index_file", "max_pixels", "trace", "quiet"),
+    *("device_timeout", "cache", "index_budget", "index_file", "reduced_decode", "max_pixels", "trace", "quiet"),
 )
 
 

@@ -152,6 +152,26 @@ def test_what_has_no_batches_of_indices_is_pytorchs(folder):
     assert torch.cat(list(resumed)).tolist() == [4, 5, 6, 7, 8, 9]
 
 
+def test_with_no_workers_a_sampler_runs_in_step_with_the_loop(make):
+    seen = []
+
+    def feedback():
+        while len(seen) < 5:
+            yield len(seen)
+
+    for _, labels in DataLoader(make(cropping()), sampler=feedback()):
+        seen.append(int(labels))
+    assert seen == list(range(5))
+
+
+@pytest.mark.parametrize("kind", [numbered, Own])
+def test_a_samplers_error_comes_after_its_earlier_batches(folder, kind):
+    batches = iter(DataLoader(kind(folder, cropping()), sampler=(6 // n for n in (3, 2, 0)), num_workers=2))
+    assert labels_of(itertools.islice(batches, 2)) == [2, 3]
+    with pytest.raises(ZeroDivisionError):
+        next(batches)
+
+
 def test_a_bad_index_is_an_index_error(make):
     with pytest.raises(IndexError):
         list(DataLoader(make(cropping()), sampler=[24]))

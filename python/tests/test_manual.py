@@ -13,7 +13,8 @@ def programs(page):
 
 def test_the_manuals_programs_run(folder, tmp_path):
     (tmp_path / "train").symlink_to(folder)
-    assert len(found := programs("docs/python.md")) >= 4
+    found = programs("docs/python.md")
+    assert len(found) >= 4
     for program in found:
         assert "Warning" not in run_python(program, cwd=tmp_path).stderr
 

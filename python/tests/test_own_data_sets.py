@@ -2,8 +2,11 @@
 
 import collections
 import dataclasses
+import gc
+import random
 import threading
 import traceback
+import weakref
 
 import numpy as np
 import PIL.Image
@@ -11,6 +14,7 @@ import pytest
 import torch
 from support import Own, PyTorchs, assert_same, cropping, numbered, training
 from torchvision import transforms
+from torchvision.transforms import v2
 
 import pinfeed
 from pinfeed.torch import DataLoader
@@ -149,6 +153,53 @@ def test_a_transform_that_pinfeed_lacks_runs_on_pillows_image(folder):
     assert_same(own[3], numbered(folder, transform)[3])
     picture = PIL.Image.open(own.paths[0])
     assert_same(pinfeed.accelerate(cropping())(picture), cropping()(picture))
+
+
+@pytest.mark.filterwarnings("ignore::pinfeed.FallbackWarning")
+def test_no_way_of_calling_a_transform_passes_over_an_image(folder):
+    path = sorted(folder.glob("*/*"))[0]
+    theirs = v2.Compose([v2.RandomInvert(1), v2.CenterCrop(16), v2.PILToTensor()])
+    ours, image, expected = pinfeed.accelerate(theirs), pinfeed.Image.open(path), theirs(PIL.Image.open(path))
+    described = [ours({"image": image, "label": 1})["image"], ours((image, 1))[0], ours(image, 1)[0]]
+    computed = [*ours(image, image), theirs(image), theirs({"image": image})["image"]]
+    assert_same([*(each.to_tensor() for each in described), *computed], [expected] * 7)
+    first, second = v2.Compose([v2.CenterCrop(16), v2.ToImage(), v2.ToDtype(torch.float32)]), transforms.Normalize(3, 2)
+    in_stages = pinfeed.accelerate(second)(pinfeed.accelerate(first)(image))
+    assert_same(in_stages, second(first(PIL.Image.open(path)).as_subclass(torch.Tensor)), 1e-4)
+
+
+class Paired(Own):
+    def __getitem__(self, index):
+        state = torch.get_rng_state()
+        first = super().__getitem__(index)[0]
+        torch.set_rng_state(state)
+        return first, super().__getitem__(index)[0]
+
+
+def test_a_data_set_that_sets_a_global_generator_runs_in_processes(folder):
+    with pytest.warns(pinfeed.FallbackWarning, match="global generator"):
+        ((images, masks),) = DataLoader(Paired(folder, training()), 24, num_workers=1)
+    assert torch.equal(images, masks)
+    for seed in (torch.manual_seed, np.random.seed, random.seed, lambda _: torch.manual_seed(random.getrandbits(9))):
+        seeding = Own(folder, cropping(), lambda image, index, seed=seed: (seed(index), image)[1])
+        assert "global generator" in DataLoader(seeding).explain()
+
+
+def test_a_bad_first_sample_does_not_cost_the_speed(folder):
+    assert (
+        "hold pinfeed.Image" in DataLoader(Own(folder, cropping(), lambda image, index: (image, 1 / index))).explain()
+    )
+    assert "ZeroDivisionError" in DataLoader(Own(folder, cropping(), lambda image, index: 1 / 0)).explain()
+
+
+@pytest.mark.parametrize("kind", [DataLoader, pinfeed.Loader])
+def test_a_data_set_that_holds_its_loader_is_collected(folder, kind):
+    dataset = Own(folder, cropping())
+    dataset.loader, alive = kind(dataset, num_workers=0), weakref.ref(dataset)
+    next(iter(dataset.loader))
+    del dataset
+    gc.collect()
+    assert alive() is None
 
 
 def test_an_image_describes_itself_and_computes_on_demand(folder):

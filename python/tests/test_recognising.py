@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import time
 import warnings
 
 import numpy as np
@@ -84,6 +85,8 @@ def test_levels_are_within_2_of_torchvisions(folder, transform):
         (v2.Compose([v2.CenterCrop(9), *TO_FLOAT, v2.Normalize(MEAN, STD), v2.ToDtype(torch.bfloat16)]), 0.016),
         (v2.Compose([v2.CenterCrop(9), v2.PILToTensor(), v2.ToDtype(torch.float32)]), 1e-4),
         (torchvision.models.ResNet50_Weights.DEFAULT.transforms(), 2 * LEVEL / min(STD)),
+        (v1.Compose([v1.ToTensor(), v1.Resize(40), v1.CenterCrop(45)]), 2 * LEVEL),
+        (v1.Compose([v1.CenterCrop(9), v1.ToTensor(), v1.Normalize(MEAN, STD), v1.RandomCrop(9)]), 1e-6),
         (timm.data.create_transform(32), 2 * LEVEL / min(STD)),
     ],
 )
@@ -186,10 +189,14 @@ def test_a_transform_that_may_mean_something_else_runs_in_pytorch(folder, first,
 
 
 def test_so_does_one_in_a_place_where_it_means_something_else(folder):
-    assert_falls_back(ImageFolder(folder, v1.Compose([v1.ToTensor(), v1.Resize((8, 8))])), "after the conversion")
+    assert_falls_back(
+        ImageFolder(folder, v1.Compose([v1.CenterCrop(8), v1.ToTensor(), v1.ColorJitter(0.5)])), "after the conversion"
+    )
     assert_falls_back(
         ImageFolder(folder, v2.Compose([v2.ToImage(), v2.Resize((8, 8), antialias=False)])), "antialias=True"
     )
+    padded = [v1.ToTensor(), v1.Normalize(MEAN, STD), v1.CenterCrop(99)]
+    assert_falls_back(ImageFolder(folder, v1.Compose(padded)), "fills floats")
     late = [v1.CenterCrop(8), v1.ToTensor(), v1.RandomApply([v1.Normalize(MEAN, STD)])]
     assert_falls_back(ImageFolder(folder, v1.Compose(late)), "only at times")
 
@@ -251,6 +258,25 @@ def test_edits_between_epochs_are_seen_and_nothing_loaded_before_them_is_used(fo
             assert_same(list(ours), list(PyTorchs(subset, batch_size=4)))
 
 
+def test_an_epoch_keeps_its_transform_while_another_looks_with_a_new_one(folder):
+    dataset = numbered(folder, cropping())
+    loader = DataLoader(dataset, 2, num_workers=1)
+    batches = iter(loader)
+    next(batches)
+    dataset.transform = v1.Compose([v1.CenterCrop(9), v1.PILToTensor()])
+    assert [next(iter(loader))[0].size(3), *(images.size(3) for images, _ in batches)] == [9] + [32] * 11
+
+
+def test_files_that_are_written_between_epochs_are_read_again(tmp_path):
+    (tmp_path / "class").mkdir()
+    loader = None
+    for level in (0, 50, 100):
+        PIL.Image.new("RGB", (4, 4), (level,) * 3).save(tmp_path / "class/only.png")
+        loader = loader or DataLoader(ImageFolder(tmp_path, v1.PILToTensor()))
+        assert [images.max() for images, _ in loader] == [level]
+        time.sleep(0.05)
+
+
 def in_memory(kind, data, transform):
     dataset = kind.__new__(kind)
     targets = list(range(len(data))) if isinstance(data, np.ndarray) else torch.arange(len(data))
@@ -268,6 +294,10 @@ def test_cifar_and_mnist_are_native_and_may_be_changed_in_place():
         ),
         1e-6,
     )
+    grey = in_memory(
+        torchvision.datasets.MNIST, torch.tensor(pixels[..., 0]), v2.Compose([*TO_FLOAT, v2.Normalize(MEAN, STD)])
+    )
+    assert_falls_back(grey, "one channel")
     ours = DataLoader(cifar, batch_size=2, num_workers=2)
     list(ours)
     pixels[:] = 9
@@ -283,6 +313,8 @@ def test_a_tensor_dataset_keeps_every_type():
     twice = ConcatDataset([TensorDataset(values)] * 2)
     compare(twice, num_workers=2)
     compare(Subset(Subset(TensorDataset(values, values[:, 0, 0]), range(2, 11)), [8, 0, -2, 3, 3, 1]), num_workers=2)
+    for sampler in ([[0, 4], [1, 1]], (values[:, 0, 0] > 9).nonzero(), [slice(2, 5)]):
+        compare(TensorDataset(values, values[:, 0, 0]), sampler=sampler)
     loader = DataLoader(TensorDataset(values), 4)
     assert [len(list(loader)), loader.report().batches, loader.report().samples] == [3, 3, 11]
     assert_falls_back(TensorDataset(values.to(torch.complex64)), "must be dense")

@@ -31,6 +31,7 @@ def require(condition: object, otherwise: str) -> None:
 @dataclass
 class Recipe:
     holds: Literal["Pillow's image", "u8", "floats"] = "Pillow's image"
+    channels: int = 3
     is_tv_image: bool = False
     is_v2: bool = False
     """Of the transform that is being read."""
@@ -54,7 +55,10 @@ class Recipe:
     def fill_with(self, fill: Any) -> None:
         levels = spread_over(3, 0 if fill is None else fill)
         require(all(level in range(256) for level in levels), f"its fill is {fill!r}, and no colour")
-        self.add("with_fill", [int(level) for level in levels])
+        require(
+            self.holds != "floats" or not any((*levels, *self.mean)), "it fills floats; move it before the conversion"
+        )
+        self.add_move("with_fill", [int(level) for level in levels])
 
     def of_parts(self, transforms: Iterable[Any]) -> list[Step]:
         """The steps of transforms that may be left out or reordered, and so must give what they are given."""
@@ -73,7 +77,9 @@ class Recipe:
         name = getattr(transform, "__name__", kind.__name__)
         reader = _READERS.get((library, kind.__qualname__))
         if reader is None:
-            raise Unrecognised(f"{name} is not a transform that pinfeed has; leave it out, or use one of torchvision's")
+            raise Unrecognised(
+                f"{name} is not a transform that pinfeed has; use torchvision's, or the Compose that it wraps"
+            )
         self.is_v2 = ".v2." in kind.__module__
         try:
             bound = inspect.signature(reader).bind(self, **_attributes(transform))
@@ -101,9 +107,9 @@ def reads(library: str, *names: str) -> Callable[[Reader], Reader]:
     return register
 
 
-def recognise(transform: Any) -> Recipe:
+def recognise(transform: Any, channels: int = 3) -> Recipe:
     """Of a transform that is given Pillow's image."""
-    recipe = Recipe()
+    recipe = Recipe(channels=channels)
     if transform is not None:
         recipe.read(transform)
     return recipe

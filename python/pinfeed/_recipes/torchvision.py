@@ -5,6 +5,8 @@ import math
 import sys
 from typing import Any
 
+import numpy as np
+
 from pinfeed._recipes import recipe
 from pinfeed._recipes.recipe import Recipe, require
 from pinfeed._transform import spread_over, step
@@ -26,7 +28,10 @@ def resize_with(into: Recipe, interpolation: Any, antialias: Any) -> None:
     elif name in ("bilinear", "bicubic"):
         require(antialias is True, "pinfeed's resize is antialiased; set antialias=True")
         require(into.is_v2 or name == "bilinear", "on a tensor, version 1 keeps bicubic overshoot; use version 2")
-    into.add("with_interpolation", name)
+    require(
+        into.holds != "floats" or name != "bicubic", "on floats it keeps its overshoot; move it before the conversion"
+    )
+    into.add_move("with_interpolation", name)
 
 
 def warp_with(into: Recipe, interpolation: Any, fill: Any) -> None:
@@ -86,16 +91,16 @@ def resize(into: Recipe, size: Any, interpolation: Any, max_size: int | None, an
     if isinstance(size, int) or len(size) == 1:
         (side,) = spread_over(1, size)
         require(max_size is None or max_size > side, "its max_size is not above its size")
-        into.add("resize_shorter", side, max_size)
+        into.add_move("resize_shorter", side, max_size)
     else:
         require(max_size is None, "it has a max_size beside two sides")
-        into.add("resize", *size)
+        into.add_move("resize", *size)
 
 
 @reads("CenterCrop")
 def center_crop(into: Recipe, size: Any) -> None:
     into.fill_with(0)
-    into.add("center_crop", *spread_over(2, size))
+    into.add_move("center_crop", *spread_over(2, size))
 
 
 @reads("Pad")
@@ -106,7 +111,8 @@ def pad(into: Recipe, padding: Any, fill: Any, padding_mode: str) -> None:
 
 @reads("RandomCrop")
 def random_crop(into: Recipe, size: Any, padding: Any, pad_if_needed: bool, fill: Any, padding_mode: str) -> None:
-    into.fill_with(fill)
+    if padding is not None or pad_if_needed:
+        into.fill_with(fill)
     if padding is not None:
         # Version 2 keeps it as left, right, top and bottom.
         into.add(
@@ -115,7 +121,7 @@ def random_crop(into: Recipe, size: Any, padding: Any, pad_if_needed: bool, fill
     if pad_if_needed:
         require(not (into.is_v2 and padding and padding_mode in ("reflect", "symmetric")), "it mirrors for two reasons")
         into.add("pad_if_needed", *size, padding_mode)
-    into.add("random_crop", *size)
+    into.add_move("random_crop", *size)
 
 
 @reads("RandomResizedCrop")
@@ -123,7 +129,7 @@ def random_resized_crop(
     into: Recipe, size: Any, scale: Any, ratio: Any, interpolation: Any, antialias: Any, _log_ratio: Any = None
 ) -> None:
     resize_with(into, interpolation, antialias)
-    into.add("random_resized_crop", size, scale, _ratio(ratio, _log_ratio))
+    into.add_move("random_resized_crop", size, scale, _ratio(ratio, _log_ratio))
 
 
 @reads("RandomHorizontalFlip")
@@ -169,7 +175,9 @@ def color_jitter(into: Recipe, brightness: Any, contrast: Any, saturation: Any, 
 
 @reads("Grayscale")
 def grayscale(into: Recipe, num_output_channels: int) -> None:
+    require(into.is_v2 or into.holds == PILLOW or into.channels == 3, "version 1 leaves a grey tensor as it is")
     into.add("grayscale", num_output_channels)
+    into.channels = num_output_channels
 
 
 @reads("RandomGrayscale")
@@ -180,6 +188,7 @@ def random_grayscale(into: Recipe, p: float) -> None:
 @reads("RGB")
 def rgb(into: Recipe) -> None:
     into.add("rgb")
+    into.channels = 3
 
 
 @reads("GaussianBlur")
@@ -313,6 +322,7 @@ def normalize(into: Recipe, mean: Any, std: Any, inplace: bool) -> None:
     require(into.holds == "floats" and into.dtype == "float32", "it is not given float32")
     require(not into.erasings, "it comes after erasing with values that no level has; move it before that")
     means, stds = ([float(value) for value in spread_over(3, values)] for values in (mean, std))
+    require(into.channels == 3 or np.asarray(mean).size == np.asarray(std).size == 1, "it is given one channel")
     require(all(stds), "a deviation is 0")
     into.mean = tuple(old + new * scale for old, new, scale in zip(into.mean, means, into.std, strict=True))
     into.std = tuple(old * new for old, new in zip(into.std, stds, strict=True))

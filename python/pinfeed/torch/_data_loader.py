@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.utils import data
 
-from pinfeed._image import Image
 from pinfeed._report import Report
 from pinfeed.torch import _accelerate
 from pinfeed.torch._plan import explain
 from pinfeed.torch._progress import Progress
 from pinfeed.torch._running import EpochIterator, Running
 
-# So that an `Image` works on PyTorch's workers too.
-data._utils.collate.default_collate_fn_map[Image] = lambda images, collate_fn_map: data.default_collate(
-    [image.to_tensor() for image in images]
-)
+
+class _Options(NamedTuple):
+    """Those that PyTorch's lacks."""
+
+    device: Any
+    channels_last: bool
+    reduced_decode: bool
+    cache: int | None
+    index_file: str | os.PathLike[str] | None
 
 
 class DataLoader(data.DataLoader):  # type: ignore[misc]
@@ -48,6 +52,7 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         *,
         device: Any = None,
         channels_last: bool = False,
+        reduced_decode: bool = False,
         cache: int | None = None,
         index_file: str | os.PathLike[str] | None = None,
         **others: Any,
@@ -56,8 +61,13 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         super().__init__(
             dataset, *batching, drop_last, timeout, worker_init_fn, multiprocessing_context, generator, **others
         )
-        self.device, self.cache, self.index_file = None if device is None else torch.device(device), cache, index_file
-        self.channels_last, self._running = channels_last, Running(Progress())
+        device = None if device is None else torch.device(device)
+        self._options, self._running = (
+            _Options(device, channels_last, reduced_decode, cache, index_file),
+            Running(Progress()),
+        )
+        # Lightning rebuilds a loader from its attributes. A subclass may use these names for its own ends.
+        self.__dict__.update(self._options._asdict() | vars(self))
         _accelerate.follow(self)
 
     @property
@@ -107,14 +117,8 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
     def _in_place_of(self, other: Any) -> Any:
         """One with our options, and all else from a loader of PyTorch's."""
         ours: Any = object.__new__(DataLoader)
-        vars(ours).update(
-            vars(other),
-            device=self.device,
-            channels_last=self.channels_last,
-            cache=self.cache,
-            index_file=self.index_file,
-        )
-        vars(ours).update(pin_memory=other.pin_memory and self.device is None, _running=Running(Progress()))
+        vars(ours).update(vars(other) | self._options._asdict(), _options=self._options, _running=Running(Progress()))
+        ours.pin_memory = other.pin_memory and self._options.device is None
         _accelerate.follow(ours)
         return ours
 

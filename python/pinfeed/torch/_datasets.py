@@ -107,14 +107,16 @@ class Recogniser:
         pixels = as_array(dataset.data) if torch.is_tensor(dataset.data) else None
         if pixels is None or pixels.ndim != 3:
             raise Unrecognised("its `data` is not a tensor of grey pictures")
-        return self._pictures(dataset, Source.array(pixels).as_images(), _labels(dataset.targets))
+        return self._pictures(dataset, Source.array(pixels).as_images(), _labels(dataset.targets), channels=1)
 
-    def _pictures(self, dataset: _Stored, pictures: Source, labels: Source, content: object = None) -> Recognised:
+    def _pictures(
+        self, dataset: _Stored, pictures: Source, labels: Source, content: object = None, channels: int = 3
+    ) -> Recognised:
         require(
             dataset.target_transform is None,
             "it has a `target_transform`; put the changed labels in the data set instead",
         )
-        recipe = recipe_of(dataset.transform)
+        recipe = recipe_of(dataset.transform, channels)
         require(recipe.holds != "Pillow's image", "its transform gives Pillow's images; end it with ToTensor")
         fields: tuple[Field, ...] = ("tv image" if recipe.is_tv_image else "tensor", "int")
         steps = recipe.json(self.channels_last)
@@ -139,7 +141,7 @@ class _Stored:
 
 def as_indices(given: Any, length: int) -> NDArray[np.uintp]:
     """Python's indices into `length` things, counted from the start."""
-    indices = np.asarray(given)
+    indices = np.asarray(given if isinstance(given, (list, np.ndarray, torch.Tensor)) else list(given))
     if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
         raise TypeError(f"indices are integers, not {given!r:.60}")
     return np.where(indices < 0, indices + length, indices).astype(np.uintp)

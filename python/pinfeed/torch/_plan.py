@@ -1,7 +1,7 @@
 """Choosing how a DataLoader runs, and saying why."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from torch.utils import data
@@ -36,7 +36,7 @@ class Plan:
 class Planner:
     def __init__(self) -> None:
         self._recogniser = Recogniser()
-        self._has_images: bool | None = None
+        self._probed: Plan | None = None
 
     def plan(self, loader: Any) -> Plan:
         try:
@@ -44,16 +44,22 @@ class Planner:
         except Unrecognised as why:
             return Plan(why_not=str(why))
         try:
-            self._recogniser.channels_last = loader.channels_last
+            self._recogniser.channels_last = loader._options.channels_last
             native = self._recogniser.recognise(loader.dataset)
             require(native.has_pictures or stacks(loader), "its `collate_fn` does all the work; leave it out")
             return Plan(native)
         except Unrecognised as why:
             if hasattr(loader.dataset, "__getitems__") and not isinstance(loader.dataset, data.Subset):
                 return Plan(why_not=f"{type(loader.dataset).__name__} loads whole batches, with `__getitems__`")
-            if self._has_images is None:
-                self._has_images = holds_images(loader.dataset)
-            return Plan(has_images=self._has_images, why_not=str(why))
+            self._probed = self._probed or _probe(loader.dataset)
+            return replace(self._probed, why_not=self._probed.why_not or str(why))
+
+
+def _probe(dataset: Any) -> Plan:
+    try:
+        return Plan(has_images=holds_images(dataset))
+    except Unrecognised as why:
+        return Plan(why_not=str(why))
 
 
 def stacks(loader: Any) -> bool:
@@ -94,8 +100,8 @@ def explain(plan: Plan, loader: Any) -> str:
     if not plan.is_pytorchs:
         parts["batches"] = "stacked in Rust" if stacks(loader) else own_collate
     parts["device"] = (
-        f"batches arrive on {loader.device}"
-        if loader.device is not None
+        f"batches arrive on {loader._options.device}"
+        if loader._options.device is not None
         else "batches arrive on the CPU; with `device=` they are copied to a GPU beside the model's work"
     )
     return "\n".join(f"{name + ':':11}{text}" for name, text in parts.items())

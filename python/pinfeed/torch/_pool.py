@@ -6,6 +6,7 @@ import sys
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from pinfeed import _native
-from pinfeed._collate import Leaf, collate, fetcher
+from pinfeed._collate import Leaf, add_leaves, collate, fetcher
 from pinfeed._image import Image
 from pinfeed._lifetime import closed_at_exit
 from pinfeed._outputs import TorchOutput
@@ -24,10 +25,12 @@ from pinfeed.torch._keys import FIRST_TICKET, Keys, Tickets
 from pinfeed.torch._plan import Plan, stacks
 from pinfeed.torch._progress import Epoch
 from pinfeed.torch._queue import Batches, Request, Started
-from pinfeed.torch._samplers import EPOCH_STRIDE, batches_of
+from pinfeed.torch._samplers import EPOCH_STRIDE, batches_of, plain_sampler
 
 # No batch is larger, so each has positions of its own.
 BATCH_POSITIONS = 2**28
+# How far the times of files may lag, in seconds.
+CLOCK_TICK = 0.02
 
 
 def settings_of(loader: Any, plan: Plan) -> tuple[Any, ...]:
@@ -39,13 +42,18 @@ def settings_of(loader: Any, plan: Plan) -> tuple[Any, ...]:
     if is_batched := bool(plan.native and plan.native.rows):
         # Each of the engine's samples is a whole batch.
         options |= {"batch_size": 1, "prefetch": workers + 2 if workers else None}
-    options |= {"timeout": loader.timeout or None, "cache": loader.cache, "index_file": loader.index_file}
+    options |= {"reduced_decode": loader._options.reduced_decode}
+    options |= {
+        "timeout": loader.timeout or None,
+        "cache": loader._options.cache,
+        "index_file": loader._options.index_file,
+    }
     return (
         options,
         stacks(loader),
         is_batched,
         bool(plan.native and plan.native.content),
-        loader.device if stacks(loader) else None,
+        loader._options.device if stacks(loader) else None,
     )
 
 
@@ -54,6 +62,8 @@ class Pool:
         self.settings = options, self._stacks, self._is_batched, reads_files, device = settings_of(loader, plan)
         self._output, self._keys = TorchOutput(device), Keys()
         self._counted = Counter[str]()
+        self._fetch: Callable[[int], Any] | None = None
+        self._live: weakref.WeakKeyDictionary[Batches, object] = weakref.WeakKeyDictionary()
         self._engine = closed_at_exit(
             _native.Driven(self._origin(loader, plan), options, self._stacks, reads_files, self._output)
         )
@@ -61,14 +71,20 @@ class Pool:
         # that ends can put it here without keeping the pool alive.
         self._ahead: list[tuple[object, Started]] = []
 
+    def serves(self, loader: Any, plan: Plan) -> bool:
+        """An epoch that is still loading keeps the data set as it was."""
+        content = plan.native and (plan.native.content or object())
+        is_needed = any(batches.is_loading and of != content for batches, of in self._live.items())
+        return self.settings == settings_of(loader, plan) and not is_needed
+
     def batches(self, loader: Any, plan: Plan, epoch: Epoch, seed: int) -> Iterator[Any]:
         content, ahead = plan.native and plan.native.content, self._ahead
-        started = next((started for of, started in ahead if of == content), None)
+        started = next((started for of, started in ahead if of == content and _is_fresh(started, plan)), None)
         ahead.clear()
         self._engine.replace(self._origin(loader, plan))
 
         tickets = self._keys.for_an_epoch()
-        as_array = _translator(plan, tickets)
+        as_array = _translator(loader.dataset, plan, tickets)
         # Ranks often share a seed, and should not share their crops.
         rank = (
             torch.distributed.get_rank()
@@ -89,9 +105,11 @@ class Pool:
             started,
             foreseen,
             lambda left: ahead.append((content, left)),
+            is_lazy=loader.num_workers == 0 and plain_sampler(loader) is None,
         )
+        self._live[raw] = plan.native and (content or object())
         weakref.finalize(raw, tickets.void)
-        return map(self._finisher(loader.collate_fn, plan), raw)
+        return map(functools.partial(self._finish, loader.collate_fn, plan), raw)
 
     def report(self) -> Report:
         return Report(
@@ -105,40 +123,60 @@ class Pool:
             return plan.native.source
         dataset, key_of = loader.dataset, self._keys.key_of
         length = len(dataset) if hasattr(dataset, "__len__") else 0
-        return length, fetcher(lambda index: dataset[index if index < FIRST_TICKET else key_of(index)], self._stacks)
+        # Python's collector cannot see what Rust holds, and the data set may lead back to the loader.
+        if self._fetch is None:
+            self._fetch = fetcher(lambda index: dataset[index if index < FIRST_TICKET else key_of(index)], self._stacks)
+        return length, weakref.proxy(self._fetch)
 
-    def _finisher(self, collate_fn: Any, plan: Plan) -> Callable[[Any], Any]:
-        output, tensor, counted = self._output, self._output.tensor, self._counted
-
-        def only_sample(batch: Any) -> list[Any]:
-            counted["batches"] += 1
-            counted["samples"] += batch[0][0][2][1]
-            return list(map(output.only_row, batch[0]))
-
+    def _finish(self, collate_fn: Any, plan: Plan, batch: Any) -> Any:
+        (columns, kept), tensor = batch, self._output.tensor
         if self._is_batched:
-            return only_sample
+            self._counted["batches"] += 1
+            self._counted["samples"] += columns[0][2][1]
+            return list(map(self._output.only_row, columns))
         if self._stacks and plan.native:
-            return lambda batch: list(map(tensor, batch[0]))
+            return list(map(tensor, columns))
         if self._stacks:
-            return lambda batch: collate([sample for sample, _ in batch[1]], map(tensor, batch[0]), output)
+            return collate([sample for sample, _ in kept], map(tensor, columns), self._output)
 
-        def sample_of(sample: Any, columns: list[Any]) -> Any:
-            tensors = map(tensor, columns)
+        def sample_of(sample: Any, own: list[Any]) -> Any:
+            tensors = map(tensor, own)
             if plan.native:
                 return tuple(map(_as_field, plan.native.fields, tensors))
             return map_leaves(lambda leaf: next(tensors) if type(leaf) is Image else leaf, sample)
 
-        return lambda batch: collate_fn(list(itertools.starmap(sample_of, batch[1])))
+        return collate_fn(list(itertools.starmap(sample_of, kept)))
 
 
-def _translator(plan: Plan, tickets: Tickets) -> Callable[[Any], NDArray[np.uintp] | list[Leaf]]:
+def _is_fresh(started: Started, plan: Plan) -> bool:
+    """Whether no file has been written since it was loaded ahead."""
+    names = (
+        plan.native and plan.native.source.name(index)
+        for _, _, batch in started.requests
+        for index in np.asarray(batch).tolist()
+    )
+    try:
+        return all(Path(name or "").stat().st_ctime < started.since - CLOCK_TICK for name in names)
+    except OSError:
+        return False
+
+
+def _translator(dataset: Any, plan: Plan, tickets: Tickets) -> Callable[[Any], NDArray[np.uintp] | list[Leaf]]:
     """From a sampler's batch to the engine's indices."""
     if plan.native is None:
         return tickets.as_indices
     length, rows = len(plan.native.source), plan.native.rows
     if rows is None:
         return functools.partial(_checked, length)
-    return lambda indices: rows(_checked(length, indices))
+
+    def leaves_of(keys: Any) -> list[Leaf]:
+        try:
+            return rows(_checked(length, keys))
+        except (TypeError, ValueError):
+            # Tensors also take slices, lists and masks.
+            return add_leaves(torch.utils.data.default_collate([dataset[key] for key in keys]), [])
+
+    return leaves_of
 
 
 def _checked(length: int, indices: Any) -> NDArray[np.uintp]:

@@ -5,6 +5,8 @@ from a data set whose code and attributes do not lead to pinfeed.
 """
 
 import functools
+import itertools
+import operator
 import random
 import sys
 import types
@@ -17,39 +19,56 @@ import torch
 from pinfeed._accelerated import Accelerated
 from pinfeed._collate import add_leaves
 from pinfeed._image import Image
+from pinfeed._recipes.recipe import Unrecognised, require
 
 # How many calls and attributes are followed, and how many items of a container.
 DEPTH, WIDTH = 8, 16
+TRIES = 8
 
 
 def holds_images(dataset: Any) -> bool:
-    if not _leads_to_pinfeed(dataset):
-        return False
-    states = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            return bool(
-                add_leaves(dataset[next(iter(dataset.keys())) if hasattr(dataset, "keys") else 0], [], has_arrays=False)
-            )
-    except Exception:
-        # Its first sample is bad, or has another key. PyTorch's workers will say so.
-        return False
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
-
-
-def _leads_to_pinfeed(dataset: Any) -> bool:
+    """Raises `Unrecognised` if they may, and it cannot run on threads."""
+    reached = list(_reached_from(dataset))
     signs = {id(sign) for sign in (Image, Image.open, Image.from_bytes, Image.from_pixels, sys.modules["pinfeed"])}
+    if not any(id(value) in signs or type(value) in (Accelerated, Image) for value in reached):
+        return False
+    shared = "its `__getitem__` sets a global generator, which threads would share; draw from pinfeed.rng() instead"
+    require(not any(value is torch.set_rng_state for value in reached), shared)
+    sample, first_states = _loaded(dataset, seed=1)
+    has_images = bool(add_leaves(sample, [], has_arrays=False))
+    if has_images:
+        # Only seeding can bring a generator to the same state from two starts, or change torch's seed.
+        states = _loaded(dataset, seed=2)[1]
+        require(not any(map(operator.eq, first_states, states)) and (first_states[0], states[0]) == (1, 2), shared)
+    return has_images
+
+
+def _loaded(dataset: Any, seed: int) -> tuple[Any, tuple[object, ...]]:
+    """One of its first samples, and what that leaves of the global generators if they start from `seed`."""
+    before, failure = (random.getstate(), np.random.get_state()), None
+    try:
+        for key in itertools.islice(dataset.keys() if hasattr(dataset, "keys") else itertools.count(), TRIES):
+            with torch.random.fork_rng(devices=[]):
+                for set_seed in (torch.default_generator.manual_seed, random.seed, np.random.seed):
+                    set_seed(seed)
+                try:
+                    return dataset[key], (torch.initial_seed(), random.random(), np.random.random())
+                except Exception as error:
+                    failure = failure or repr(error)
+    finally:
+        random.setstate(before[0])
+        np.random.set_state(before[1])
+    raise Unrecognised(f"its first samples could not be looked at ({failure})")
+
+
+def _reached_from(dataset: Any) -> Iterator[Any]:
     level, seen = [dataset], {}
     for _ in range(DEPTH):
-        if any(id(value) in signs or type(value) in (Accelerated, Image) for value in level):
-            return True
+        yield from level
         seen.update({id(value): value for value in level})
         level = list(
             {id(near): near for value in level for near in _neighbours(value) if id(near) not in seen}.values()
         )
-    return False
 
 
 def _neighbours(value: Any) -> Iterator[Any]:
@@ -79,8 +98,16 @@ def _neighbours(value: Any) -> Iterator[Any]:
 
 
 def _is_library(module: str | None) -> bool:
-    """Whether its code is known not to call us."""
-    return (module or "").split(".")[0] in {"torch", "torchvision", "numpy", "pandas", "PIL", *sys.stdlib_module_names}
+    """Whether its code is ours, or known not to call us."""
+    return (module or "").split(".")[0] in {
+        "pinfeed",
+        "torch",
+        "torchvision",
+        "numpy",
+        "pandas",
+        "PIL",
+        *sys.stdlib_module_names,
+    }
 
 
 def _names(code: types.CodeType) -> Iterator[str]:

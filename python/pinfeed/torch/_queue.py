@@ -1,6 +1,7 @@
 """Keeping the engine's queue full of the batches that are asked for."""
 
 import itertools
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ class Started:
     queue: _native.Queue
     requests: list[Request] = field(default_factory=list)
     depth: int = 0
+    since: float = 0.0
+    """None of them was read before this."""
 
     def serves(self, requests: list[Request]) -> bool:
         pairs = zip(self.requests, requests, strict=False)
@@ -46,7 +49,11 @@ class Batches:
         started: Started | None = None,
         foreseen: Iterator[Request] | None = None,
         leave: Callable[[Started], None] = lambda _: None,
+        is_lazy: bool = False,
     ) -> None:
+        """If it `is_lazy`, it takes no request before its batch is asked for."""
+        self._is_lazy = is_lazy
+        self._failure: Exception | None = None
         first = list(itertools.islice(requests, len(started.requests))) if started else []
         if started and started.serves(first):
             self._waiting, self._requests = len(first), requests
@@ -64,7 +71,8 @@ class Batches:
         if not self._waiting:
             self._fill(least=1)
         if not self._waiting:
-            raise StopIteration
+            failure, self._failure = self._failure, None
+            raise failure or StopIteration
         try:
             batch = self._feed.next()
         except BaseException as error:
@@ -80,13 +88,23 @@ class Batches:
             self._foreseen, self._next = iter(()), Started(self._next.queue)
         return batch
 
+    @property
+    def is_loading(self) -> bool:
+        return self._waiting > 0 or self._is_lazy
+
     def _fill(self, least: int = 0) -> None:
         later = self._next
-        while self._waiting + len(later.requests) < max(later.depth, least):
-            if (request := next(self._requests, None)) is not None:
+        while self._waiting + len(later.requests) < max(0 if self._is_lazy else later.depth, least):
+            try:
+                request = next(self._requests, None)
+            except Exception as failure:
+                # The batches before it come first.
+                request, self._failure, self._foreseen = None, failure, iter(())
+            if request is not None:
                 later.depth = later.queue.push(*request)
                 self._waiting += 1
             elif later.depth and (request := next(self._foreseen, None)) is not None:
+                later.since = later.since if later.requests else time.time()
                 later.depth = later.queue.push(*request)
                 later.requests.append(request)
             else:

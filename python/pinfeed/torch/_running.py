@@ -14,7 +14,7 @@ from torch.utils import data
 from pinfeed._errors import FallbackWarning
 from pinfeed._report import Report
 from pinfeed.torch._plan import Plan, Planner, stacks
-from pinfeed.torch._pool import Pool, settings_of
+from pinfeed.torch._pool import Pool
 from pinfeed.torch._progress import Epoch, Progress
 from pinfeed.torch._relay import Relay
 from pinfeed.torch._samplers import plain_sampler
@@ -46,17 +46,22 @@ class Running:
     def start(self, loader: Any, plan: Plan, epoch: Epoch) -> Iterator[Any]:
         if plan.is_pytorchs:
             self._pool = None
-            has_thread = loader.num_workers > 0 and loader.device is not None and loader.device.type != "cpu"
-            relay = self._relay_for(loader.device, False, has_thread)
+            has_thread = (
+                loader.num_workers > 0 and loader._options.device is not None and loader._options.device.type != "cpu"
+            )
+            relay = self._relay_for(loader._options.device, False, has_thread)
             if loader.persistent_workers:
                 relay.stop()
             return relay.batches(self._pytorchs(loader, epoch), loader.batch_size)
 
         seed = self.progress.draw_seed(loader, for_sampler=type(plain_sampler(loader)) is data.RandomSampler)
-        if self._pool is None or self._pool.settings != settings_of(loader, plan):
+        if self._pool is None or not self._pool.serves(loader, plan):
             self._pool = Pool(loader, plan)
         batches = self._pool.batches(loader, plan, epoch, seed)
-        device, pins = None if stacks(loader) else loader.device, loader.pin_memory and torch.cuda.is_available()
+        device, pins = (
+            None if stacks(loader) else loader._options.device,
+            loader.pin_memory and torch.cuda.is_available(),
+        )
         if not pins and (device is None or device.type == "cpu"):
             return batches
         return self._relay_for(device, pins, has_thread=loader.num_workers > 0).batches(batches, loader.batch_size)

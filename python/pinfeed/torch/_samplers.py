@@ -27,7 +27,7 @@ def plain_sampler(loader: Any) -> Any:
 
 
 def batches_of(loader: Any, seed: int, epoch: int, *, is_foreseen: bool = False) -> Iterator[Any]:
-    """One epoch's. Any other sampler runs here, on the loop's thread and as lazily as in PyTorch."""
+    """One epoch's. Any other sampler runs here, on the loop's thread."""
     sampler = plain_sampler(loader)
     if sampler is None:
         return iter(() if is_foreseen else loader.batch_sampler)
