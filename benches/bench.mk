@@ -5,7 +5,7 @@
 #   FFCV_ENV    the same for FFCV_PACKAGES; FFCV_ENV=none leaves FFCV out
 
 TORCH_PACKAGES := torch==$(TORCH_VERSION) torchvision==0.26.0 pillow numpy psutil
-PEER_PACKAGES := $(TORCH_PACKAGES) matplotlib nvidia-dali-cuda130
+PEER_PACKAGES := $(TORCH_PACKAGES) matplotlib nvidia-dali-cuda130 turboloader
 FFCV_PACKAGES := $(TORCH_PACKAGES) numba opencv-python-headless ffcv
 FFCV_LIBRARIES := libopencv-dev libturbojpeg0-dev pkg-config
 
@@ -21,7 +21,7 @@ COMPARE = $(WITH_PEERS) -m compare
 # Through the environment, a path reaches the program as it was typed.
 bench bench-python-costs fidelity bench-data: export PINFEED_BENCH_DATA := $(patsubst ~/%,$(HOME)/%,$(value DATA))
 
-bench: bench-data bench-program peers-env ffcv-env ## Race PyTorch, DALI and FFCV on the JPEGs in DATA=path
+bench: bench-data bench-program peers-env ffcv-env ## Race PyTorch, DALI, FFCV and TurboLoader on the JPEGs in DATA=path
 	$(COMPARE) --data="$$PINFEED_BENCH_DATA" --pinfeed "$(PINFEED)" --cache "$(CACHE)/bench" \
 		--ffcv-python "$(FFCV_PYTHON)" $(BENCH_ARGS)
 

@@ -19,7 +19,7 @@ from torchvision import datasets, transforms
 from torchvision.transforms import v2
 
 import pinfeed
-from peers.job import jpegs_in
+from peers.job import pictures_in
 from peers.usage import tree_pss_mib
 from peers.with_either import training
 from pinfeed import _collate, _native
@@ -136,7 +136,7 @@ def main() -> None:
     parser.add_argument("--memory-of", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "This DataLoader will create")
-    paths = list(map(str, jpegs_in(arguments.photographs)))
+    paths = list(map(str, pictures_in(arguments.photographs)))
     if arguments.memory_of:
         return print_memory(paths, arguments.memory_of[0], int(arguments.memory_of[1]))
 

@@ -14,6 +14,7 @@ DECODING = (
     ("pinfeed", "pinfeed", "samples_per_s", OURS),
     ("pinfeed, first epoch", "pinfeed", FIRST_EPOCH, OURS_PALE),
     ("FFCV *", "ffcv-jpg", "samples_per_s", PEER),
+    ("TurboLoader", "turboloader", "samples_per_s", PEER),
     ("DALI on the CPU", "dali", "samples_per_s", PEER),
     ("PyTorch DataLoader", "torch-v2", "samples_per_s", PEER),
 )

@@ -13,9 +13,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from peers.job import classes_in, jpegs_in
+from peers.job import classes_in, pictures_in
 
 MOSAIC_SIZE, TILE_SIZE = (4000, 3000), (500, 375)
+# Each format's ending, and Pillow's options.
+FORMATS: dict[str, tuple[str, dict[str, int]]] = {
+    "progressive": (".jpg", {"quality": 90, "progressive": True}),
+    "png": (".png", {"compress_level": 3}),
+    "webp": (".webp", {"quality": 85}),
+}
 TOKENS = 500_000_000
 MEASURED_HEADERS = 2000
 
@@ -40,9 +46,9 @@ class Data:
         if not given.is_dir():
             sys.exit(f"{given} is not a folder")
         self.given, self.cache, self.cores = given.resolve(), cache.resolve(), cores
-        in_classes = [path for folder in classes_in(self.given) for path in jpegs_in(folder)]
+        in_classes = [path for folder in classes_in(self.given) for path in pictures_in(folder)]
         self.is_flat = not in_classes
-        self.photographs = in_classes or jpegs_in(self.given)
+        self.photographs = in_classes or pictures_in(self.given)
         if not self.photographs:
             sys.exit(f"{given} has no .jpg or .jpeg files, in itself or in class folders")
         listing = repr([(str(path), path.stat().st_size) for path in self.photographs])
@@ -73,6 +79,21 @@ class Data:
             (folder / "a.jpg").write_bytes(content)
             # One byte more, so that the two share no entry in an index or a cache.
             (folder / "b.jpg").write_bytes(content + b"\0")
+
+    def saved_as(self, name: str) -> Path:
+        """The photographs in one of `FORMATS`, up to 1,000 for each two cores."""
+        (ending, options), photographs = FORMATS[name], self.photographs[: max(1000, 500 * self.cores)]
+
+        def make(root: Path) -> None:
+            def save(number: int) -> None:
+                with Image.open(photographs[number]) as image:
+                    image.convert("RGB").save(root / f"all/{number:07}{ending}", **options)
+
+            (root / "all").mkdir(parents=True)
+            with ThreadPoolExecutor(self.cores) as pool:
+                list(pool.map(save, range(len(photographs))))
+
+        return made_once(self.derived / f"{name}-{len(photographs)}", make)
 
     def mosaics(self) -> Path:
         """Files of a camera's size, tiled from the photographs: six batches of 8 for each core, up to 1,024."""

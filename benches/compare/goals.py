@@ -7,7 +7,8 @@ from .data import MOSAIC_SIZE
 from .plan import MANY_WORKERS
 from .results import Comparison, Results
 
-DECODERS = ("torch-v2", "dali", "ffcv-jpg")
+SAME_FILES = ("torch-v2", "dali", "turboloader")
+DECODERS = (*SAME_FILES, "ffcv-jpg")
 FIRST_EPOCH = "first_epoch_samples_per_s"
 
 
@@ -38,11 +39,11 @@ def speed_up(
 
 
 def train(runs: Comparison) -> Iterator[Goal]:
-    yield speed_up(runs, "`train`, second epoch on", DECODERS, 3)
-    yield speed_up(runs, "`train`, second epoch on, among loaders of unconverted files", ("torch-v2", "dali"), 1.6)
-    yield speed_up(runs, "`train`, first epoch with no index", DECODERS, 1.5, ("pinfeed", FIRST_EPOCH))
+    yield speed_up(runs, "`train`, second epoch on", DECODERS, 5)
+    yield speed_up(runs, "`train`, second epoch on", ("torch-v2", "dali"), None)
+    yield speed_up(runs, "`train`, first epoch with no index", DECODERS, 3, ("pinfeed", FIRST_EPOCH))
     if "ffcv-raw" in runs.runs:
-        yield speed_up(runs, "`train` with the cache", ("ffcv-raw",), 2, ("pinfeed-cache", "samples_per_s"))
+        yield speed_up(runs, "`train` with the cache", ("ffcv-raw",), 8, ("pinfeed-cache", "samples_per_s"))
     first_batch = runs.median("pinfeed", "first_batch_s") / runs.median("dali", "first_batch_s")
     yield Goal("Time to the first batch, against `dali`", first_batch, 1, at_most=True)
     gap = runs.median("pinfeed", "epoch_gap_s") / runs.median("pinfeed", "mean_step_s")
@@ -57,8 +58,9 @@ def workers(runs: Comparison) -> Iterator[Goal]:
 
 
 def mosaics(runs: Comparison) -> Iterator[Goal]:
-    yield speed_up(runs, "Mosaics, second epoch on", ("torch-v2", "dali"), 1)
-    yield speed_up(runs, "Mosaics, first epoch", ("torch-v2", "dali"), 1, ("pinfeed", FIRST_EPOCH))
+    yield speed_up(runs, "Mosaics, second epoch on", SAME_FILES, 1)
+    yield speed_up(runs, "Mosaics with `--reduced-decode`", SAME_FILES, 5, ("pinfeed-reduced", "samples_per_s"))
+    yield speed_up(runs, "Mosaics, first epoch", SAME_FILES, 1, ("pinfeed", FIRST_EPOCH))
     pixels = MOSAIC_SIZE[0] * MOSAIC_SIZE[1] / runs.mean_pixels
     time = runs.median("pinfeed-small") / runs.median("pinfeed")
     memory = runs.median("pinfeed", "peak_rss_mib") / runs.median("pinfeed-small", "peak_rss_mib")
@@ -89,12 +91,17 @@ def goals(results: Results) -> Iterator[Goal]:
     for name, peers, bound in (
         ("train-u8", DECODERS, None),
         ("recipe", ("torch-v2",), 3),
-        ("eval", DECODERS, 2),
-        ("cifar", ("torch-batched",), 3),
+        ("eval", DECODERS, 4.5),
+        ("cifar", ("torch-batched",), 5),
         ("tokens", ("numpy",), 1.5),
+        ("progressive", SAME_FILES, 3),
+        ("png", SAME_FILES, 3),
+        ("webp", SAME_FILES, 1.5),
     ):
         if name in measured:
             yield speed_up(measured[name], f"`{name}`", peers, bound)
+    if "progressive" in measured:
+        yield speed_up(measured["progressive"], "`progressive`, first epoch", SAME_FILES, 2, ("pinfeed", FIRST_EPOCH))
     if "workers" in measured:
         yield from workers(measured["workers"])
     if "mosaics" in measured:

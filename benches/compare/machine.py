@@ -7,7 +7,13 @@ from pathlib import Path
 
 import psutil
 
-PACKAGES = {"torch": "torch", "torchvision": "torchvision", "DALI": "nvidia-dali-cuda130", "numpy": "numpy"}
+PACKAGES = {
+    "torch": "torch",
+    "torchvision": "torchvision",
+    "DALI": "nvidia-dali-cuda130",
+    "TurboLoader": "turboloader",
+    "numpy": "numpy",
+}
 PRINT_VERSIONS = "import importlib.metadata as m, sys; print(*map(m.version, sys.argv[1:]))"
 
 

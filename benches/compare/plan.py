@@ -1,12 +1,13 @@
 """The comparisons: which runs alternate with which."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
-from .data import Data
+from .data import FORMATS, Data
 
 INDEX_BYTES_A_FILE = 800
 MANY_WORKERS = 16
@@ -46,7 +47,8 @@ def train(data: Data) -> list[Run]:
     all_pixels = 1.25 * 3 * data.mean_pixels * data.files
     budget = int(min(all_pixels, psutil.virtual_memory().available / 2))
     cached = replace(ours, name="pinfeed-cache", epochs=4, flags=(*ours.flags, "--cache", str(budget)))
-    return [*against_decoders(data, "train"), cached, Run("ffcv-raw", "train", data.tree(), epochs=1)]
+    turbo = Run("turboloader", "train", data.tree(), epochs=1)
+    return [*against_decoders(data, "train"), turbo, cached, Run("ffcv-raw", "train", data.tree(), epochs=1)]
 
 
 def cifar(data: Data) -> list[Run]:
@@ -65,7 +67,16 @@ def workers(data: Data) -> list[Run]:
 def mosaics(data: Data) -> list[Run]:
     torch, dali = (Run(peer, "train", data.mosaics(), 1, flags=MOSAIC_BATCH) for peer in ("torch-v2", "dali"))
     ours = replace(torch, name="pinfeed")
-    return [torch, ours, dali, replace(ours, name="pinfeed-small", data=data.tree())]
+    reduced = replace(ours, name="pinfeed-reduced", epochs=2, flags=(*MOSAIC_BATCH, "--reduced-decode"))
+    small = replace(ours, name="pinfeed-small", data=data.tree())
+    return [torch, ours, dali, reduced, replace(torch, name="turboloader"), small]
+
+
+def in_format(name: str, data: Data) -> list[Run]:
+    """TurboLoader reads only JPEGs."""
+    ours, peers = replace(on_photographs(data, "train"), data=data.saved_as(name)), ["torch-v2", "dali"]
+    peers += ["turboloader"] * (name == "progressive")
+    return [ours, *(Run(peer, "train", ours.data, epochs=1) for peer in peers)]
 
 
 def in_both(program: str, workload: str, data: Path, epochs: int) -> list[Run]:
@@ -95,6 +106,7 @@ COMPARISONS: dict[str, Callable[[Data], list[Run]]] = {
     "workers": workers,
     "mosaics": mosaics,
     "train-u8": lambda data: against_decoders(data, "train-u8"),
+    **{name: functools.partial(in_format, name) for name in FORMATS},
     "python": python,
     "python-arrays": python_arrays,
     "python-unknown": python_unknown,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from .data import FORMATS
 from .goals import FIRST_EPOCH, Goal, goals
 from .plan import INDEX_BYTES_A_FILE
 from .results import Comparison, Results
@@ -13,7 +14,11 @@ FFCV_NOTE = (
     "pixels a side and re-encoded at quality 90 (`ffcv-jpg`) or stored decoded (`ffcv-raw`)."
 )
 NO_FFCV_NOTE = "FFCV was not installed, so it is left out."
-LABELS = {"pinfeed-cache": "pinfeed with the cache", "pinfeed-small": "pinfeed on the photographs"}
+LABELS = {
+    "pinfeed-cache": "pinfeed with the cache",
+    "pinfeed-reduced": "pinfeed, reduced",
+    "pinfeed-small": "pinfeed on the photographs",
+}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -38,7 +43,7 @@ def memory(runs: Comparison, run: str) -> str:
 
 
 def with_ffcv_note(text: str, comparisons: Iterable[Comparison]) -> str:
-    rivals = [runs.runs for runs in comparisons if "dali" in runs.runs and "pinfeed-small" not in runs.runs]
+    rivals = [runs.runs for runs in comparisons if "pinfeed-cache" in runs.runs]
     if not rivals:
         return text
     return f"{text}\n\n{FFCV_NOTE if any('ffcv-jpg' in runs for runs in rivals) else NO_FFCV_NOTE}"
@@ -64,7 +69,11 @@ SPEED_HEADER = ("Loader", "Workers", "Samples a second", "CPU µs a sample", "Pe
 
 
 def speed(results: Results) -> str:
-    names = [name for name in ("train", "train-u8", "recipe", "eval", "cifar", "tokens") if name in results.comparisons]
+    names = [
+        name
+        for name in ("train", "train-u8", "recipe", "eval", "cifar", "tokens", *FORMATS)
+        if name in results.comparisons
+    ]
     rows = ([f"`{name}`", *row] for name in names for row in speed_rows(results.comparisons[name]))
     return with_ffcv_note(table(("Workload", *SPEED_HEADER), rows), results.comparisons.values())
 

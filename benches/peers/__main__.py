@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from . import __doc__ as description
-from . import with_dali, with_either, with_ffcv, with_numpy, with_torch
+from . import with_dali, with_either, with_ffcv, with_numpy, with_torch, with_turbo
 from .job import ARRAYS, BATCH_SIZES, PHOTOGRAPHS, Job
 from .measure import Peer, measure
 
@@ -16,6 +16,7 @@ PEERS = {
     "dali": Peer(with_dali.loader, lambda _: None, PHOTOGRAPHS, ("nvidia.dali",)),
     "ffcv-jpg": Peer(with_ffcv.loader, lambda job: with_ffcv.pack(job, "jpg"), PHOTOGRAPHS, ("ffcv",)),
     "ffcv-raw": Peer(with_ffcv.loader, lambda job: with_ffcv.pack(job, "raw"), PHOTOGRAPHS, ("ffcv",)),
+    "turboloader": Peer(with_turbo.loader, with_turbo.pack, ("train",), ("turboloader",)),
     **with_either.PEERS,
 }
 
@@ -28,7 +29,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2, help="processes or threads, as the peer has them")
     parser.add_argument("--batch-size", type=int, help="default: 256 for cifar, otherwise 64")
     parser.add_argument("--epochs", type=int, default=2, help="timed epochs after the warm-up")
-    parser.add_argument("--cache", type=Path, help="where FFCV's packed files go (default: beside --data)")
+    parser.add_argument("--cache", type=Path, help="where packed files go (default: beside --data)")
     args = parser.parse_args()
 
     peer = PEERS[args.peer]

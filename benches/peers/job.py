@@ -19,9 +19,9 @@ ARRAYS = ("cifar", "tokens")
 BATCH_SIZES = {"train": 64, "train-u8": 64, "recipe": 64, "eval": 64, "cifar": 256, "tokens": 64}
 
 
-def jpegs_in(folder: Path) -> list[Path]:
-    """The JPEG files directly in a folder, by name, without hidden ones."""
-    return sorted(p for p in folder.iterdir() if p.suffix.lower() in (".jpg", ".jpeg") and not p.name.startswith("."))
+def pictures_in(folder: Path, endings: tuple[str, ...] = (".jpg", ".jpeg")) -> list[Path]:
+    """The files directly in a folder, by name, without hidden ones."""
+    return sorted(p for p in folder.iterdir() if p.suffix.lower() in endings and not p.name.startswith("."))
 
 
 def classes_in(root: Path) -> list[Path]:
@@ -50,7 +50,7 @@ class Job:
             self.labels = [i % 10 for i in range(len(self.array))]
         else:
             for label, folder in enumerate(classes_in(self.data)):
-                files = jpegs_in(folder)
+                files = pictures_in(folder, (".jpg", ".jpeg", ".png", ".webp"))
                 self.paths += map(str, files)
                 self.labels += [label % CLASSES] * len(files)
 
