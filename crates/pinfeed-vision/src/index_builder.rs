@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 
 use crate::Image;
 use crate::decode::PixelSource;
-use crate::extension::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, LearnedIndex, check_replaceable};
+use crate::extension::{DEFAULT_INDEX_BUDGET, DEFAULT_MAX_PIXELS, LearnedIndex};
 use crate::geometry::check_pixels;
 use crate::memory::with_memory;
 
@@ -102,8 +102,7 @@ impl<'a> IndexBuilder<'a> {
 
     /// Indexes the images that `images_of` finds in each sample, and replaces `path` in one step.
     ///
-    /// Bad samples do not stop it: they are left out, and listed in the summary. It replaces only an
-    /// earlier index, or an empty file.
+    /// Bad samples do not stop it: they are left out, and listed in the summary. It replaces whatever is at `path`.
     pub fn write<D: Dataset + ?Sized, I: IntoIterator<Item = Image>>(
         self,
         dataset: &D,
@@ -114,7 +113,6 @@ impl<'a> IndexBuilder<'a> {
         let Some(index) = LearnedIndex::new(self.budget, dataset.len()).map_err(Error::argument)? else {
             return Err(Error::argument(format!("an index budget of {} bytes holds nothing", self.budget)));
         };
-        check_replaceable(path).map_err(|cause| Error::file(path, cause))?;
         // Made first, so that a path that cannot be written fails before the long part.
         let draft = draft_beside(path).map_err(|cause| Error::file(path, cause))?;
         let mut summary = self.survey(dataset, &images_of, &index)?;

@@ -2,6 +2,8 @@
 
 mod exif;
 mod file;
+#[cfg(feature = "libdeflate")]
+mod libdeflate;
 mod library;
 #[cfg(feature = "libwebp")]
 mod libwebp;
@@ -127,8 +129,15 @@ impl Decoder {
         let (bytes, all_pixels) = (file.bytes(), source.height() * source.width());
         if file.format == Format::PNG && png::is_read_by_rows(bytes) {
             let allowed = library::allowed_for_metadata(bytes);
-            return self
-                .fill(rect, allowed, |out| file.format.checked(|| png::decode(bytes, rect, allowed, out)));
+            let decode = |out: &mut [u8]| {
+                let chunks = png::PixelChunks::checked(bytes)?;
+                #[cfg(feature = "libdeflate")]
+                if let Some((part, rect)) = libdeflate::leading_up_to(&chunks, rect) {
+                    return png::decode(&part, &rect, allowed, out);
+                }
+                png::decode(chunks.file, rect, allowed, out)
+            };
+            return self.fill(rect, allowed, |out| file.format.checked(|| decode(out)));
         }
         #[cfg(feature = "libwebp")]
         if file.format == Format::WEBP

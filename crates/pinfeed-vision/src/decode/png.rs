@@ -15,10 +15,10 @@ pub fn is_read_by_rows(bytes: &[u8]) -> bool {
     decoder.read_header_info().is_ok_and(|info| !info.interlaced && info.bit_depth != BitDepth::Sixteen)
 }
 
-/// Sets `rgb` to the pixels in `rect`. The decoder may allocate `allowed` bytes.
+/// Sets `rgb` to the pixels in `rect`. The decoder may allocate `allowed` bytes. It reads no checksum.
 pub fn decode(bytes: &[u8], rect: &Rect, allowed: usize, rgb: &mut [u8]) -> Result<(), BoxError> {
-    check_pixel_chunks(bytes)?;
     let mut options = DecodeOptions::default();
+    options.set_ignore_checksums(true);
     options.set_ignore_iccp_chunk(true);
     options.set_ignore_text_chunk(true);
     let mut decoder = Decoder::new_with_options(Cursor::new(bytes), options);
@@ -48,21 +48,38 @@ fn to_rgb<const N: usize>(row: &[u8], line: &mut [[u8; 3]], convert: impl Fn([u8
     line.iter_mut().zip(row.as_chunks().0).for_each(|(rgb, &pixel)| *rgb = convert(pixel));
 }
 
-/// So that a cut or damaged file is an error whichever rows are read.
-fn check_pixel_chunks(bytes: &[u8]) -> Result<(), &'static str> {
-    let (mut rest, mut has_pixels) = (bytes.get(SIGNATURE_BYTES..).unwrap_or_default(), false);
-    loop {
-        let cut = "it ends among its pixels";
-        let (len, chunk) = rest.split_first_chunk().ok_or(cut)?;
-        let holds_pixels = chunk.first_chunk().ok_or(cut)? == b"IDAT";
-        if has_pixels && !holds_pixels {
-            return Ok(());
+/// A file whose pixels are all there, and have the right checksums.
+#[cfg_attr(not(feature = "libdeflate"), allow(dead_code))]
+pub struct PixelChunks<'a> {
+    pub file: &'a [u8],
+    /// All that comes before them.
+    pub header: &'a [u8],
+    pub bodies: Vec<&'a [u8]>,
+}
+
+impl<'a> PixelChunks<'a> {
+    /// So that a cut or damaged file is an error whichever rows are read.
+    pub fn checked(file: &'a [u8]) -> Result<Self, &'static str> {
+        let (mut rest, mut header, mut bodies) =
+            (file.get(SIGNATURE_BYTES..).unwrap_or_default(), None, Vec::new());
+        loop {
+            let cut = "it ends among its pixels";
+            let (len, chunk) = rest.split_first_chunk().ok_or(cut)?;
+            let name: &[u8; 4] = chunk.first_chunk().ok_or(cut)?;
+            if let Some(header) = header.filter(|_| name != b"IDAT") {
+                return Ok(Self { file, header, bodies });
+            }
+            let (summed, after) = chunk.split_at_checked(4 + u32::from_be_bytes(*len) as usize).ok_or(cut)?;
+            let (sum, after) = after.split_first_chunk().ok_or(cut)?;
+            // A capital marks a chunk that the pixels depend on.
+            if name[0].is_ascii_uppercase() && crc32fast::hash(summed) != u32::from_be_bytes(*sum) {
+                return Err("the checksum of its pixels is wrong");
+            }
+            if name == b"IDAT" {
+                header.get_or_insert(&file[..file.len() - rest.len()]);
+                bodies.push(&summed[4..]);
+            }
+            rest = after;
         }
-        let (summed, after) = chunk.split_at_checked(4 + u32::from_be_bytes(*len) as usize).ok_or(cut)?;
-        let (sum, after) = after.split_first_chunk().ok_or(cut)?;
-        if holds_pixels && crc32fast::hash(summed) != u32::from_be_bytes(*sum) {
-            return Err("the checksum of its pixels is wrong");
-        }
-        (rest, has_pixels) = (after, holds_pixels);
     }
 }

@@ -2,10 +2,8 @@
 //!
 //! It uses nothing else of this crate, so that the fuzzer can build it alone.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::ops::Deref;
-use std::path::Path;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -106,18 +104,4 @@ fn end(line: &Line) -> u64 {
 /// The little-endian number that `bytes` start with.
 fn number(bytes: &[u8]) -> u64 {
     u64::from_le_bytes(*bytes.first_chunk().expect("the length was checked"))
-}
-
-/// Refuses a `path` at which there is a file of another kind. Whatever else is wrong with it shows when it is written.
-pub fn check_replaceable(path: &Path) -> io::Result<()> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-    }
-    if start.is_empty() || start == MAGIC {
-        return Ok(());
-    }
-    Err(io::Error::other(
-        "this is not a seek index, and would be overwritten; move it away, or choose another name",
-    ))
 }

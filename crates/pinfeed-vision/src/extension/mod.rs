@@ -18,7 +18,6 @@ use std::sync::Arc;
 use cache::Cache;
 pub use entered::ThreadCache;
 pub use index::{Lookup, SeekIndex};
-pub use index_format::check_replaceable;
 pub use key::Key;
 pub use learned::LearnedIndex;
 pub use options::ImageOptions;

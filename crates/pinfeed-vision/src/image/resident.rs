@@ -49,7 +49,9 @@ fn lacks(work: &str) -> Mistake {
 /// The transform that makes this operation, as the user wrote it.
 fn name_of(operation: &Operation) -> &'static str {
     match operation {
-        Operation::Resize { filter: Filter::Resize(_) | Filter::PartResize { .. }, .. } => "`resize` or `random_resized_crop`",
+        Operation::Resize { filter: Filter::Resize(_) | Filter::PartResize { .. }, .. } => {
+            "`resize` or `random_resized_crop`"
+        }
         Operation::Resize { filter: Filter::Gaussian { .. }, .. } => "`gaussian_blur`",
         Operation::Transpose => "a quarter turn",
         Operation::Pad(_) => "`pad_with`",

@@ -120,14 +120,3 @@ fn a_path_that_cannot_be_written_is_an_error_that_names_it() {
         assert_eq!(error.path(), Some(&*path));
     }
 }
-
-#[test]
-fn an_index_replaces_an_index_and_no_other_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("shard.tar");
-    let write = || IndexBuilder::new().write(&dataset(files()), |image| [image], &path);
-    assert_eq!(write().unwrap().bytes, write().unwrap().bytes);
-    std::fs::write(&path, "a data set").unwrap();
-    assert!(write().unwrap_err().to_string().contains("would be overwritten"));
-    assert_eq!(std::fs::read(&path).unwrap(), b"a data set");
-}

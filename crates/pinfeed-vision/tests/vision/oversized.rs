@@ -62,7 +62,7 @@ fn oversized(name: &str) -> String {
 fn each_oversized_file_is_a_picture_or_an_error_that_names_it() {
     for name in FILES {
         let (said, _) = capped(&oversized(name), load);
-        let has_cause = ["no memory", "cut short"].iter().any(|cause| said.contains(cause));
+        let has_cause = ["no memory", "cut short", "ends after"].iter().any(|cause| said.contains(cause));
         assert!(said == "a picture" || said.contains(name) && has_cause, "{said}");
     }
 }
@@ -111,7 +111,7 @@ fn a_jpeg_of_a_tiffs_own_size_loads() {
 
 #[test]
 fn a_jpeg_too_short_for_its_size_is_not_decoded() {
-    assert_is_cheap(|| fs::read(oversized("prog16k.jpg")).unwrap(), load, "cut short");
+    assert_is_cheap(|| fs::read(oversized("prog16k.jpg")).unwrap(), load, "ends after 0");
 }
 
 fn png_with_a_vast_profile() -> Vec<u8> {

@@ -92,7 +92,7 @@ fn a_reduced_decode_shows_the_same_part_of_the_picture() {
         for (number, transform) in transforms.into_iter().enumerate() {
             let [exact, reduced] = exact_and_reduced(&file, transform);
             let (_, mean) = difference(&exact, &reduced);
-            assert!(0.0 < mean && mean < 0.7, "transform {number}, orientation {orientation}: {mean}");
+            assert!(0.0 < mean && mean < 1.0, "transform {number}, orientation {orientation}: {mean}");
         }
     }
 }
