@@ -4,6 +4,7 @@ use std::fmt;
 
 use bytemuck::Pod;
 use half::{bf16, f16};
+use pinfeed_simd::InstructionSet;
 
 use crate::DType;
 
@@ -170,11 +171,8 @@ impl Cast {
 
     fn convert(self, stored: &[u8], out: &mut [u8]) -> Result<(), Inexact> {
         let converted = match self.to {
-            #[cfg(target_arch = "x86_64")]
-            DType::I64 if is_x86_feature_detected!("avx2") => {
-                // SAFETY: the processor has AVX2.
-                with_type!(self.from, From => unsafe { widen_avx2::<From>(stored, out) })
-            }
+            // Wider registers are for tokens: widening them is all the work that they need.
+            DType::I64 => with_type!(self.from, From => widen::<From>(InstructionSet::best(), stored, out)),
             to => with_type!(self.from, From => with_type!(to, To => convert::<From, To>(stored, out))),
         };
         converted.map_err(|value| Inexact { cast: self, value: value.to_string() })
@@ -196,11 +194,12 @@ impl fmt::Display for Inexact {
 
 impl std::error::Error for Inexact {}
 
-/// The same loop with wider registers, for tokens: widening them is all the work that they need.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-fn widen_avx2<From: Exact>(stored: &[u8], out: &mut [u8]) -> Result<(), Number> {
-    convert::<From, i64>(stored, out)
+#[inline]
+fn widen<From: Exact>(set: InstructionSet, stored: &[u8], out: &mut [u8]) -> Result<(), Number> {
+    set.run(
+        #[inline(always)]
+        || convert::<From, i64>(stored, out),
+    )
 }
 
 /// The error is the first value that does not fit.
@@ -218,6 +217,22 @@ mod tests {
     use pinfeed_core::Rng;
 
     use super::*;
+
+    #[test]
+    fn every_instruction_set_widens_alike() {
+        let mut rng = Rng::new(1);
+        for (set, count) in
+            InstructionSet::available().into_iter().flat_map(|set| (0..150).map(move |n| (set, n)))
+        {
+            let tokens: Vec<u16> = (0..count).map(|_| rng.next_u64() as u16).collect();
+            let mut widened = vec![-1_i64; count];
+            assert!(
+                widen::<u16>(set, bytemuck::cast_slice(&tokens), bytemuck::cast_slice_mut(&mut widened))
+                    .is_ok()
+            );
+            assert!(widened.into_iter().eq(tokens.into_iter().map(i64::from)), "{set}, {count} tokens");
+        }
+    }
 
     #[test]
     fn a_cast_goes_unchecked_only_if_every_value_fits() {

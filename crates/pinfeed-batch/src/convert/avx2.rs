@@ -6,18 +6,9 @@ use std::array;
 use super::Conversion;
 use crate::DType;
 
-/// Converts as many bytes of `pixels` as this processor's vectors can, and returns how many.
-pub fn convert(conversion: &Conversion, pixels: &[u8], row: &mut [u8], bypass_cache: bool) -> usize {
-    if !(is_x86_feature_detected!("avx2") && is_x86_feature_detected!("f16c")) {
-        return 0;
-    }
-    // SAFETY: the processor has both features, as was just checked.
-    unsafe { convert_to_output(conversion, pixels, row, bypass_cache) };
-    pixels.len() / 24 * 24
-}
-
+/// Converts as many bytes of `pixels` as fill the vectors, and returns how many.
 #[target_feature(enable = "avx2,f16c")]
-fn convert_to_output(conversion: &Conversion, pixels: &[u8], row: &mut [u8], bypass_cache: bool) {
+pub fn convert(conversion: &Conversion, pixels: &[u8], row: &mut [u8], bypass_cache: bool) -> usize {
     match conversion.output {
         DType::F32 if bypass_cache => {
             kernel(conversion, pixels, row, |values, out| stream_f32(values, out));
@@ -42,6 +33,7 @@ fn convert_to_output(conversion: &Conversion, pixels: &[u8], row: &mut [u8], byp
             *out = _mm_cvtsi128_si64(_mm_packus_epi16(words, words)).to_ne_bytes();
         }),
     }
+    pixels.len() / 24 * 24
 }
 
 /// Runs over `pixels`, and has `store` write each 8 results as `BYTES` bytes.

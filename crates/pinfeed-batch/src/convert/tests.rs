@@ -1,16 +1,22 @@
 use pinfeed_core::Rng;
+use pinfeed_simd::InstructionSet;
 
-use super::{Conversion, portable};
+use super::Conversion;
 use crate::DType;
 
 fn conversions() -> impl Iterator<Item = Conversion> {
-    let (scale, shift) = ([0.017_124_75, 0.017_507, 300.0], [-2.117_904, -2.035_714_3, 1e-7]);
-    [1, 3].into_iter().flat_map(move |channels| {
-        let floats = [DType::F32, DType::F16, DType::BF16]
-            .map(|dtype| Conversion::affine(dtype, channels, scale, shift));
-        let all = floats.into_iter().chain([Conversion::identity(channels)]).map(Result::unwrap);
-        all.flat_map(|conversion| [conversion, conversion.channels_last(true)])
-    })
+    let usual = ([0.017_124_75, 0.017_507, 300.0], [-2.117_904, -2.035_714_3, 1e-7]);
+    // These reach infinity, the subnormals of f16 and of f32, and ties in both 16-bit types.
+    let extreme = ([-3e36, 1e-7, 1e-41], [0.0; 3]);
+    let ties = ([1.0; 3], [2048.0, 256.0, -0.0]);
+    [usual, extreme, ties].into_iter().flat_map(|map| [(1, map), (3, map)]).flat_map(
+        |(channels, (scale, shift))| {
+            let floats = [DType::F32, DType::F16, DType::BF16]
+                .map(|dtype| Conversion::affine(dtype, channels, scale, shift));
+            let all = floats.into_iter().chain([Conversion::identity(channels)]).map(Result::unwrap);
+            all.flat_map(|conversion| [conversion, conversion.channels_last(true)])
+        },
+    )
 }
 
 fn look_up(conversion: &Conversion, pixels: &[u8]) -> Vec<u8> {
@@ -35,17 +41,15 @@ fn every_instruction_set_gives_the_tables_values() {
             (0..70).map(|count| (0..count * conversion.channels).map(|_| rng.next_u64() as u8).collect());
         for pixels in random.chain([every_level]).collect::<Vec<Vec<u8>>>() {
             let expected = look_up(&conversion, &pixels);
-            let mut row = vec![0xaa; expected.len()];
-            portable::convert(&conversion, &pixels, &mut row, 0);
-            assert_eq!(row, expected, "portable {conversion:?}");
-
             // One of these offsets is aligned for streamed stores.
             let mut buffer = vec![0; expected.len() + 32];
-            for (offset, bypass_cache) in [(0, false), (0, true), (16, true)] {
-                let row = &mut buffer[offset..][..expected.len()];
-                row.fill(0xaa);
-                conversion.apply(&pixels, row, bypass_cache);
-                assert_eq!(row, expected, "best {conversion:?}");
+            for set in InstructionSet::available() {
+                for (offset, bypass_cache) in [(0, false), (1, false), (0, true), (16, true)] {
+                    let row = &mut buffer[offset..][..expected.len()];
+                    row.fill(0xaa);
+                    conversion.apply_with(set, &pixels, row, bypass_cache);
+                    assert_eq!(row, expected, "{set}, {conversion:?}");
+                }
             }
         }
     }

@@ -166,7 +166,7 @@ fn rarely() {}
 /// Makes the compiler compute `value` here. It would put that off, hold the operands, and run out of registers.
 #[inline(always)]
 fn settled(#[allow(unused_mut)] mut value: u64) -> u64 {
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
     // SAFETY: the assembly is only a comment.
     unsafe {
         std::arch::asm!("/* {0} */", inout(reg) value, options(nomem, nostack, preserves_flags));

@@ -10,20 +10,6 @@ use super::constants::{
 };
 use super::portable;
 
-pub fn is_available() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("movbe")
-        && is_x86_feature_detected!("popcnt")
-}
-
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,movbe,popcnt")]
-pub fn run<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn inverse_dct(block: &Block, quantisation: &Block, samples: &mut [u8], stride: usize) {

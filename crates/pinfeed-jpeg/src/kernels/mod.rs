@@ -3,73 +3,66 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod constants;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 pub(crate) use constants::{Block, SLOTS};
 
 /// The instructions that a [`Decoder`](crate::Decoder) uses. Only sets that this processor has can be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InstructionSet(Set);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Set {
-    Portable,
-    /// Made only once `avx2::is_available` has said so.
-    #[cfg(target_arch = "x86_64")]
-    Avx2,
-}
+pub struct InstructionSet(pinfeed_simd::InstructionSet);
 
 impl InstructionSet {
     /// Plain Rust, which runs anywhere.
-    pub const PORTABLE: Self = Self(Set::Portable);
+    pub const PORTABLE: Self = Self(pinfeed_simd::InstructionSet::PORTABLE);
 
-    /// The fastest set that this processor has.
+    /// The widest set that this processor has, or the one that `PINFEED_INSTRUCTION_SET` names.
     pub fn best() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if avx2::is_available() {
-            return Self(Set::Avx2);
-        }
-        Self::PORTABLE
+        Self(pinfeed_simd::InstructionSet::best())
     }
 
-    /// Every set that this processor has, slowest first.
+    /// Every set that this processor has, from the portable one to the widest.
     pub fn available() -> Vec<Self> {
-        let mut sets = vec![Self::PORTABLE, Self::best()];
-        sets.dedup();
-        sets
+        pinfeed_simd::InstructionSet::available().into_iter().map(Self).collect()
     }
 
     /// Calls `work`, compiled for this set as far as it is inlined.
     #[inline(always)]
     pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        match self.0 {
-            Set::Portable => portable::run(work),
-            // SAFETY: the processor has the set, or this value would not exist.
-            #[cfg(target_arch = "x86_64")]
-            Set::Avx2 => unsafe { avx2::run(work) },
-        }
+        self.0.run(work)
     }
 
     /// Dequantises `block`, and writes its 8 lines of 8 samples `stride` bytes apart.
     #[inline(always)]
     pub(crate) fn inverse_dct(self, block: &Block, quantisation: &Block, samples: &mut [u8], stride: usize) {
-        match self.0 {
-            Set::Portable => portable::inverse_dct(block, quantisation, samples, stride),
-            // SAFETY: the processor has the set, or this value would not exist.
-            #[cfg(target_arch = "x86_64")]
-            Set::Avx2 => unsafe { avx2::inverse_dct(block, quantisation, samples, stride) },
+        #[cfg(target_arch = "x86_64")]
+        if self.0.has_avx2() {
+            // SAFETY: the processor has AVX2, as was just checked.
+            return unsafe { avx2::inverse_dct(block, quantisation, samples, stride) };
         }
+        #[cfg(target_arch = "aarch64")]
+        if self.0.has_neon() {
+            // SAFETY: the processor has NEON, as was just checked.
+            return unsafe { neon::inverse_dct(block, quantisation, samples, stride) };
+        }
+        portable::inverse_dct(block, quantisation, samples, stride);
     }
 
     /// Converts one line. All four slices are equally long.
     #[inline(always)]
     pub(crate) fn to_rgb(self, y: &[u8], cb: &[u8], cr: &[u8], rgb: &mut [[u8; 3]]) {
-        match self.0 {
-            Set::Portable => portable::to_rgb(y, cb, cr, rgb),
-            // SAFETY: the processor has the set, or this value would not exist.
-            #[cfg(target_arch = "x86_64")]
-            Set::Avx2 => unsafe { avx2::to_rgb(y, cb, cr, rgb) },
+        #[cfg(target_arch = "x86_64")]
+        if self.0.has_avx2() {
+            // SAFETY: the processor has AVX2, as was just checked.
+            return unsafe { avx2::to_rgb(y, cb, cr, rgb) };
         }
+        #[cfg(target_arch = "aarch64")]
+        if self.0.has_neon() {
+            // SAFETY: the processor has NEON, as was just checked.
+            return unsafe { neon::to_rgb(y, cb, cr, rgb) };
+        }
+        portable::to_rgb(y, cb, cr, rgb);
     }
 }
 
@@ -77,16 +70,45 @@ impl InstructionSet {
 mod tests {
     use super::*;
 
+    fn assert_alike<T: PartialEq + std::fmt::Debug>(
+        case: impl std::fmt::Debug,
+        run: impl Fn(InstructionSet) -> T,
+    ) {
+        let expected = run(InstructionSet::PORTABLE);
+        for &set in &InstructionSet::available()[1..] {
+            assert_eq!(
+                set.run(
+                    #[inline(always)]
+                    || run(set)
+                ),
+                expected,
+                "{set:?}, {case:?}"
+            );
+        }
+    }
+
     #[test]
-    fn every_set_converts_every_chroma_pair_alike() {
+    fn every_set_converts_every_colour_alike() {
         let cb: Vec<u8> = (0..=255).collect();
-        for (y, cr) in [0, 77, 128, 255].into_iter().flat_map(|y| (0..=255).map(move |cr| (y, cr))) {
-            let convert = |set: InstructionSet| {
+        for (y, cr) in (0..=255).flat_map(|y| (0..=255).map(move |cr| (y, cr))) {
+            assert_alike((y, cr), |set| {
                 let mut rgb = [[0; 3]; 256];
                 set.to_rgb(&[y; 256], &cb, &[cr; 256], &mut rgb);
                 rgb
-            };
-            assert_eq!(convert(InstructionSet::best()), convert(InstructionSet::PORTABLE), "Y {y}, Cr {cr}");
+            });
+        }
+    }
+
+    #[test]
+    fn every_set_converts_lines_of_any_length_alike() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for length in 0..100 {
+            let [y, cb, cr]: [Vec<u8>; 3] = [(); 3].map(|()| (0..length).map(|_| rng.u8(..)).collect());
+            assert_alike(length, |set| {
+                let mut rgb = [[7; 3]; 100];
+                set.to_rgb(&y, &cb, &cr, &mut rgb[..length]);
+                rgb
+            });
         }
     }
 
@@ -100,16 +122,11 @@ mod tests {
             };
             let block = Block(std::array::from_fn(|_| draw(round % 16)));
             let quantisation = Block(std::array::from_fn(|_| draw(round / 16 % 16)));
-            let transform = |set: InstructionSet| {
-                let mut samples = [0; 64];
-                set.inverse_dct(&block, &quantisation, &mut samples, 8);
+            assert_alike(round, |set| {
+                let mut samples = [7; 128];
+                set.inverse_dct(&block, &quantisation, &mut samples, 8 + round % 7);
                 samples
-            };
-            assert_eq!(
-                transform(InstructionSet::best()),
-                transform(InstructionSet::PORTABLE),
-                "round {round}"
-            );
+            });
         }
     }
 }

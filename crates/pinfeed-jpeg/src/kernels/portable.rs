@@ -5,11 +5,6 @@ use super::constants::{
     ROW_BIAS, ROW_SHIFT, slot,
 };
 
-#[inline(never)]
-pub fn run<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
 pub fn inverse_dct(block: &Block, quantisation: &Block, samples: &mut [u8], stride: usize) {
     let coefficient = |slot: usize| block.0[slot].wrapping_mul(quantisation.0[slot]);
     let coefficients =

@@ -1,7 +1,7 @@
 //! Transforms that change levels and leave every pixel in its place.
 //!
-//! The loops are plain, and written so that the compiler turns them into vectors. They are compiled a
-//! second time for AVX2. No operation is fused or reordered, so both give the same bytes.
+//! The loops are plain, and written so that the compiler turns them into vectors. They are compiled
+//! for each instruction set. No operation is fused or reordered, so all give the same bytes.
 
 mod colour;
 mod histogram;
@@ -13,6 +13,7 @@ mod weighted_sum;
 use std::sync::Arc;
 
 use pinfeed_files::Bytes;
+use pinfeed_simd::InstructionSet;
 pub use weighted_sum::WeightedSum;
 
 use crate::geometry::{Rect, Window};
@@ -81,18 +82,14 @@ impl Effect {
 
     /// Sets `out` to the effect on `input`, which is `region` of the picture.
     pub fn apply(&self, input: View<'_>, region: &Rect, out: &mut [u8]) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has AVX2, as was just checked.
-            return unsafe { self.apply_avx2(input, region, out) };
-        }
-        self.apply_portable(input, region, out);
+        self.apply_with(InstructionSet::best(), input, region, out);
     }
 
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn apply_avx2(&self, input: View<'_>, region: &Rect, out: &mut [u8]) {
-        self.apply_portable(input, region, out);
+    fn apply_with(&self, set: InstructionSet, input: View<'_>, region: &Rect, out: &mut [u8]) {
+        set.run(
+            #[inline(always)]
+            || self.apply_portable(input, region, out),
+        );
     }
 
     #[inline(always)]
@@ -157,10 +154,13 @@ mod tests {
                 Effect::Blend { other: other.into(), own_share: factor / 2.0 },
             ];
             for (number, effect) in effects.iter().enumerate() {
-                let [mut best, mut portable] = [1, 2].map(|old| vec![old; levels.len()]);
-                effect.apply(input, &all, &mut best);
+                let mut portable = vec![1; levels.len()];
                 effect.apply_portable(input, &all, &mut portable);
-                assert!(best == portable, "effect {number} at {factor}");
+                for set in InstructionSet::available() {
+                    let mut out = vec![2; levels.len()];
+                    effect.apply_with(set, input, &all, &mut out);
+                    assert!(out == portable, "{set}, effect {number} at {factor}");
+                }
             }
         }
     }

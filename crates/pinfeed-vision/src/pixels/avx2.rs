@@ -36,9 +36,3 @@ fn mirror_rgb(from: &[u8], to: &mut [u8]) {
     }
     to[len - 15..].copy_from_slice(&shuffled(&from[..16], first_five)[..15]);
 }
-
-/// The portable loop, which the compiler turns into shuffles.
-#[target_feature(enable = "avx2")]
-pub fn interleave(planes: [&[u8]; 3], out: &mut [u8]) {
-    portable::interleave(planes, out);
-}

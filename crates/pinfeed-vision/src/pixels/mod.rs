@@ -3,9 +3,13 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod buffer;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 pub use buffer::{BufferPool, PixelBuffer};
+use pinfeed_simd::InstructionSet;
+pub use pinfeed_simd::prefetch;
 
 use crate::geometry::{Rect, Window};
 
@@ -86,12 +90,27 @@ pub fn copy(kept: View<'_>, window: &Window, out: &mut [u8]) {
     if !window.x.is_reversed() {
         return pairs.for_each(|(from, to)| to.copy_from_slice(from));
     }
+    mirror(InstructionSet::best(), pairs, kept.channels);
+}
+
+/// Copies each pair's row, last pixel first.
+#[inline]
+fn mirror<'a, 'b>(
+    set: InstructionSet,
+    rows: impl Iterator<Item = (&'a [u8], &'b mut [u8])>,
+    channels: usize,
+) {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
+    if set.has_avx2() {
         // SAFETY: the processor has AVX2, as was just checked.
-        return unsafe { avx2::mirror(pairs, kept.channels) };
+        return unsafe { avx2::mirror(rows, channels) };
     }
-    pairs.for_each(|(from, to)| portable::mirror(from, to, kept.channels));
+    #[cfg(target_arch = "aarch64")]
+    if set.has_neon() {
+        // SAFETY: the processor has NEON, as was just checked.
+        return unsafe { neon::mirror(rows, channels) };
+    }
+    rows.for_each(|(from, to)| portable::mirror(from, to, channels));
 }
 
 /// Draws `window`, whose kept pixels are the transpose of `input`.
@@ -116,23 +135,42 @@ pub fn transpose(input: View<'_>, window: &Window, out: &mut [u8]) {
 
 /// Turns a red, a green and a blue plane into RGB pixels.
 pub fn interleave(planes: [&[u8]; 3], out: &mut [u8]) {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2, as was just checked.
-        return unsafe { avx2::interleave(planes, out) };
-    }
-    portable::interleave(planes, out);
+    interleave_with(InstructionSet::best(), planes, out);
 }
 
-/// Starts bringing `bytes` into the processor's cache.
 #[inline]
-pub fn prefetch(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    for byte in bytes.iter().step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 processor has SSE, and a prefetch changes no memory.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast()) };
+fn interleave_with(set: InstructionSet, planes: [&[u8]; 3], out: &mut [u8]) {
+    set.run(
+        #[inline(always)]
+        || portable::interleave(planes, out),
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfeed_core::Rng;
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_mirrors_and_interleaves_rows_of_any_width() {
+        let mut rng = Rng::new(0);
+        for width in 0..150 {
+            let levels: Vec<u8> = (0..3 * width).map(|_| rng.next_u64() as u8).collect();
+            for set in InstructionSet::available() {
+                for channels in [1, 3] {
+                    let mut out = vec![7; levels.len()];
+                    mirror(set, [(&levels[..], &mut out[..])].into_iter(), channels);
+                    assert!(
+                        out.chunks(channels).eq(levels.rchunks(channels)),
+                        "{set}, {width} of {channels}"
+                    );
+                }
+                let mut out = vec![7; levels.len()];
+                interleave_with(set, [0, 1, 2].map(|plane| &levels[plane * width..][..width]), &mut out);
+                let expected = (0..out.len()).map(|at| levels[at % 3 * width + at / 3]);
+                assert!(expected.eq(out), "{set}, {width}");
+            }
+        }
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = bytes;
 }

@@ -9,12 +9,15 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod filter;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 mod taps;
 
 use std::io;
 
 pub use filter::{Filter, Interpolation};
+use pinfeed_simd::InstructionSet;
 use taps::Taps;
 
 use crate::geometry::{Rect, Window};
@@ -49,13 +52,22 @@ impl Resizer {
 
     /// Resizes `input`, which is the part that [`prepare`](Self::prepare) asked for.
     pub fn run(&mut self, input: View<'_>, out: Canvas<'_>) {
+        self.run_with(InstructionSet::best(), input, out);
+    }
+
+    fn run_with(&mut self, set: InstructionSet, input: View<'_>, out: Canvas<'_>) {
         if input.channels == 1 && self.x.only_picks() && self.y.only_picks() {
             return portable::pick(input, &self.x, &self.y, out);
         }
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && avx2::takes(input, &self.x) {
+        if set.has_avx2() && avx2::takes(input, &self.x) {
             // SAFETY: the processor has AVX2, as was just checked.
             return unsafe { avx2::resize(&self.x, &self.y, &mut self.blended, input, out) };
+        }
+        #[cfg(target_arch = "aarch64")]
+        if set.has_neon() {
+            // SAFETY: the processor has NEON, as was just checked.
+            return unsafe { neon::resize(&self.x, &self.y, &mut self.blended, input, out) };
         }
         self.run_portable(input, out);
     }
@@ -72,11 +84,28 @@ impl Resizer {
 
     /// [`run`](Self::run), but along all rows into `between`, and then down its columns.
     pub fn run_rows_first(&mut self, input: View<'_>, between: &mut [u8], out: Canvas<'_>) {
+        self.run_rows_first_with(InstructionSet::best(), input, between, out);
+    }
+
+    fn run_rows_first_with(
+        &mut self,
+        set: InstructionSet,
+        input: View<'_>,
+        between: &mut [u8],
+        out: Canvas<'_>,
+    ) {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && avx2::takes_rows_first(input, &self.x) {
+        if set.has_avx2() && avx2::takes_rows_first(input, &self.x) {
             // SAFETY: the processor has AVX2, as was just checked.
             return unsafe {
                 avx2::resize_rows_first(&self.x, &self.y, &mut self.blended, input, between, out)
+            };
+        }
+        #[cfg(target_arch = "aarch64")]
+        if set.has_neon() {
+            // SAFETY: the processor has NEON, as was just checked.
+            return unsafe {
+                neon::resize_rows_first(&self.x, &self.y, &mut self.blended, input, between, out)
             };
         }
         portable::resize_rows_first(&self.x, &self.y, input, between, out);
@@ -111,24 +140,32 @@ mod tests {
                 2 => (Filter::Resize(Interpolation::Nearest), to),
                 _ => (Filter::Gaussian { radius: rng.below(from.0.min(from.1)) as u32, sigma: 1.7 }, from),
             };
-            let levels: Vec<u8> = (0..from.0 * from.1 * 3).map(|_| rng.next_u64() as u8).collect();
+            let channels = if rng.chance(0.2) { 1 } else { 3 };
+            let levels: Vec<u8> = (0..from.0 * from.1 * channels).map(|_| rng.next_u64() as u8).collect();
             let mut window = Window::whole(to.0, to.1);
             window.x.crop(rng.below(to.1) as i64 / 2, to.1);
             if rng.chance(0.5) {
                 window.x.flip();
             }
-            let input = View::packed(&levels, from.0, from.1, 3)
+            let input = View::packed(&levels, from.0, from.1, channels)
                 .crop(&resizer.prepare(filter, from, to, &window).unwrap());
-            let [mut best, mut portable] = [1, 2].map(|old| vec![old; window.pixels() * 3]);
-            resizer.run(input, Canvas::inside(&window, 3, &mut best));
-            resizer.run_portable(input, Canvas::inside(&window, 3, &mut portable));
-            assert!(best == portable, "{filter:?}, {from:?} to {window:?}");
-
+            let [mut out, mut portable, mut rows_first] =
+                [1, 2, 3].map(|old| vec![old; window.pixels() * channels]);
             let between = &mut vec![3; resizer.bytes_between(input)];
-            resizer.run_rows_first(input, between, Canvas::inside(&window, 3, &mut best));
-            let out = Canvas::inside(&window, 3, &mut portable);
-            portable::resize_rows_first(&resizer.x, &resizer.y, input, between, out);
-            assert!(best == portable, "rows first: {filter:?}, {from:?} to {window:?}");
+            resizer.run_portable(input, Canvas::inside(&window, channels, &mut portable));
+            let canvas = Canvas::inside(&window, channels, &mut rows_first);
+            portable::resize_rows_first(&resizer.x, &resizer.y, input, between, canvas);
+
+            for set in InstructionSet::available() {
+                out.fill(1);
+                resizer.run_with(set, input, Canvas::inside(&window, channels, &mut out));
+                assert!(out == portable, "{set}: {filter:?}, {from:?} to {window:?}");
+
+                out.fill(1);
+                between.fill(4);
+                resizer.run_rows_first_with(set, input, between, Canvas::inside(&window, channels, &mut out));
+                assert!(out == rows_first, "{set}, rows first: {filter:?}, {from:?} to {window:?}");
+            }
         }
     }
 }

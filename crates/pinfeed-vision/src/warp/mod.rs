@@ -6,6 +6,7 @@ mod picture;
 mod places;
 
 use picture::Picture;
+use pinfeed_simd::InstructionSet;
 use places::{POINT, Places, REACH};
 
 use crate::geometry::{Homography, Matrix};
@@ -57,16 +58,18 @@ pub fn is_in_reach(matrix: Matrix, height: usize, width: usize) -> bool {
 impl Warp {
     /// Sets `out`, which has the size of `input`.
     pub fn apply(&self, input: View<'_>, out: &mut [u8]) {
+        let set = InstructionSet::best();
         match self.map {
-            Map::Affine(matrix) => self.apply_at(matrix, input, out),
-            Map::Perspective(homography) => self.apply_at(homography, input, out),
+            Map::Affine(matrix) => self.apply_at(set, matrix, input, out),
+            Map::Perspective(homography) => self.apply_at(set, homography, input, out),
         }
     }
 
-    fn apply_at(&self, places: impl Places, input: View<'_>, out: &mut [u8]) {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn apply_at(&self, set: InstructionSet, places: impl Places, input: View<'_>, out: &mut [u8]) {
         let picture = Picture { input, fill: self.fill };
         #[cfg(target_arch = "x86_64")]
-        if input.channels == 3 && is_x86_feature_detected!("avx2") {
+        if input.channels == 3 && set.has_avx2() {
             match self.sampler {
                 // SAFETY: the processor has AVX2, as was just checked.
                 Sampler::Bilinear => return unsafe { avx2::bilinear::<false>(places, picture, out) },
@@ -92,12 +95,13 @@ impl Warp {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_arch = "x86_64"))]
 mod tests {
     use pinfeed_core::Rng;
 
     use super::*;
 
+    /// Only x86-64 has a kernel of its own.
     #[test]
     fn every_instruction_set_gives_the_same_bytes() {
         let rng = &mut Rng::new(0);
@@ -107,10 +111,13 @@ mod tests {
             let input = View::packed(&levels, height, width, 3);
             let matrix = Matrix::clockwise(rng.uniform(0.0..360.0)).about([width as f64 / 2.0, 7.3]);
             let warp = Warp { map: Map::Affine(matrix), sampler, fill: [9, 90, 200] };
-            let [mut best, mut portable] = [1, 2].map(|old| vec![old; levels.len()]);
-            warp.apply(input, &mut best);
+            let mut portable = vec![1; levels.len()];
             warp.apply_to(matrix, Picture { input, fill: warp.fill }, &mut portable);
-            assert!(best == portable, "{matrix:?}");
+            for set in InstructionSet::available() {
+                let mut out = vec![2; levels.len()];
+                warp.apply_at(set, matrix, input, &mut out);
+                assert!(out == portable, "{set}, {matrix:?}");
+            }
         }
     }
 }
