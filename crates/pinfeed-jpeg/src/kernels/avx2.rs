@@ -9,6 +9,7 @@ use super::constants::{
     ROW_BIAS, ROW_SHIFT,
 };
 use super::portable;
+use super::reduced::{TO_2, TO_4};
 
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -69,6 +70,60 @@ fn pair_columns([r01, r23, r45, r67]: [__m256i; 4]) -> [__m256i; 4] {
     let (top_a, bottom_a) = (first(r01, r23), first(r45, r67));
     let (top_b, bottom_b) = (second(r01, r23), second(r45, r67));
     [low(top_a, bottom_a), low(top_b, bottom_b), high(top_a, bottom_a), high(top_b, bottom_b)]
+}
+
+/// To `N` samples a side, 4 or 2. All weights and sums are negated, since 16 bits hold -32768 and not 32768.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn reduced_dct<const N: usize>(block: &Block, quantisation: &Block, samples: &mut [u8], stride: usize) {
+    let basis = if N == 4 { TO_4 } else { [TO_2[0]; 2] };
+    let weight = |n: usize, slot: usize| -basis[n][PAIRED[slot]] as i16;
+    let fraction = basis[0][0].ilog2() as i32;
+    // An output and its mirror image, from the negated sums of the even and the odd frequencies.
+    let outputs = |even, odd, centre: i32, shift: i32| {
+        let even = _mm256_sub_epi32(_mm256_set1_epi32((2 * centre + 1) << (shift - 1)), even);
+        let scaled = |sum| _mm256_sra_epi32(sum, _mm_cvtsi32_si128(shift));
+        _mm256_packs_epi32(scaled(_mm256_sub_epi32(even, odd)), scaled(_mm256_add_epi32(even, odd)))
+    };
+
+    let (coefficients, steps): ([__m256i; 4], [__m256i; 4]) = (cast(*block), cast(*quantisation));
+    let term = |n: usize, pair: usize| {
+        let weights = cast([[weight(n, 2 * pair), weight(n, 2 * pair + 1)]; 8]);
+        _mm256_madd_epi16(_mm256_mullo_epi16(coefficients[pair], steps[pair]), weights)
+    };
+    // Two lines each. The low half has their even columns, and the high half their odd ones.
+    let lines = |n| {
+        outputs(
+            _mm256_add_epi32(term(n, 0), term(n, 1)),
+            _mm256_add_epi32(term(n, 2), term(n, 3)),
+            0,
+            fraction - 2,
+        )
+    };
+    let (outer, inner) = (lines(0), lines(1));
+    let sums = |n: usize| {
+        let half = |first: usize| {
+            [[weight(n, first), weight(n, first + 1), weight(n, first + 2), weight(n, first + 3)]; 2]
+        };
+        let weights = cast([half(0), half(4)]);
+        _mm256_hadd_epi32(_mm256_madd_epi16(outer, weights), _mm256_madd_epi16(inner, weights))
+    };
+    let (a, b) = (sums(0), sums(1));
+    let levels = outputs(
+        _mm256_permute2x128_si256::<0x20>(a, b),
+        _mm256_permute2x128_si256::<0x31>(a, b),
+        128,
+        fraction + 5,
+    );
+
+    // Both the columns and the lines now come in the order first, last, second, third.
+    let levels = _mm_packus_epi16(_mm256_castsi256_si128(levels), _mm256_extracti128_si256::<1>(levels));
+    let order = if N == 4 { [0, 2, 3, 1] } else { [0u8, 1, 0, 0] };
+    let by_lines = cast(order.map(|line| order.map(|column| 4 * column + line)));
+    let lines: [[u8; 4]; 4] = cast(_mm_shuffle_epi8(levels, by_lines));
+    for (y, line) in lines[..N].iter().enumerate() {
+        samples[y * stride..][..N].copy_from_slice(&line[..N]);
+    }
 }
 
 #[inline]

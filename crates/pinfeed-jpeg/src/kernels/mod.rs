@@ -6,8 +6,9 @@ mod constants;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+mod reduced;
 
-pub(crate) use constants::{Block, SLOTS, slot};
+pub(crate) use constants::{Block, SLOTS};
 
 /// The instructions that a [`Decoder`](crate::Decoder) uses. Only sets that this processor has can be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,29 @@ impl InstructionSet {
             return unsafe { neon::inverse_dct(block, quantisation, samples, stride) };
         }
         portable::inverse_dct(block, quantisation, samples, stride);
+    }
+
+    /// As [`inverse_dct`](Self::inverse_dct), to `side` lines of as many samples: 4, 2 or 1.
+    #[inline(always)]
+    pub(crate) fn reduced_dct(
+        self,
+        side: usize,
+        block: &Block,
+        quantisation: &Block,
+        samples: &mut [u8],
+        stride: usize,
+    ) {
+        #[cfg(target_arch = "x86_64")]
+        if self.0.has_avx2() && side > 1 {
+            // SAFETY: the processor has AVX2, as was just checked.
+            return unsafe {
+                match side {
+                    4 => avx2::reduced_dct::<4>(block, quantisation, samples, stride),
+                    _ => avx2::reduced_dct::<2>(block, quantisation, samples, stride),
+                }
+            };
+        }
+        reduced::inverse_dct(side, block, quantisation, samples, stride);
     }
 
     /// Converts one line. All four slices are equally long.
@@ -123,8 +147,10 @@ mod tests {
             let block = Block(std::array::from_fn(|_| draw(round % 16)));
             let quantisation = Block(std::array::from_fn(|_| draw(round / 16 % 16)));
             assert_alike(round, |set| {
-                let mut samples = [7; 128];
-                set.inverse_dct(&block, &quantisation, &mut samples, 8 + round % 7);
+                let mut samples = [[7; 128]; 3];
+                set.inverse_dct(&block, &quantisation, &mut samples[0], 8 + round % 7);
+                set.reduced_dct(4, &block, &quantisation, &mut samples[1], 4 + round % 7);
+                set.reduced_dct(2, &block, &quantisation, &mut samples[2], 2 + round % 7);
                 samples
             });
         }

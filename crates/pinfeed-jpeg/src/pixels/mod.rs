@@ -2,7 +2,6 @@
 
 mod paint;
 mod planes;
-mod reduced;
 mod upsample;
 
 pub use paint::Painter;

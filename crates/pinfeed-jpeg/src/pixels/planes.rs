@@ -1,6 +1,5 @@
 //! The samples of Y, Cb and Cr for a band of rows.
 
-use super::reduced;
 use crate::{
     crop::Crop,
     header::{Component, Frame},
@@ -84,7 +83,7 @@ impl Planes {
                 let samples = &mut samples[place.offset + column * place.advance..];
                 match place.side {
                     8 => set.inverse_dct(block, &place.quantisation, samples, place.stride),
-                    side => reduced::inverse_dct(side, block, &place.quantisation, samples, place.stride),
+                    side => set.reduced_dct(side, block, &place.quantisation, samples, place.stride),
                 }
                 *block = Block::ZERO;
             }

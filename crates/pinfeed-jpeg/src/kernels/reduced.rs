@@ -3,14 +3,14 @@
 //! Each sample is about the mean of those that it stands for. As in the full transform, sums wrap at 32 bits, and
 //! the first pass saturates at 16.
 
-use crate::kernels::{Block, slot};
+use super::constants::{Block, slot};
 
 /// What each frequency adds to the first half of the outputs. The others are the same with the odd ones negated.
-const TO_4: [[i32; 8]; 2] = [
+pub const TO_4: [[i32; 8]; 2] = [
     [16384, 20995, 15137, 7373, 0, -4926, -6270, -4176],
     [16384, 8697, -15137, -17799, 0, 11893, 6270, -1730],
 ];
-const TO_2: [[i32; 8]; 1] = [[32768, 29692, 0, -10426, 0, 6967, 0, -5906]];
+pub const TO_2: [[i32; 8]; 1] = [[32768, 29692, 0, -10426, 0, 6967, 0, -5906]];
 
 /// Dequantises `block`, and writes `side` lines of as many samples, `stride` bytes apart. `side` is 4, 2 or 1.
 #[inline(always)]
@@ -68,5 +68,5 @@ fn rounded(sum: i32, fraction: u32) -> i32 {
 
 #[inline(always)]
 fn level(sum: i32, fraction: u32) -> u8 {
-    (rounded(sum, fraction) + 128).clamp(0, 255) as u8
+    rounded(sum.wrapping_add(128 << fraction), fraction).clamp(0, 255) as u8
 }
