@@ -76,9 +76,8 @@ fn pair_columns([r01, r23, r45, r67]: [__m256i; 4]) -> [__m256i; 4] {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn reduced_dct<const N: usize>(block: &Block, quantisation: &Block, samples: &mut [u8], stride: usize) {
-    let basis = if N == 4 { TO_4 } else { [TO_2[0]; 2] };
-    let weight = |n: usize, slot: usize| -basis[n][PAIRED[slot]] as i16;
-    let fraction = basis[0][0].ilog2() as i32;
+    let (down, along) = const { reduced_weights(if N == 4 { TO_4 } else { [TO_2[0]; 2] }) };
+    let fraction = if N == 4 { 14 } else { 15 };
     // An output and its mirror image, from the negated sums of the even and the odd frequencies.
     let outputs = |even, odd, centre: i32, shift: i32| {
         let even = _mm256_sub_epi32(_mm256_set1_epi32((2 * centre + 1) << (shift - 1)), even);
@@ -88,27 +87,15 @@ pub fn reduced_dct<const N: usize>(block: &Block, quantisation: &Block, samples:
 
     let (coefficients, steps): ([__m256i; 4], [__m256i; 4]) = (cast(*block), cast(*quantisation));
     let term = |n: usize, pair: usize| {
-        let weights = cast([[weight(n, 2 * pair), weight(n, 2 * pair + 1)]; 8]);
-        _mm256_madd_epi16(_mm256_mullo_epi16(coefficients[pair], steps[pair]), weights)
+        _mm256_madd_epi16(_mm256_mullo_epi16(coefficients[pair], steps[pair]), cast([down[n][pair]; 8]))
     };
+    let terms = |n, pair| _mm256_add_epi32(term(n, pair), term(n, pair + 1));
     // Two lines each. The low half has their even columns, and the high half their odd ones.
-    let lines = |n| {
-        outputs(
-            _mm256_add_epi32(term(n, 0), term(n, 1)),
-            _mm256_add_epi32(term(n, 2), term(n, 3)),
-            0,
-            fraction - 2,
-        )
-    };
-    let (outer, inner) = (lines(0), lines(1));
-    let sums = |n: usize| {
-        let half = |first: usize| {
-            [[weight(n, first), weight(n, first + 1), weight(n, first + 2), weight(n, first + 3)]; 2]
-        };
-        let weights = cast([half(0), half(4)]);
-        _mm256_hadd_epi32(_mm256_madd_epi16(outer, weights), _mm256_madd_epi16(inner, weights))
-    };
-    let (a, b) = (sums(0), sums(1));
+    let outer = outputs(terms(0, 0), terms(0, 2), 0, fraction - 2);
+    let inner = outputs(terms(1, 0), terms(1, 2), 0, fraction - 2);
+    let sums =
+        |weights| _mm256_hadd_epi32(_mm256_madd_epi16(outer, weights), _mm256_madd_epi16(inner, weights));
+    let (a, b) = (sums(cast(along[0])), sums(cast(along[1])));
     let levels = outputs(
         _mm256_permute2x128_si256::<0x20>(a, b),
         _mm256_permute2x128_si256::<0x31>(a, b),
@@ -118,12 +105,30 @@ pub fn reduced_dct<const N: usize>(block: &Block, quantisation: &Block, samples:
 
     // Both the columns and the lines now come in the order first, last, second, third.
     let levels = _mm_packus_epi16(_mm256_castsi256_si128(levels), _mm256_extracti128_si256::<1>(levels));
-    let order = if N == 4 { [0, 2, 3, 1] } else { [0u8, 1, 0, 0] };
-    let by_lines = cast(order.map(|line| order.map(|column| 4 * column + line)));
+    let by_lines = cast::<[u8; 16], _>(if N == 4 {
+        [0, 8, 12, 4, 2, 10, 14, 6, 3, 11, 15, 7, 1, 9, 13, 5]
+    } else {
+        [0, 4, 0, 0, 1, 5, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+    });
     let lines: [[u8; 4]; 4] = cast(_mm_shuffle_epi8(levels, by_lines));
     for (y, line) in lines[..N].iter().enumerate() {
         samples[y * stride..][..N].copy_from_slice(&line[..N]);
     }
+}
+
+type WeightPairs<const COUNT: usize> = [[[i16; 2]; COUNT]; 2];
+
+/// The negated `basis` in [`PAIRED`] order, and the same laid out for two lines in each half of a vector.
+const fn reduced_weights(basis: [[i32; 8]; 2]) -> (WeightPairs<4>, WeightPairs<8>) {
+    let (mut down, mut along, mut at) = ([[[0; 2]; 4]; 2], [[[0; 2]; 8]; 2], 0);
+    while at < 16 {
+        let (n, place) = (at / 8, at % 8);
+        let pair = place / 4 * 2 + place % 2;
+        down[n][pair] = [-basis[n][PAIRED[2 * pair]] as i16, -basis[n][PAIRED[2 * pair + 1]] as i16];
+        along[n][place] = down[n][pair];
+        at += 1;
+    }
+    (down, along)
 }
 
 #[inline]
