@@ -197,9 +197,8 @@ impl Copier {
         self.started.record(side)?;
         // SAFETY: the device slot holds `bytes`, and the side stream has waited for the last read of it. The two
         // fences keep both slots alive and unchanged until the copy has finished.
-        slot.ready.after(side, || {
-            copied.after(side, || unsafe { side.copy_from_host(target, &source[..bytes]) })
-        })?;
+        let copy = || unsafe { side.copy_from_host(target, &source[..bytes]) };
+        slot.ready.after(side, || copied.after(side, copy))?;
         Ok(slot)
     }
 }

@@ -153,7 +153,7 @@ impl Queue {
             let leaves = leaves.iter().map(|leaf| Leaf::of(&leaf)).collect::<PyResult<Vec<_>>>()?;
             queue.push_item::<<Samples as Dataset>::Item>(Some(leaves))?;
         } else {
-            let indices: PyReadonlyArray1<'_, usize> = batch.extract().map_err(PyErr::from)?;
+            let indices: PyReadonlyArray1<'_, usize> = batch.extract()?;
             queue.push(epoch, first, indices.as_array().to_vec())?;
         }
         Ok(queue.depth())

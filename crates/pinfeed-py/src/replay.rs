@@ -17,9 +17,11 @@ use crate::options;
 /// Smaller arrays, such as actions, are not worth compressing.
 const LEAST_COMPRESSED: usize = 256;
 
+type Item = Vec<Leaf>;
+
 #[pyclass(frozen, weakref)]
 pub struct Replay {
-    ends: Threaded<(ReplayWriter<Vec<Leaf>>, pinfeed::Replay<Vec<Leaf>>)>,
+    ends: Threaded<(ReplayWriter<Item>, pinfeed::Replay<Item>)>,
     compresses: bool,
 }
 

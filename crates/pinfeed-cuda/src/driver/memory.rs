@@ -37,9 +37,9 @@ impl PinnedMemory {
     ///
     /// No queued work uses the memory, and nothing uses `self` afterwards.
     pub unsafe fn free(&self, context: &Context) -> Result<()> {
+        let start = self.start.as_ptr();
         // SAFETY: the caller's promise.
-        context
-            .call("freeing pinned memory", |driver| unsafe { (driver.cuMemFreeHost)(self.start.as_ptr()) })?;
+        context.call("freeing pinned memory", |driver| unsafe { (driver.cuMemFreeHost)(start) })?;
         context.pinned_bytes.fetch_sub(self.len as u64, Relaxed);
         Ok(())
     }

@@ -145,13 +145,9 @@ fn shared_values(from: DType, to: DType) -> AnyArray {
         });
         for value in noise(500 * source.size()).chunks(source.size()).map(<[u8]>::to_vec).chain(edges) {
             let mut cast = vec![0; from.size()];
-            values.extend(
-                Cast { from: source, to: from }
-                    .apply(&value, &mut cast)
-                    .is_ok()
-                    .then_some(cast)
-                    .unwrap_or_default(),
-            );
+            if (Cast { from: source, to: from }).apply(&value, &mut cast).is_ok() {
+                values.extend(cast);
+            }
         }
     }
     let mut shared: Vec<u8> = values
@@ -238,7 +234,8 @@ fn data_too_large_for_the_device_is_refused_at_build(rig: &Rig) {
 runs_on!([cpu, simulator]: what_the_device_cannot_make_is_an_error_that_names_it);
 fn what_the_device_cannot_make_is_an_error_that_names_it(rig: &Rig) {
     let (cifar, _file) = cifar(12);
-    let transforms: [(fn(Image) -> Image, &str); 4] = [
+    type Transform = fn(Image) -> Image;
+    let transforms: [(Transform, &str); 4] = [
         (|image| image.resize(40).center_crop(32), "`resize`"),
         (|image| image.rotate(10.0), "`rotate`"),
         (|image| image.adjust_brightness(0.5), "`adjust_brightness`"),
