@@ -15,7 +15,7 @@ rm -rf "$(TARGET_DIR)/python/$(1)"
 python3 -m zipfile --extract "$(TARGET_DIR)/python/$(1)"/pinfeed-*.whl "$(TARGET_DIR)/python/$(1)"
 endef
 
-.PHONY: wheel test-python
+.PHONY: wheel test-python wheel-test
 
 wheel: ## Build the Python package, as target/wheels/pinfeed-*.whl
 	$(call unpacked-wheel,$(PROFILE))
@@ -29,3 +29,21 @@ test-python: libtorch ## Run the Python package's tests on a development wheel
 	$(call unpacked-wheel,dev)
 	cargo build --package cuda-simulator
 	env -u LD_LIBRARY_PATH "$(CACHE)/pytest/bin/python" -m pytest $(PYTEST_ARGS)
+
+# The two ends of what is published for Python 3.11.
+OLDEST_TORCH_PACKAGES := torch==1.13.0 "numpy<2"
+NEWEST_TORCH_PACKAGES := torch==2.16.0 torchvision
+
+# $(call train-with,ENVIRONMENT,PACKAGE)
+train-with = cd "$(CACHE)/$(1)" && unset LD_LIBRARY_PATH && \
+	bin/python -m pip install --quiet --disable-pip-version-check --force-reinstall --no-deps $(2) && \
+	bin/python "$(CURDIR)/python/tests/installed.py"
+
+wheel-test: export CARGO_TARGET_DIR := $(TARGET_DIR)
+wheel-test: wheel ## Install the wheel beside the oldest and the newest torch, and from git beside numpy alone
+	@$(INSTALL) "$(CACHE)/oldest-torch" $(OLDEST_TORCH_PACKAGES)
+	@$(INSTALL) "$(CACHE)/newest-torch" $(NEWEST_TORCH_PACKAGES)
+	@$(INSTALL) "$(CACHE)/numpy" numpy
+	$(call train-with,oldest-torch,"$(TARGET_DIR)/wheels"/pinfeed-*.whl)
+	$(call train-with,newest-torch,"$(TARGET_DIR)/wheels"/pinfeed-*.whl)
+	$(call train-with,numpy,"git+file://$(CURDIR)")

@@ -166,4 +166,5 @@ def introduce_to_torch() -> None:
     data._utils.collate.default_collate_fn_map[Image] = stack
     # Two threads may come here at once, and the second is refused.
     with contextlib.suppress(ValueError):
-        _pytree.register_pytree_node(Image, flatten, lambda leaves, _: next(iter(leaves)))
+        register = getattr(_pytree, "register_pytree_node", None) or _pytree._register_pytree_node
+        register(Image, flatten, lambda leaves, _: next(iter(leaves)))
