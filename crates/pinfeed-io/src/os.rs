@@ -1,6 +1,44 @@
-//! What only Linux offers. Elsewhere every read goes through the page cache, and none is made ahead.
+//! The calls that differ between systems. Outside Linux every read goes through the page cache, and none is made ahead.
 
 pub use imp::*;
+pub use reading::{open, read_at};
+
+/// Workers share an open file, so no read may depend on its position.
+#[cfg(unix)]
+mod reading {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
+    use rustix::fs::{Mode, OFlags};
+
+    /// Without `NONBLOCK`, opening a FIFO waits for a writer. Regular files ignore it.
+    pub const READ: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK);
+
+    pub fn open(path: &Path) -> io::Result<File> {
+        Ok(rustix::fs::open(path, READ, Mode::empty())?.into())
+    }
+
+    pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        Ok(rustix::io::retry_on_intr(|| rustix::io::pread(file, &mut *buffer, offset))?)
+    }
+}
+
+#[cfg(windows)]
+mod reading {
+    use std::fs::File;
+    use std::io;
+    use std::os::windows::fs::FileExt;
+    use std::path::Path;
+
+    pub fn open(path: &Path) -> io::Result<File> {
+        File::open(path)
+    }
+
+    pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        file.seek_read(buffer, offset)
+    }
+}
 
 #[cfg(target_os = "linux")]
 mod imp {
@@ -13,14 +51,8 @@ mod imp {
     use rustix::fs::{Advice, Mode, OFlags};
     use rustix::io::{Errno, ReadWriteFlags};
 
+    use super::reading::READ;
     use crate::file_system::FileSystem;
-
-    /// Without `NONBLOCK`, opening a FIFO waits for a writer. Regular files ignore it.
-    const READ: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK);
-
-    pub fn open(path: &Path) -> io::Result<File> {
-        Ok(rustix::fs::open(path, READ, Mode::empty())?.into())
-    }
 
     /// Opens a file for reads that bypass the page cache, if its file system has them.
     pub fn open_direct(path: &Path) -> io::Result<Option<File>> {
@@ -29,10 +61,6 @@ mod imp {
             Err(Errno::INVAL) => Ok(None),
             Err(error) => Err(error.into()),
         }
-    }
-
-    pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        Ok(rustix::io::retry_on_intr(|| rustix::io::pread(file, &mut *buffer, offset))?)
     }
 
     pub fn file_system(file: &File) -> FileSystem {
@@ -79,23 +107,14 @@ mod imp {
 #[cfg(not(target_os = "linux"))]
 mod imp {
     use std::fs::File;
-    use std::io::{self, Read, Seek, SeekFrom};
+    use std::io;
     use std::ops::Range;
     use std::path::Path;
 
     use crate::file_system::FileSystem;
 
-    pub fn open(path: &Path) -> io::Result<File> {
-        File::open(path)
-    }
-
     pub fn open_direct(_: &Path) -> io::Result<Option<File>> {
         Ok(None)
-    }
-
-    pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        file.seek(SeekFrom::Start(offset))?;
-        file.read(buffer)
     }
 
     pub fn file_system(_: &File) -> FileSystem {
