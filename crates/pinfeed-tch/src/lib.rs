@@ -6,6 +6,7 @@ mod cpu;
 mod cuda;
 mod dataset;
 mod form;
+mod mps;
 mod os;
 
 pub use cuda::device_for;
@@ -20,7 +21,8 @@ use tch::{Device, Tensor};
 ///
 /// A tensor is yours: keep, view or change it for as long as you like. On the CPU it is the memory that
 /// the workers wrote, with no copy. On CUDA it comes from libtorch's allocator and is filled on
-/// libtorch's current stream, from a copy that ran beside your model.
+/// libtorch's current stream, from a copy that ran beside your model. For Apple's `Mps` the workers write
+/// as they do for the CPU, and `next` copies the batch to the device.
 ///
 /// Pictures are `[N, C, H, W]`; asking for their channels last changes only the strides. tch has no
 /// u16, u32 or u64, so these arrive as `Kind::Int64`, and a u64 too large for that is an error.
@@ -43,7 +45,7 @@ pub struct Tch {
 }
 
 impl Tch {
-    /// Tensors on `device`, which is the CPU or a CUDA device. If it cannot be used, `build` says why.
+    /// Tensors on `device`, which is the CPU, a CUDA device or `Mps`. If it cannot be used, `build` says why.
     pub fn new(device: Device) -> Self {
         Self { device }
     }
@@ -59,7 +61,8 @@ impl Backend for Tch {
     }
 
     fn adopt(&self, column: HostTensor<AnyElement>) -> Result<Tensor, BoxError> {
-        cpu::lend(column)
+        let tensor = cpu::lend(column)?;
+        if self.device == Device::Mps { mps::upload(&tensor) } else { Ok(tensor) }
     }
 
     fn tensor<E>(column: Tensor) -> Tensor {
@@ -69,6 +72,7 @@ impl Backend for Tch {
     fn gpu(&self) -> Result<Option<Gpu>, BoxError> {
         match self.device {
             Device::Cpu => Ok(None),
+            Device::Mps => mps::check().map(|()| None),
             Device::Cuda(ordinal) => cuda::gpu(ordinal).map(Some).map_err(|cause| {
                 let cure =
                     "`Device::cuda_if_available()` picks a device that works, and `device_for` a rank's own";

@@ -29,8 +29,24 @@ fn asking_for_cuda_where_there_is_none_is_a_clear_error() {
 
 #[test]
 fn other_kinds_of_device_are_refused_with_a_cure() {
-    let message = refusal(Device::Mps);
-    assert!(message.contains("Device::Mps") && message.contains("to_device"), "{message}");
+    let message = refusal(Device::Vulkan);
+    assert!(message.contains("Device::Vulkan") && message.contains("to_device"), "{message}");
+}
+
+#[test]
+fn mps_gets_the_cpus_batches_or_is_refused_where_there_is_none() {
+    if !tch::utils::has_mps() {
+        let message = refusal(Device::Mps);
+        return assert!(message.contains("Device::Mps") && message.contains("Metal"), "{message}");
+    }
+    let first_batch = |device| {
+        let loader =
+            Loader::builder(vec![[0.5_f32, 1.5]; 10]).batch_size(10).build(Tch::new(device)).unwrap();
+        (&loader).into_iter().next().unwrap().unwrap()
+    };
+    let batch = first_batch(Device::Mps);
+    assert_eq!(batch.device(), Device::Mps);
+    assert_eq!(batch.to_device(Device::Cpu), first_batch(Device::Cpu));
 }
 
 runs_on!([simulator, hardware]: libtorch_sees_the_gpu_before_any_loader_is_made);
