@@ -251,7 +251,6 @@ impl<D: Dataset> IntoDataset for D {
     }
 }
 
-/// Gives combinators a `Debug` that asks nothing of their items.
 // What the trait's methods return. Each has its behaviour in a file of its own.
 
 type Adapt<D, T> = Arc<dyn Fn(&D, usize, <D as Dataset>::Item) -> T + Send + Sync>;
