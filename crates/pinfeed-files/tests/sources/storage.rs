@@ -1,6 +1,5 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
 
 use pinfeed_core::Rng;
 use pinfeed_files::{Blob, Storage, read_file};
@@ -48,6 +47,7 @@ fn a_huge_loose_file_is_refused_unread() {
 
 #[cfg(target_os = "linux")]
 mod page_cache {
+    use std::path::Path;
     use std::time::{Duration, Instant};
 
     use pinfeed_core::Dataset;
