@@ -10,8 +10,8 @@ QEMU_EXCLUDED += pinfeed-cli
 QEMU_SKIPPED := the_environment_names_a_set twenty_thousand_shards oversized:: mpich under_open_mpi \
 	ranks::ranks_that_ ranks::a_process_that_is_alone ranks::a_rank_that_cannot_share \
 	going_on_after_an_error_is_warned_of sizes_past_the_memory
-# The first maps 16 TiB, and the second runs rustc for this machine.
-QEMU_SKIPPED += any_budget_is_mapped the_compiler_explains_common_mistakes
+# These map 16 TiB, run rustc for this machine, and count qemu's own memory as the loader's.
+QEMU_SKIPPED += any_budget_is_mapped the_compiler_explains_common_mistakes loaders_dropped_at_random_points
 
 .PHONY: aarch64 test-aarch64 check-apple
 
