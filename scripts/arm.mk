@@ -12,6 +12,8 @@ QEMU_SKIPPED := the_environment_names_a_set twenty_thousand_shards oversized:: m
 	going_on_after_an_error_is_warned_of sizes_past_the_memory
 # These map 16 TiB, run rustc for this machine, and count qemu's own memory as the loader's.
 QEMU_SKIPPED += any_budget_is_mapped the_compiler_explains_common_mistakes loaders_dropped_at_random_points
+# It maps 1 GiB thousands of times, and qemu marks each page.
+QEMU_SKIPPED += folded_transforms_equal
 
 .PHONY: aarch64 test-aarch64 check-apple
 
