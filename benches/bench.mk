@@ -13,7 +13,7 @@ PEERS_PYTHON := $(or $(PEERS_ENV),$(CACHE)/peers)/bin/python
 FFCV_PYTHON := $(or $(FFCV_ENV),$(CACHE)/ffcv)/bin/python
 PINFEED := $(or $(CARGO_TARGET_DIR),target)/release/pinfeed
 # The peers bring their own libtorch, which the one in LIBTORCH must not replace.
-WITH_PEERS = env -u LD_LIBRARY_PATH PYTHONPATH="benches:$(TARGET_DIR)/python/release" "$(PEERS_PYTHON)"
+WITH_PEERS = env -u LD_LIBRARY_PATH -u PYTHONDONTWRITEBYTECODE PYTHONPATH="benches:$(TARGET_DIR)/python/release" "$(PEERS_PYTHON)"
 COMPARE = $(WITH_PEERS) -m compare
 
 .PHONY: bench bench-python-costs bench-tables fidelity bench-data bench-program peers-env ffcv-env

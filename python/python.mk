@@ -28,7 +28,7 @@ test-python: libtorch ## Run the Python package's tests on a development wheel
 	@$(INSTALL) "$(CACHE)/pytest" $(PYTEST_PACKAGES)
 	$(call unpacked-wheel,dev)
 	cargo build --package cuda-simulator
-	env -u LD_LIBRARY_PATH "$(CACHE)/pytest/bin/python" -m pytest $(PYTEST_ARGS)
+	env -u LD_LIBRARY_PATH -u PYTHONDONTWRITEBYTECODE "$(CACHE)/pytest/bin/python" -m pytest $(PYTEST_ARGS)
 
 # The two ends of what is published for Python 3.11.
 OLDEST_TORCH_PACKAGES := torch==1.13.0 "numpy<2"

@@ -63,8 +63,11 @@ class Runner:
     def best_worker_count(self, run: Run) -> int:
         """Try a peer with a worker a core, with twice as many, with half on a large machine, and none on arrays."""
         cores, peer = self.data.cores, run.name
-        # FFCV's threads are numba's, which refuses more than there are cores. TurboLoader has its own pool.
-        counts = [cores] if peer.startswith(("ffcv", "turboloader")) else [cores, 2 * cores]
+        # FFCV's threads are numba's, which refuses more than there are cores. TurboLoader has its own pool,
+        # and pinfeed's DataLoader gets the threads that the Rust one has.
+        counts = (
+            [cores] if peer.startswith(("ffcv", "turboloader", "drop-in-folder", "drop-in-own")) else [cores, 2 * cores]
+        )
         counts += [cores // 2] if cores >= 8 else []
         counts += [0] if run.workload in ARRAYS else []
         if len(counts) == 1:
