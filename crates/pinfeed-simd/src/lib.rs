@@ -1,8 +1,8 @@
 //! The one place where [pinfeed](https://docs.rs/pinfeed) asks what the processor can do.
 //!
 //! A loop that the compiler turns into vectors is written once, and [`InstructionSet::run`] compiles it for each
-//! set. A kernel in intrinsics is called where [`has_avx2`](InstructionSet::has_avx2) or
-//! [`has_neon`](InstructionSet::has_neon) allows it.
+//! set. A kernel in intrinsics is called where `has_avx2` or
+//! `has_neon` allows it.
 //!
 //! ```
 //! use pinfeed_simd::InstructionSet;
