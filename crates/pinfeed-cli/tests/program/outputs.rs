@@ -15,9 +15,13 @@ fn a_state_replaces_only_a_state() {
     let sandbox = with_rows(4);
     keeps(&sandbox, "rows.npy", "export rows.npy --out out --save-state rows.npy");
     assert!(!sandbox.path("out").exists());
-    sandbox.refuses(2, "export rows.npy --out out --save-state out/samples.jsonl", "not a saved state");
+    sandbox.refuses(
+        2,
+        "export rows.npy --out out --save-state out/samples.jsonl",
+        "not marked as a saved state",
+    );
     assert_eq!(sandbox.indices("out"), [0]);
-    sandbox.refuses(2, "export rows.npy --out other --save-state out", "not a saved state");
+    sandbox.refuses(2, "export rows.npy --out other --save-state out", "not marked as a saved state");
     sandbox.write("state", "");
     for _ in 0..2 {
         sandbox.run("export rows.npy --out out --save-state state");
@@ -42,7 +46,7 @@ fn a_sheet_replaces_only_a_sheet() {
         sandbox.run("preview tree --out sheet.png");
     }
     keeps(&sandbox, "sheet.png", "preview sheet.png --out sheet.png");
-    sandbox.refuses(2, "preview tree --out both.png --save-state both.png", "not a contact sheet");
+    sandbox.refuses(2, "preview tree --out both.png --save-state both.png", "not marked as a contact sheet");
 }
 
 #[test]
@@ -50,7 +54,7 @@ fn a_timeline_replaces_only_a_timeline() {
     let (sandbox, bench) = (with_tree(2), "bench --workload train --data tree --batch-size 2");
     sandbox.write("logo.svg", "<svg xmlns=\"http://www.w3.org/2000/svg\"/>");
     keeps(&sandbox, "logo.svg", &format!("{bench} --timeline logo.svg"));
-    sandbox.refuses(2, &format!("{bench} --trace both.svg --timeline both.svg"), "not a timeline");
+    sandbox.refuses(2, &format!("{bench} --trace both.svg --timeline both.svg"), "not marked as a timeline");
     for _ in 0..2 {
         sandbox.run(&format!("{bench} --timeline t.svg"));
     }
