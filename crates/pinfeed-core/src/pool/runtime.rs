@@ -1,11 +1,11 @@
 //! The threads, lock and atomics under the pool. Unit tests swap this file for a model checker's.
 
-use std::sync::Arc;
 pub(super) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
+use std::sync::{Arc, OnceLock};
 pub(super) use std::thread;
 
 pub(super) use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+use rayon::{ThreadPoolBuilder, Yield};
 
 use super::Threads;
 use crate::{BoxError, os};
@@ -13,9 +13,8 @@ use crate::{BoxError, os};
 /// How often a worker with nothing to do lets others run before it sleeps. The next task is often that near.
 const LINGERING_ROUNDS: usize = 16;
 
-/// A rayon pool of the loader's own. Its threads end when this is dropped and they have served.
+/// A rayon pool of the loader's own. Its threads end when all of them have served.
 pub(super) struct Runtime {
-    _pool: ThreadPool,
     /// The kernel's numbers for the threads that have started.
     thread_ids: Arc<Mutex<Vec<Option<i32>>>>,
 }
@@ -29,15 +28,20 @@ impl Runtime {
     ) -> Result<Self, BoxError> {
         let thread_ids = Arc::<Mutex<Vec<_>>>::default();
         let started = thread_ids.clone();
+        // The threads own the pool while they serve: a closure's `rayon::spawn` into a dropped pool would abort.
+        let owned = Arc::new(OnceLock::new());
+        let shares = Mutex::new(vec![owned.clone(); count]);
         let pool = ThreadPoolBuilder::new()
             .num_threads(count)
             .start_handler(move |number| {
+                let _share = shares.lock().pop();
                 started.lock().push(os::thread_id());
                 serve(number);
             })
             .spawn_handler(|thread| threads.spawn(format!("pinfeed-{}", thread.index()), || thread.run()))
             .build()?;
-        Ok(Self { _pool: pool, thread_ids })
+        owned.get_or_init(|| pool);
+        Ok(Self { thread_ids })
     }
 
     pub fn thread_ids(&self) -> Vec<Option<i32>> {

@@ -1,4 +1,4 @@
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -19,6 +19,26 @@ fn a_closure_that_holds_a_lock_around_parallel_work_never_deadlocks() {
         index
     });
     assert_eq!(loader.build(Host).unwrap().iter().map(Result::unwrap).count(), 40);
+}
+
+#[test]
+fn a_closure_can_spawn_rayon_work_while_its_loader_is_dropped() {
+    let [(started, has_started), (answer, has_answered)] = [(); 2].map(|()| mpsc::channel());
+    let (go_on, may_go_on) = mpsc::channel::<()>();
+    let may_go_on = Mutex::new(may_go_on);
+    let builder = numbers(1).num_workers(2).prefetch(1).map(move |index, _| {
+        started.send(()).unwrap();
+        may_go_on.lock().unwrap().recv().unwrap_err();
+        let answer = answer.clone();
+        rayon::spawn(move || answer.send(()).unwrap());
+        index
+    });
+    let mut feed = builder.build(Host).unwrap().feed();
+    assert!(feed.poll(Duration::ZERO).is_pending());
+    has_started.recv().unwrap();
+    drop(feed);
+    drop(go_on);
+    has_answered.recv().unwrap();
 }
 
 /// A row of so many bytes, which nobody has to hold.

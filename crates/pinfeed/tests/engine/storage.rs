@@ -4,6 +4,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use pinfeed::prelude::*;
 use pinfeed::{Storage, TarShards};
@@ -75,6 +76,8 @@ fn check_changes(folder: &Path, seen_as: &Path, storage: Storage) {
             changes.into_iter().flat_map(|change| [(change, OnFault::Fail), (change, OnFault::Skip)])
         {
             replace(&folder.join(name), content(1));
+            // Two versions that are written within one tick of the kernel's clock would have the same times.
+            File::open(folder.join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
             let builder = open(&seen_as.join(name), storage).num_workers(0).batch_size(ROWS / 2).retries(0);
             let loader = builder.on_fault(on_fault).max_faults(3).quiet(true).build(Host).unwrap();
             let mut epoch = loader.iter();
@@ -88,7 +91,8 @@ fn check_changes(folder: &Path, seen_as: &Path, storage: Storage) {
 
 #[test]
 fn a_file_that_is_read_and_then_replaced_cut_short_or_removed_is_an_error_that_names_it() {
-    let folder = tempfile::tempdir().unwrap();
+    // The usual folder may be in RAM, where files are always mapped.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     check_changes(folder.path(), folder.path(), Storage::Uncached);
 }
 
@@ -108,11 +112,11 @@ fn files_on_fuse_are_read_and_not_mapped() {
     bindfs
         .args(["--no-allow-other", "-o", "attr_timeout=0,entry_timeout=0"])
         .args([folder.path(), mount.path()]);
-    if !bindfs.output().is_ok_and(|output| output.status.success()) {
-        // A container may have no FUSE device, whatever is installed.
-        let has_device = File::options().read(true).write(true).open("/dev/fuse").is_ok();
-        assert!(std::env::var_os("CI").is_none() || !has_device, "bindfs does not mount");
-        return eprintln!("skipped: this test needs bindfs and FUSE");
+    let mounting = bindfs.output();
+    assert!(mounting.is_ok() || std::env::var_os("CI").is_none(), "bindfs is not installed");
+    // A container may not be allowed to mount, whatever is installed.
+    if !mounting.as_ref().is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: this test needs bindfs and FUSE: {mounting:?}");
     }
     let mounted = Mount(mount.path().into());
     for (name, content, open) in KINDS {
