@@ -47,6 +47,13 @@ impl<'a> View<'a> {
         (0..self.height).map(move |y| self.row(y))
     }
 
+    /// The bytes from the start of row `y` on, and the distance between rows.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub fn rows_from(&self, y: usize) -> (&'a [u8], usize) {
+        (&self.bytes[y * self.stride..], self.stride)
+    }
+
     /// `N` bytes, from the pixel in column `x` of row `y` on.
     #[inline(always)]
     pub fn bytes_at<const N: usize>(&self, x: usize, y: usize) -> [u8; N] {

@@ -1,7 +1,7 @@
 //! Filters along rows and columns: the resizes, and the Gaussian blur.
 //!
 //! Each row of the output is first blended from whole rows of the input, which is plain vector work,
-//! and then resized along its length while it is still in the first-level cache. All arithmetic on
+//! and then resized along its length while it is still in the cache. All arithmetic on
 //! pixels is in integers, so every instruction set gives the same bytes.
 //!
 //! Most bicubic resizes take the passes in the other order, as Pillow does.
@@ -31,6 +31,8 @@ pub struct Resizer {
     /// Rows between the two passes.
     blended: Vec<u8>,
     is_rows_first: bool,
+    #[cfg(target_arch = "x86_64")]
+    columns: avx2::Columns,
 }
 
 impl Resizer {
@@ -62,7 +64,9 @@ impl Resizer {
         #[cfg(target_arch = "x86_64")]
         if set.has_avx2() && avx2::takes(input, &self.x) {
             // SAFETY: the processor has AVX2, as was just checked.
-            return unsafe { avx2::resize(&self.x, &self.y, &mut self.blended, input, out) };
+            return unsafe {
+                avx2::resize((&self.x, &self.y), &mut self.columns, &mut self.blended, input, out)
+            };
         }
         #[cfg(target_arch = "aarch64")]
         if set.has_neon() {
@@ -95,10 +99,10 @@ impl Resizer {
         out: Canvas<'_>,
     ) {
         #[cfg(target_arch = "x86_64")]
-        if set.has_avx2() && avx2::takes_rows_first(input, &self.x) {
+        if set.has_avx2() && avx2::takes(input, &self.x) {
             // SAFETY: the processor has AVX2, as was just checked.
             return unsafe {
-                avx2::resize_rows_first(&self.x, &self.y, &mut self.blended, input, between, out)
+                avx2::resize_rows_first((&self.x, &self.y), &mut self.columns, input, between, out)
             };
         }
         #[cfg(target_arch = "aarch64")]
@@ -133,7 +137,7 @@ mod tests {
     fn every_instruction_set_gives_the_same_bytes() {
         let (mut rng, mut resizer) = (Rng::new(0), Resizer::default());
         for round in 0..1200 {
-            let [from, to] = [150, 60].map(|most| (1 + rng.below(most), 1 + rng.below(most)));
+            let [from, to] = [150, 90].map(|most| (1 + rng.below(most), 1 + rng.below(most)));
             let (filter, to) = match round % 4 {
                 0 => (Filter::Resize(Interpolation::Bilinear), to),
                 1 => (Filter::Resize(Interpolation::Bicubic), to),

@@ -58,6 +58,7 @@ impl Taps {
         &self.runs
     }
 
+    #[cfg(target_arch = "aarch64")]
     #[inline]
     pub fn weights(&self) -> &[i16] {
         &self.weights
@@ -71,7 +72,7 @@ impl Taps {
 
     /// Each output pixel's first input pixel, and the weights of its run.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &[i16])> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (usize, &[i16])> {
         let weights = self.weights.chunks_exact(self.stride());
         self.runs.iter().zip(weights).map(|(run, weights)| (run.start as usize, &weights[..run.len()]))
     }
