@@ -3,6 +3,9 @@
 import io
 from pathlib import Path
 
+_START_OF_SCAN = b"\xff\xda"
+_MAX_SCANS = 256
+
 
 def decode(file: str | bytes) -> tuple[bytes, int, int] | None:
     """The RGB, height and width of a path or a file's content, or None without Pillow."""
@@ -11,5 +14,9 @@ def decode(file: str | bytes) -> tuple[bytes, int, int] | None:
     except ImportError:
         return None
     with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as opened:
-        image = Image.open(opened).convert("RGB")
+        header = Image.open(opened)
+        # Pillow has no such limit, and passes over the whole picture for each scan.
+        if header.info.get("progressive") and opened.read().count(_START_OF_SCAN) >= _MAX_SCANS:
+            raise OSError(f"the JPEG has more than {_MAX_SCANS} scans")
+        image = header.convert("RGB")
     return image.tobytes(), image.height, image.width

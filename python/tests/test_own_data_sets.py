@@ -266,3 +266,13 @@ def test_every_method_of_an_image_runs():
 def test_a_mistake_is_an_error(mistake):
     with pytest.raises(pinfeed.Error):
         mistake(pinfeed.Image.from_pixels(np.ones((4, 5, 3), np.uint8))).to_pixels()
+
+
+@pytest.mark.parametrize("mode", ["RGB", "CMYK"])
+def test_pillow_is_not_asked_to_read_thousands_of_scans(tmp_path, mode):
+    path = tmp_path / "scans.jpg"
+    PIL.Image.new(mode, (64, 64)).save(path, progressive=True)
+    file = path.read_bytes()
+    path.write_bytes(file[:-2] + file[file.rindex(b"\xff\xda") : -2] * 2000 + file[-2:])
+    with pytest.raises(OSError, match="more than 256 scans"):
+        pinfeed.Image.open(path).to_pixels()

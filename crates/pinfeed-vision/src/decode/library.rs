@@ -163,6 +163,8 @@ fn decode_strictly(bytes: &[u8]) -> Result<Vec<u8>, BoxError> {
     // Unless it is strict, the decoder fills the missing part of a cut file with grey.
     let options = DecoderOptions::default()
         .set_strict_mode(true)
+        // `check_and_tidy` has set the limit.
+        .jpeg_set_max_scans(usize::MAX)
         .set_max_width(usize::MAX)
         .set_max_height(usize::MAX)
         .jpeg_set_out_colorspace(ColorSpace::RGB);

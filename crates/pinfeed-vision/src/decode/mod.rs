@@ -96,8 +96,9 @@ impl Decoder {
                 return Ok(whole(source, rgb).crop(rect));
             }
             cache.misses.add_one();
-            if cache.has_room(3 * all.pixels()) {
-                self.decode(source, file, &all, extension.index())?;
+            // Damage that the crop does not reach is no fault without the cache, and so none with it.
+            if cache.has_room(3 * all.pixels()) && self.decode(source, file, &all, extension.index()).is_ok()
+            {
                 let rgb = self.decoded.take(3 * all.pixels())?;
                 if cache.insert(file.key(), rgb) {
                     add_alias();
@@ -131,6 +132,10 @@ impl Decoder {
             let allowed = library::allowed_for_metadata(bytes);
             let decode = |out: &mut [u8]| {
                 let chunks = png::PixelChunks::checked(bytes)?;
+                if !chunks.is_closed {
+                    let last_row = Rect { x: 0..1, y: source.height() - 1..source.height() };
+                    png::decode(bytes, &last_row, allowed, &mut [0; 3])?;
+                }
                 #[cfg(feature = "libdeflate")]
                 if let Some((part, rect)) = libdeflate::leading_up_to(&chunks, rect) {
                     return png::decode(&part, &rect, allowed, out);

@@ -48,13 +48,15 @@ fn to_rgb<const N: usize>(row: &[u8], line: &mut [[u8; 3]], convert: impl Fn([u8
     line.iter_mut().zip(row.as_chunks().0).for_each(|(rgb, &pixel)| *rgb = convert(pixel));
 }
 
-/// A file whose pixels are all there, and have the right checksums.
+/// A file whose chunks of pixels are whole, and have the right checksums.
 #[cfg_attr(not(feature = "libdeflate"), allow(dead_code))]
 pub struct PixelChunks<'a> {
     pub file: &'a [u8],
     /// All that comes before them.
     pub header: &'a [u8],
     pub bodies: Vec<&'a [u8]>,
+    /// Whether a sound chunk follows them. If none does, the rest of them may be lost.
+    pub is_closed: bool,
 }
 
 impl<'a> PixelChunks<'a> {
@@ -64,15 +66,15 @@ impl<'a> PixelChunks<'a> {
             (file.get(SIGNATURE_BYTES..).unwrap_or_default(), None, Vec::new());
         loop {
             let cut = "it ends among its pixels";
-            let (len, chunk) = rest.split_first_chunk().ok_or(cut)?;
-            let name: &[u8; 4] = chunk.first_chunk().ok_or(cut)?;
+            let name: &[u8; 4] = rest.get(4..).and_then(<[u8]>::first_chunk).ok_or(cut)?;
+            let chunk = first_chunk(rest);
             if let Some(header) = header.filter(|_| name != b"IDAT") {
-                return Ok(Self { file, header, bodies });
+                let is_closed = chunk.is_some_and(|(summed, sum, _)| crc32fast::hash(summed) == sum);
+                return Ok(Self { file, header, bodies, is_closed });
             }
-            let (summed, after) = chunk.split_at_checked(4 + u32::from_be_bytes(*len) as usize).ok_or(cut)?;
-            let (sum, after) = after.split_first_chunk().ok_or(cut)?;
+            let (summed, sum, after) = chunk.ok_or(cut)?;
             // A capital marks a chunk that the pixels depend on.
-            if name[0].is_ascii_uppercase() && crc32fast::hash(summed) != u32::from_be_bytes(*sum) {
+            if name[0].is_ascii_uppercase() && crc32fast::hash(summed) != sum {
                 return Err("the checksum of its pixels is wrong");
             }
             if name == b"IDAT" {
@@ -82,4 +84,12 @@ impl<'a> PixelChunks<'a> {
             rest = after;
         }
     }
+}
+
+/// Its name and body, its checksum, and what follows.
+fn first_chunk(bytes: &[u8]) -> Option<(&[u8], u32, &[u8])> {
+    let (len, rest) = bytes.split_first_chunk()?;
+    let (summed, rest) = rest.split_at_checked(4 + u32::from_be_bytes(*len) as usize)?;
+    let (sum, rest) = rest.split_first_chunk()?;
+    Some((summed, u32::from_be_bytes(*sum), rest))
 }

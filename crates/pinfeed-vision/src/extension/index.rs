@@ -77,7 +77,7 @@ impl SeekIndex {
         if let (Entries::Mapped(_, path), 1..) = (&self.entries, misses) {
             usage.warnings.push(("index_misses", format!(
                 "{misses} of {} JPEG reads matched no entry of the index file {}, and were decoded without it: \
-                 the files are new or changed, or were past its budget; run `pinfeed index` again",
+                 the files are new or changed, or were past its budget or of a kind that it left out; run `pinfeed index` again",
                 hits + misses,
                 path.display(),
             )));

@@ -1,5 +1,7 @@
 //! Decoding less than the whole picture: only a region of it, or at a smaller scale.
 
+use std::io::Write;
+
 use jpeg_encoder::{ColorType, Encoder};
 use pinfeed_core::{Host, Loader, Rng};
 use pinfeed_vision::{Image, ImageOptions, Interpolation, PixelLayout};
@@ -37,6 +39,46 @@ fn a_png_or_a_webp_that_is_damaged_below_the_crop_is_an_error() {
             error_of(&Image::from_bytes(file).unwrap().crop(0, 0, 1, 1)).contains("cut short or damaged")
         );
     }
+}
+
+/// A grey PNG of noise whose pixels are in many chunks, and their places.
+fn png_in_chunks() -> (Vec<u8>, Vec<usize>) {
+    let (mut file, mut rng) = (Vec::new(), Rng::new(0));
+    let mut writer = png::Encoder::new(&mut file, 400, 400).write_header().unwrap();
+    let mut stream = writer.stream_writer_with_size(4096).unwrap();
+    stream.write_all(&Vec::from_iter((0..400 * 400).map(|_| rng.next_u64() as u8))).unwrap();
+    stream.finish().unwrap();
+    writer.finish().unwrap();
+    let places = (0..file.len() - 8).filter(|at| file[at + 4..].starts_with(b"IDAT")).collect();
+    (file, places)
+}
+
+#[test]
+fn a_png_whose_chunks_break_off_below_the_crop_is_an_error_and_a_bad_last_checksum_is_not() {
+    let (file, places) = png_in_chunks();
+    let middle = places[30];
+    let (mut renamed, mut zeroed, mut badly_closed) = (file.clone(), file.clone(), file.clone());
+    renamed[middle + 5] ^= 1;
+    zeroed[middle..].fill(0);
+    badly_closed[file.len() - 1] ^= 1;
+    let corner = |file| Image::from_bytes(file).unwrap().crop(0, 0, 4, 4);
+    for file in [renamed, zeroed] {
+        assert!(error_of(&corner(file)).contains("cut short or damaged"));
+    }
+    assert_eq!(pixels(&corner(badly_closed)), pixels(&corner(file)));
+}
+
+#[test]
+fn the_cache_does_not_decide_whether_a_damaged_file_is_a_bad_sample() {
+    let (file, places) = png_in_chunks();
+    let middle = places[30];
+    let image = Image::from_bytes([&file[..middle], &file[places[32]..]].concat()).unwrap();
+    assert!(error_of(&image).contains("cut short or damaged"));
+    let corner = |cache| {
+        let builder = Loader::builder(vec![image.clone().crop(0, 0, 4, 4)]).cache(cache);
+        builder.build(Host).unwrap().iter().next().unwrap().unwrap().to_vec()
+    };
+    assert_eq!(corner(1 << 20), corner(0));
 }
 
 #[test]
