@@ -19,6 +19,8 @@ pages! {
     installing: "../docs/installing.md",
     long_runs: "../docs/long-runs.md",
     replay: "../docs/replay.md",
+    remote: "../docs/remote.md",
     sources: "../docs/sources.md",
+    tables: "../docs/tables.md",
     transforms: "../docs/transforms.md",
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io, iter};
 
+use crate::secrets::without_secrets;
+
 /// Any error. Data sets, fields and `try_map` return it, so that `?` takes anything.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -62,7 +64,10 @@ impl Error {
 
     /// An error of the kind [`ErrorKind::File`], which reads `path: cause`.
     pub fn file(path: impl Into<PathBuf>, cause: impl Into<BoxError>) -> Self {
-        let subject = Subject::File(path.into());
+        let path = path.into();
+        let subject = Subject::File(
+            path.to_str().map(|text| without_secrets(text).into_owned().into()).unwrap_or(path),
+        );
         Self(Box::new(Details { kind: ErrorKind::File, subject, cause: cause.into() }))
     }
 

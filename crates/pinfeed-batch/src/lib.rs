@@ -21,6 +21,7 @@ mod ring;
 mod rows;
 mod sample;
 mod scratch;
+mod secrets;
 mod span;
 mod target;
 
@@ -54,6 +55,7 @@ pub mod internal {
     pub use crate::rows::{Claims, MAX_ROWS, OpenSlot, RowCells, RowWriter, Run};
     pub use crate::sample::{Assembler, ListItem, SingleColumn};
     pub use crate::scratch::{new_scratch, shared_by};
+    pub use crate::secrets::without_secrets;
     pub use crate::single_column_sample;
     pub use crate::span::{Span, Spanned};
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
-use pinfeed::{Context, Image, Launch, Loader, LoaderBuilder, OnHost};
+use pinfeed::{Context, Dataset, Image, Launch, Loader, LoaderBuilder, OnHost, Order};
+use pinfeed_core::internal::ending_with;
 
 use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
@@ -47,6 +48,9 @@ pub struct BatchOptions {
     /// Shuffle, and draw the augmentations, with this seed
     #[arg(long, value_name = "SEED")]
     shuffle: Option<u64>,
+    /// Shuffle whole shards or row groups, and then the samples of this many among each other
+    #[arg(long, value_name = "N", requires = "shuffle")]
+    blocks_at_once: Option<usize>,
     /// Run the epochs from 0 to this one, and write the last
     #[arg(long, value_name = "E", default_value_t = 0)]
     epoch: u32,
@@ -93,7 +97,7 @@ impl BatchOptions {
     /// Gives `sink` the fields `image` and `label`.
     pub fn load_pictures(&self, pictures: Pictures, sink: &mut dyn Sink) -> Result<()> {
         let (transform, upright) = (self.transform.unwrap_or(Transform::None), self.upright);
-        let builder = Loader::builder(pictures).map(move |(image, label), ctx| {
+        let builder = self.ordered(pictures).map(move |(image, label), ctx| {
             (transform.apply(if upright { image.upright() } else { image }, ctx), label)
         });
         self.load(self.cache.apply(builder), sink)
@@ -104,19 +108,27 @@ impl BatchOptions {
         if self.upright || self.transform.is_some_and(|transform| transform != Transform::None) {
             bail!(Usage("--transform and --upright are for pictures; arrays are written as they are".into()));
         }
-        self.load(Loader::builder(rows), sink)
+        self.load(self.ordered(rows), sink)
+    }
+
+    fn ordered<D: Dataset>(&self, dataset: D) -> LoaderBuilder<D::Item> {
+        let by_blocks = self.blocks_at_once.map(|count| Order::by_blocks(dataset.blocks(), count));
+        match by_blocks {
+            Some(order) => Loader::builder(dataset).order(order),
+            None => Loader::builder(dataset).shuffle(self.shuffle.is_some()),
+        }
     }
 
     fn load<S: Fields>(&self, builder: LoaderBuilder<S>, sink: &mut dyn Sink) -> Result<()> {
         let (rank, world) = self.rank_and_world()?;
-        let mut builder = builder
+        let mut builder = ending_with(builder, self.epoch.into())
             .map(|sample, ctx| (OnHost(ctx.index()), sample))
             .batch_size(self.batch_size.map_or(1, NonZero::get))
             .drop_last(self.drop_last)
             .shard(rank, world)
             .allow_uneven(self.uneven);
         if let Some(seed) = self.shuffle {
-            builder = builder.shuffle(true).seed(seed);
+            builder = builder.seed(seed);
         }
         if let Some(workers) = self.workers {
             builder = builder.num_workers(workers);

@@ -8,6 +8,7 @@ mod cache;
 mod check;
 mod device;
 mod export;
+mod fetch;
 mod index;
 mod output;
 mod preview;
@@ -21,6 +22,7 @@ mod usage;
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
+use pinfeed_core::internal::without_secrets;
 
 #[doc(hidden)]
 pub use crate::source::{Source, SourceOptions};
@@ -32,6 +34,8 @@ use crate::usage::Usage;
 struct Program {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    fetching: fetch::Fetching,
 }
 
 #[derive(Subcommand)]
@@ -50,13 +54,22 @@ enum Command {
 
 /// Runs the program with these arguments, of which the first is its name, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Program::parse_from(arguments).command {
+    let Program { command, fetching } = match Program::try_parse_from(arguments) {
+        Ok(program) => program,
+        // It may quote a signed address.
+        Err(error) if error.use_stderr() && error.to_string().contains("://") => {
+            eprint!("{}", without_secrets(&error.to_string()));
+            return 2;
+        }
+        Err(error) => error.exit(),
+    };
+    let outcome = fetching.apply().map_err(Into::into).and_then(|()| match command {
         Command::Bench(bench) => bench.run(),
         Command::Export(export) => export.run(),
         Command::Check(check) => check.run(),
         Command::Index(index) => index.run(),
         Command::Preview(preview) => preview.run(),
-    };
+    });
     let Err(error) = outcome else { return 0 };
     terminal::remark("error", format_args!("{error:#}"));
     if error.is::<Usage>() { 2 } else { 1 }

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use pinfeed_core::internal::without_secrets;
 
 /// Prints a result. A reader that has gone, as `head` does, changes neither the work nor the exit status.
 pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{text}") {
+    match writeln!(io::stdout(), "{}", without_secrets(&text.to_string())) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
     }
@@ -23,7 +24,7 @@ pub fn remark(kind: &str, text: impl Display) {
 /// `text` on one line. A file's name may hold line breaks, and a terminal's escape codes.
 pub fn printable(text: impl Display) -> String {
     let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.to_string().chars().map(escape).collect()
+    without_secrets(&text.to_string()).chars().map(escape).collect()
 }
 
 /// "1 batch" or "2 batches".
@@ -36,6 +37,6 @@ pub fn progress(what: impl Into<String>, total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}, {eta} left");
     ProgressBar::new(total as u64)
         .with_style(style.expect("the template is valid"))
-        .with_message(what.into())
+        .with_message(printable(what.into()))
         .with_finish(ProgressFinish::AndClear)
 }

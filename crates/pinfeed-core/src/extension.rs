@@ -1,11 +1,13 @@
 //! State that another crate keeps in a loader and shares between its workers, such as a cache.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pinfeed_batch::internal::shared_by;
 
+use crate::outlook::Outlook;
 use crate::{BoxError, Scratch, Verdict};
 
 /// One value a loader, set up through the builder or else made by `Default` on first use.
@@ -60,7 +62,8 @@ impl ExtensionSettings {
 
     pub fn open(self, source: SourceFacts) -> Result<Extensions, BoxError> {
         let open = |mut extension: Box<dyn Extension>| extension.open(source).map(|()| extension.into());
-        Ok(Extensions { source, open: Mutex::new(self.0.into_iter().map(open).collect::<Result<_, _>>()?) })
+        let open = Mutex::new(self.0.into_iter().map(open).collect::<Result<_, _>>()?);
+        Ok(Extensions { source, open, outlook: Arc::default() })
     }
 }
 
@@ -69,12 +72,42 @@ impl ExtensionSettings {
 pub(crate) struct Extensions {
     source: SourceFacts,
     open: Mutex<Vec<Arc<dyn Extension>>>,
+    pub outlook: Arc<Outlook>,
+}
+
+thread_local! {
+    /// Those of the loader that this thread works for.
+    static ENTERED: RefCell<Option<Arc<Extensions>>> = const { RefCell::new(None) };
+}
+
+/// A loader with no workers may run inside another's, whose extensions this puts back.
+struct Outer(Option<Arc<Extensions>>);
+
+impl Drop for Outer {
+    fn drop(&mut self) {
+        let _ = ENTERED.try_with(|entered| entered.replace(self.0.take()));
+    }
 }
 
 impl Extensions {
     /// Readies the calling thread to load samples, until the result is dropped.
-    pub fn enter(&self) -> Vec<Box<dyn Any>> {
-        self.open.lock().iter().filter_map(|extension| extension.clone().enter()).collect()
+    pub fn enter(self: &Arc<Self>) -> Vec<Box<dyn Any>> {
+        let outer: Box<dyn Any> = Box::new(Outer(ENTERED.replace(Some(self.clone()))));
+        self.open.lock().iter().filter_map(|extension| extension.clone().enter()).chain([outer]).collect()
+    }
+
+    fn get_or_open<E: Extension>(&self, make: impl FnOnce() -> E) -> Result<Arc<E>, BoxError> {
+        let mut open = self.open.lock();
+        let as_wanted =
+            |any: &Arc<dyn Extension>| (any.clone() as Arc<dyn Any + Send + Sync>).downcast().ok();
+        if let Some(extension) = open.iter().find_map(as_wanted) {
+            return Ok(extension);
+        }
+        let mut extension = make();
+        extension.open(self.source)?;
+        let extension = Arc::new(extension);
+        open.push(extension.clone());
+        Ok(extension)
     }
 
     pub fn usage(&self) -> Vec<ExtensionUsage> {
@@ -86,14 +119,11 @@ impl Extensions {
 pub fn extension_of<E: Extension + Default>(scratch: &Scratch) -> Result<Arc<E>, BoxError> {
     let extensions: &Extensions =
         shared_by(scratch).downcast_ref().ok_or("this is not a loader's scratch space")?;
-    let mut open = extensions.open.lock();
-    let as_wanted = |any: &Arc<dyn Extension>| (any.clone() as Arc<dyn Any + Send + Sync>).downcast().ok();
-    if let Some(extension) = open.iter().find_map(as_wanted) {
-        return Ok(extension);
-    }
-    let mut extension = E::default();
-    extension.open(extensions.source)?;
-    let extension = Arc::new(extension);
-    open.push(extension.clone());
-    Ok(extension)
+    extensions.get_or_open(E::default)
+}
+
+/// The same for the loader that this thread works for, if there is one: for code that has no `Scratch`.
+pub fn extension_here<E: Extension>(make: impl FnOnce(Arc<Outlook>) -> E) -> Option<Arc<E>> {
+    let of = |extensions: &Extensions| extensions.get_or_open(|| make(extensions.outlook.clone())).ok();
+    ENTERED.try_with(|entered| of(entered.borrow().as_ref()?)).ok()?
 }

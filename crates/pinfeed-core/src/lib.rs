@@ -17,6 +17,7 @@ mod meter;
 mod ndarray;
 mod order;
 mod os;
+mod outlook;
 mod panic;
 mod pool;
 mod report;
@@ -48,7 +49,8 @@ pub mod internal {
 
     pub use crate::context::decoding;
     pub use crate::dataset::{check_index, sample_error};
-    pub use crate::extension::{Extension, ExtensionUsage, SourceFacts, extension_of};
+    pub use crate::extension::{Extension, ExtensionUsage, SourceFacts, extension_here, extension_of};
     pub use crate::forward_dataset_methods as forward;
-    pub use crate::loader::{BatchQueue, DrivenLoader, chunked_stream, extension_mut};
+    pub use crate::loader::{BatchQueue, DrivenLoader, chunked_stream, ending_with, extension_mut};
+    pub use crate::outlook::Outlook;
 }

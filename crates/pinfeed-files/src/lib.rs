@@ -5,6 +5,7 @@
 mod arena;
 mod array;
 mod impostor;
+mod inflated;
 mod list;
 mod manifest;
 mod parallel;
@@ -27,6 +28,11 @@ pub use shards::{TarSample, TarShards};
 #[doc(hidden)]
 pub use shards::{missing_member, place_of};
 #[doc(hidden)]
-pub use storage::{Blob, BlobReader, ReadAhead, Stamp, read_file, read_stamped, zeroed};
-pub use storage::{Bytes, Storage};
+pub use storage::{
+    Blob, BlobReader, Entry, ReadAhead, Stamp, list as list_folder, read_file, read_stamped, stamp_of, url,
+    zeroed,
+};
+pub use storage::{Bytes, DataFile, FetchOptions, Storage};
 pub use tokens::{TokenPairs, TokenWindows, Tokens};
+#[doc(hidden)]
+pub use {inflated::Packing, parallel::open_each, shards::expand_pattern};

@@ -5,28 +5,20 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use pinfeed_core::{Error, Result};
-
 use crate::file_system::FileSystem;
 use crate::recycle::{self, Recycled};
 use crate::{Bytes, Stamp, Storage, os};
 
 /// The largest file that may be one sample.
-const MAX_LOOSE_FILE: u64 = 2 << 30;
+pub const MAX_LOOSE_FILE: u64 = 2 << 30;
 
 /// Direct reads need their offset, length and address aligned to the disk's blocks, which divide this.
 const BLOCK: u64 = 4096;
 
-/// Reads a whole loose file into a buffer that the calling thread recycles.
+/// Reads a whole loose file into a buffer that the calling thread recycles, with the stamp that it had just before.
 ///
 /// A loose file is never mapped: one that shrinks meanwhile must be an error, not a signal.
-pub fn read_file(path: impl AsRef<Path>, storage: Storage) -> Result<Bytes> {
-    let path = path.as_ref();
-    read_stamped(path, storage).map(|(bytes, _)| bytes).map_err(|cause| Error::file(path, cause))
-}
-
-/// As [`read_file`], with the stamp that the file had just before it was read, for a caller that names it itself.
-pub fn read_stamped(path: &Path, storage: Storage) -> io::Result<(Bytes, Stamp)> {
+pub fn read_whole(path: &Path, storage: Storage) -> io::Result<(Bytes, Stamp)> {
     let file = OpenFile::open(path, storage)?;
     file.check_fits_a_sample()?;
     Ok((file.read(0..file.len)?, file.stamp))

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use crate::file::OpenFile;
 use crate::{Blob, Bytes};
@@ -9,6 +10,10 @@ use crate::{Blob, Bytes};
 /// The size of a read after a seek, and the size that it doubles up to while reading goes straight on.
 const FIRST_WINDOW: u64 = 4 << 10;
 const LARGEST_WINDOW: u64 = 256 << 10;
+
+/// Where a request takes this long, reading on through up to `LARGEST_FAR_WINDOW` is quicker than skipping it.
+const FAR: Duration = Duration::from_millis(10);
+const LARGEST_FAR_WINDOW: u64 = 2 << 20;
 
 /// A buffered cursor over a [`Blob`]. Unless that is in memory, the cursor keeps its file open.
 #[derive(Clone, Debug)]
@@ -19,6 +24,8 @@ pub struct BlobReader {
     /// The bytes at hand, from `window_start` on.
     window: Bytes,
     window_start: u64,
+    /// The quickest of the reads from something other than a file.
+    quickest: Option<Duration>,
 }
 
 impl Blob {
@@ -36,18 +43,34 @@ impl Blob {
 
 impl BlobReader {
     fn new(blob: Blob, whole: Option<Bytes>) -> Self {
-        Self { blob, file: None, position: 0, window: whole.unwrap_or_default(), window_start: 0 }
+        Self {
+            blob,
+            file: None,
+            position: 0,
+            window: whole.unwrap_or_default(),
+            window_start: 0,
+            quickest: None,
+        }
     }
 
     fn move_window(&mut self) -> io::Result<()> {
         let last_len = self.window.len() as u64;
-        let goes_on = self.position.abs_diff(self.window_start + last_len) < FIRST_WINDOW;
-        let len = if goes_on { (2 * last_len).clamp(FIRST_WINDOW, LARGEST_WINDOW) } else { FIRST_WINDOW };
-        let file = match &self.file {
-            Some(file) => file,
-            None => self.file.insert(Arc::new(self.blob.reopen()?)),
+        let gap = self.position.abs_diff(self.window_start + last_len);
+        let len = match self.quickest {
+            Some(time) if time > FAR && gap < LARGEST_FAR_WINDOW => (4 * last_len).min(LARGEST_FAR_WINDOW),
+            _ if gap < FIRST_WINDOW => (2 * last_len).min(LARGEST_WINDOW),
+            _ => 0,
         };
-        self.window = file.read(self.position..self.blob.len().min(self.position + len))?;
+        let range = self.position..self.blob.len().min(self.position + len.max(FIRST_WINDOW));
+        self.window = match (self.blob.content(), &self.file) {
+            (Some(content), _) => {
+                let (began, window) = (Instant::now(), content.read_once(range)?);
+                self.quickest = self.quickest.into_iter().chain([began.elapsed()]).min();
+                window
+            }
+            (None, Some(file)) => file.read(range)?,
+            (None, None) => self.file.insert(Arc::new(self.blob.reopen()?)).read(range)?,
+        };
         self.window_start = self.position;
         Ok(())
     }

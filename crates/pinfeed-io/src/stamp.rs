@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
 use crate::file_system::FileSystem;
 
 const SECOND: i64 = 1_000_000_000;
@@ -27,6 +29,38 @@ impl Stamp {
         std::fs::metadata(path).map(|metadata| Self::from(&metadata))
     }
 
+    /// The stamp of the object whose identity is `url`. `version` is whatever its server changes with it.
+    #[cfg_attr(not(feature = "remote"), allow(dead_code))]
+    pub(crate) fn of_object(url: &Path, len: u64, version: Option<&str>) -> Self {
+        let name = xxh3_128(url.as_os_str().as_encoded_bytes());
+        let modified = version.map_or(0, |version| xxh3_64(version.as_bytes()) as i64);
+        // Without a version it never settles, so nothing is kept under it.
+        let changed = if version.is_some() { 0 } else { i64::MAX };
+        Self { device: (name >> 64) as u64, inode: name as u64, len, modified, changed }
+    }
+
+    pub(crate) fn check_is(self, earlier: Self) -> io::Result<()> {
+        if self == earlier {
+            Ok(())
+        } else {
+            Err(io::Error::other("the object has been changed since it was opened"))
+        }
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// What a `part` of this version is kept under on a disk, if its stamp can be trusted to change with it.
+    pub(crate) fn key(&self, part: &[u8]) -> Option<u128> {
+        let fields = [self.device, self.inode, self.len, self.modified as u64, self.changed as u64];
+        self.is_settled().then(|| xxh3_128(&[fields.map(u64::to_le_bytes).as_flattened(), part].concat()))
+    }
+
+    pub(crate) fn is_older_than(&self, time: SystemTime) -> bool {
+        time.duration_since(UNIX_EPOCH).is_ok_and(|time| self.modified < time.as_nanos() as i64)
+    }
+
     /// Whether any later write will change the stamp. File times move in ticks, of up to 10 ms or else 2 s,
     /// and a second write within one leaves them as they were.
     pub fn is_settled(&self) -> bool {
@@ -46,6 +80,17 @@ impl Stamp {
             ((self.len, self.modified) != (earlier.len, earlier.modified)).then_some("has been changed")
         }
     }
+}
+
+/// A file or a folder in a listing.
+#[derive(Debug)]
+pub struct Entry {
+    /// Without its folder's.
+    pub name: std::ffi::OsString,
+    /// Links are followed.
+    pub is_folder: bool,
+    /// Where the listing tells it.
+    pub stamp: Option<Stamp>,
 }
 
 impl From<&Metadata> for Stamp {

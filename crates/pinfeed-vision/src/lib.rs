@@ -32,6 +32,8 @@ pub use crate::image::{
 pub use crate::index_builder::{IndexBuilder, IndexSummary};
 pub use crate::pad::PadMode;
 pub use crate::resize::Interpolation;
+#[cfg(feature = "table")]
+pub use sources::ImageTable;
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 
 /// What the benches and the Python package reach.

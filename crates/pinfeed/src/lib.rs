@@ -41,7 +41,8 @@
 #![cfg_attr(
     feature = "files",
     doc = "| read `.npy`, safetensors, `torch.save` and the like | [`Array`], [`ArrayFile`], [`Cifar`] |
-| read token files, tables and WebDataset shards | [`Tokens`], [`Manifest`], [`TarShards`] |"
+| read token files, tables and WebDataset shards | [`Tokens`], [`Manifest`], [`TarShards`] |
+| fetch from URLs and slow file systems | [`FetchOptions`], [`DataFile`] |"
 )]
 #![cfg_attr(
     feature = "vision",
@@ -61,6 +62,9 @@
 //! | `tch` | no | the `Tch` backend, for tensors on the CPU or a GPU, and `from_tensor`; it needs libtorch |
 //! | `files` | yes | arrays, tokens, manifests and shards |
 //! | `vision` | yes | images, their transforms and their sources |
+//! | `remote` | no | URLs wherever a path goes: S3, GCS, Azure, HTTP and the Hugging Face Hub |
+//! | `parquet`, `zstd` | no | `Table` and `ImageTable`, for Parquet, Arrow and MDS; tar shards in zstd |
+//! | `libdeflate`, `libwebp` | no | faster PNG and WebP |
 //! | `ndarray-0_16`, `ndarray-0_17` | no | that ndarray's arrays as data sets, samples and views of a batch |
 //! | `replay`, `replay-zstd` | no | `Replay`, a buffer for reinforcement learning |
 //! | `load-libtorch-cuda` | yes | with `tch`, loads `libtorch_cuda`, without which libtorch sees no GPU |
@@ -85,13 +89,19 @@ pub use pinfeed_files::{
     TokenWindows, Tokens,
 };
 #[cfg(feature = "files")]
-pub use pinfeed_files::{Bytes, Manifest, ManifestOptions, Storage, TarSample, TarShards};
+pub use pinfeed_files::{
+    Bytes, DataFile, FetchOptions, Manifest, ManifestOptions, Storage, TarSample, TarShards,
+};
 #[cfg(feature = "replay")]
 pub use pinfeed_replay::{
     Compressed, InsertError, Replay, ReplayBuilder, ReplayWriter, Sampled, SampledBatch,
 };
+#[cfg(feature = "parquet")]
+pub use pinfeed_table::{Cell, Table, TableOptions, TableRow};
 #[cfg(feature = "tch")]
 pub use pinfeed_tch::{Tch, device_for, from_tensor};
+#[cfg(all(feature = "parquet", feature = "vision"))]
+pub use pinfeed_vision::ImageTable;
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{
     AutoAugmentPolicy, Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor,

@@ -28,7 +28,12 @@ impl Workload {
         let pictures = bench.source.open_picture_files(&bench.data)?;
         let transform = if self == Self::Eval { Transform::Eval } else { Transform::Train };
         let samples = pictures.len();
-        let builder: LoaderBuilder<(Image, i64)> = Loader::builder(pictures).shuffle(self != Self::Eval);
+        let builder: LoaderBuilder<(Image, i64)> = match bench.blocks_at_once {
+            Some(count) => {
+                Loader::builder(pictures.clone()).order(Order::by_blocks(pictures.blocks(), count))
+            }
+            None => Loader::builder(pictures).shuffle(self != Self::Eval),
+        };
         if self == Self::TrainU8 {
             let builder = builder.map(move |(image, label), ctx| (transform.apply(image, ctx), label));
             return bench.time(builder, samples, trial);

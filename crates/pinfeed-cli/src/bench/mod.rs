@@ -42,6 +42,9 @@ pub struct Bench {
     /// [default: 256 for cifar, otherwise 64]
     #[arg(long, value_name = "B")]
     batch_size: Option<NonZero<usize>>,
+    /// In train, train-u8 and eval: shuffle whole shards or row groups, and then the samples of this many
+    #[arg(long, value_name = "N")]
+    blocks_at_once: Option<usize>,
     /// Timed epochs, after one to warm up
     #[arg(long, value_name = "E", default_value = "2")]
     epochs: NonZero<u32>,

@@ -32,12 +32,18 @@ pub enum Source {
 
 #[derive(Args, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Manifests and array files")]
+#[command(next_help_heading = "Manifests, tables and array files")]
 pub struct SourceOptions {
     /// A manifest's column of paths [default: path]
     #[arg(long, value_name = "NAME")]
     path_column: Option<String>,
-    /// A manifest's column of labels [default: label]
+    /// A table's column of pictures [default: image]
+    #[arg(long, value_name = "NAME")]
+    image_column: Option<String>,
+    /// The split to take from a folder of tables, such as train
+    #[arg(long, value_name = "NAME")]
+    split: Option<String>,
+    /// A manifest's or a table's column of labels [default: label]
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
     /// Take a manifest's labels as text, even where they look like numbers
@@ -59,7 +65,31 @@ impl SourceOptions {
         let kind = Kind::of(path).with_context(|| path.display().to_string())?;
         self.check_fit(path, kind)?;
         let source = match kind {
-            Kind::Folder { has_subfolders, has_shards } => open_folder(path, has_subfolders, has_shards)?,
+            Kind::Folder { has_tables: true, .. }
+                if self.split.is_some() || self.image_column.is_some() || self.label_column.is_some() =>
+            {
+                self.open_table(path)?
+            }
+            Kind::Folder { has_subfolders, has_shards, has_tables } => {
+                match open_folder(path, has_subfolders, has_shards)? {
+                    Source::Pictures { pictures, .. } if has_tables && pictures.is_empty() => {
+                        self.open_table(path)?
+                    }
+                    source => {
+                        if has_tables {
+                            terminal::remark(
+                                "note",
+                                format!(
+                                    "{}: its pictures are read, and not its tables; for those, give --image-column",
+                                    path.display()
+                                ),
+                            );
+                        }
+                        source
+                    }
+                }
+            }
+            Kind::Table => self.open_table(path)?,
             Kind::Image => Source::unlabelled(ImageFiles::from_paths([path], Storage::default())?, false),
             Kind::Manifest => self.open_manifest(path)?,
             Kind::Shards => Source::labelled(Vec::new(), ImageShards::open(path)?),
@@ -99,12 +129,34 @@ impl SourceOptions {
         Ok(Source::labelled(manifest.classes().into(), manifest))
     }
 
+    #[cfg(feature = "parquet")]
+    fn open_table(&self, path: &Path) -> Result<Source> {
+        let image = self.image_column.as_deref().unwrap_or("image");
+        let label = self.label_column.as_deref().unwrap_or("label");
+        let options =
+            self.split.iter().fold(pinfeed::Table::options(), |options, split| options.split(split));
+        let table = pinfeed::ImageTable::new(&options.columns([image, label]).open(path)?, image, label)?;
+        Ok(Source::labelled(table.classes().into(), table))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn open_table(&self, path: &Path) -> Result<Source> {
+        bail!("{}: tables need a build with the feature `parquet`", path.display())
+    }
+
     fn check_fit(&self, path: &Path, kind: Kind) -> Result<()> {
         let path = path.display();
         if self.array.is_some() && kind != Kind::Arrays {
             bail!(Usage(format!("{path}: this is not an array file, so --array has no meaning")));
         }
-        let names_columns = self.path_column.is_some() || self.label_column.is_some() || self.text_labels;
+        let is_table = matches!(kind, Kind::Table | Kind::Folder { has_tables: true, .. });
+        if (self.image_column.is_some() || self.split.is_some()) && !is_table {
+            bail!(Usage(format!(
+                "{path}: this is not a table, so --image-column and --split have no meaning"
+            )));
+        }
+        let names_columns =
+            self.path_column.is_some() || self.label_column.is_some() && !is_table || self.text_labels;
         if (names_columns || self.delimiter.is_some() || self.header_row.is_some()) && kind != Kind::Manifest
         {
             bail!(Usage(format!("{path}: this is not a manifest, so it has no columns to choose")));

@@ -24,6 +24,8 @@ pub(crate) struct Options {
     pub is_quiet: bool,
     pub trace: Option<PathBuf>,
     pub max_trace_bytes: u64,
+    /// Nothing after it is loaded before it is asked for.
+    pub last_epoch: u64,
     pub extensions: ExtensionSettings,
 }
 
@@ -44,6 +46,7 @@ impl Default for Options {
             is_quiet: false,
             trace: None,
             max_trace_bytes: 64 << 20,
+            last_epoch: u64::MAX,
             extensions: ExtensionSettings::default(),
         }
     }

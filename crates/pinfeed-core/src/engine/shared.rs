@@ -212,6 +212,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.pool().close();
+        self.extensions.outlook.pass(u64::MAX);
         self.rings().iter().for_each(Ring::close);
         // Before the maker, so that the rings and the data set are dropped here and not on a worker.
         drop(std::mem::take(&mut self.threads));

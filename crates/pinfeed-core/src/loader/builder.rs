@@ -182,3 +182,9 @@ impl<T, K> fmt::Debug for LoaderBuilder<T, K> {
 pub fn extension_mut<E: Extension + Default, T, K>(builder: &mut LoaderBuilder<T, K>) -> &mut E {
     builder.options.extensions.get_mut()
 }
+
+/// For a caller that knows where it will stop, so that nothing beyond is read in vain.
+pub fn ending_with<T>(mut builder: LoaderBuilder<T>, last_epoch: u64) -> LoaderBuilder<T> {
+    builder.options.last_epoch = last_epoch;
+    builder
+}

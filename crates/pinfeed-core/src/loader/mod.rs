@@ -7,7 +7,7 @@ mod source;
 mod state;
 mod stream;
 
-pub use builder::{LoaderBuilder, extension_mut};
+pub use builder::{LoaderBuilder, ending_with, extension_mut};
 pub use feed::Feed;
 pub use indexed::{BatchQueue, DrivenLoader, Epoch, Epochs, Loader, loader};
 pub use source::Indexed;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::permutation::Permutation;
 use super::sampler::{Sampler, Sequence, Setting, hash_values};
 
+pub(super) const NAME: &str = "block-shuffled.1";
+
 pub(super) struct BlockShuffled {
     pub block_len: usize,
     pub blocks_at_once: usize,
@@ -12,7 +14,7 @@ pub(super) struct BlockShuffled {
 
 impl Sampler for BlockShuffled {
     fn name(&self) -> &'static str {
-        "block-shuffled.1"
+        NAME
     }
 
     fn check(&self, _: &Setting) -> Result<u64, String> {

@@ -4,6 +4,7 @@
 
 mod blocks;
 mod buckets;
+mod by_blocks;
 mod deal;
 mod listed;
 mod permutation;
@@ -14,6 +15,7 @@ mod weighted;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use deal::Dealer;
@@ -95,6 +97,18 @@ impl Order {
     /// `blocks_at_once` blocks among each other. Choose them so that those blocks fit in memory.
     pub fn block_shuffled(block_len: usize, blocks_at_once: usize) -> Self {
         Self(Arc::new(blocks::BlockShuffled { block_len, blocks_at_once }))
+    }
+
+    /// Each sample once, a few of the data set's own [`blocks`](crate::Dataset::blocks) at a time.
+    ///
+    /// The blocks are shuffled, and then the samples of every `blocks_at_once` of them among each other. So each
+    /// compressed shard or row group is decoded once an epoch, and small samples are fetched many to a request.
+    pub fn by_blocks(blocks: impl IntoIterator<Item = Range<usize>>, blocks_at_once: usize) -> Self {
+        Self(Arc::new(by_blocks::ByBlocks { blocks: blocks.into_iter().collect(), blocks_at_once }))
+    }
+
+    pub(crate) fn is_by_blocks(&self) -> bool {
+        [by_blocks::NAME, blocks::NAME].contains(&self.0.name())
     }
 
     /// These indices, in this order, in every epoch.

@@ -112,6 +112,8 @@ fn advise(verdict: Verdict, causes: &Causes, busy_share: f64, facts: &Facts) -> 
     let mostly_blocked = causes.blocked > (causes.storage + causes.decode + causes.user_code) / 2;
     let offered = facts.extensions.iter().flat_map(|usage| &usage.advice).find(|advice| advice.0 == verdict);
     match (verdict, offered) {
+        // Whatever fetches ahead of the workers knows best why they wait for it.
+        (Verdict::Storage, Some((_, advice))) => advice.clone(),
         _ if workers > 0 && busy_share < UNDERUSED => {
             format!(
                 "the workers often stand idle: give them more batches at once with `.prefetch({})`",

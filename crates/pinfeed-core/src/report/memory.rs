@@ -27,7 +27,7 @@ pub struct Memory {
     pub pinned_bytes: u64,
     /// The loader's slots and resident arrays on GPUs.
     pub device_bytes: u64,
-    /// What sources keep in the loader, by name: `index` and `cache`, for pictures.
+    /// What sources keep in the loader, by name: `index` and `cache` for pictures, and `fetched` and `blocks`.
     #[serde(default)]
     pub source_bytes: BTreeMap<String, u64>,
     /// The `index` of `source_bytes`: the JPEG seek index.

@@ -1,5 +1,6 @@
 //! CIFAR-10 and CIFAR-100 as they are downloaded.
 
+use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use super::layout::Layout;
 use super::stored::Stored;
 use super::{AnyArray, Array, ArrayFile, Row};
 use crate::Storage;
+use crate::{stamp_of, url};
 
 /// CIFAR's pictures with their labels, from its binary batches or the pickled ones that torchvision downloads.
 ///
@@ -106,11 +108,17 @@ impl Cifar {
 
 /// The paths of CIFAR-10's `names` or of CIFAR-100's, pickled or binary: those whose first file is there.
 fn batches_in(folder: &Path, names: [&[&str]; 2]) -> Result<Vec<PathBuf>> {
-    std::fs::metadata(folder).map_err(|cause| Error::file(folder, cause))?;
-    let paths =
-        |names: &[&str], suffix| names.iter().map(|name| folder.join(format!("{name}{suffix}"))).collect();
+    if !url::is_url(folder) {
+        std::fs::metadata(folder).map_err(|cause| Error::file(folder, cause))?;
+    }
+    let is_file = |path: &Path| {
+        path.is_file() || url::is_url(path) && !stamp_of(path).is_err_and(|error| error.kind() == NotFound)
+    };
+    let paths = |names: &[&str], suffix| {
+        names.iter().map(|name| url::join(folder, format!("{name}{suffix}").as_ref())).collect()
+    };
     let mut downloads = names.into_iter().flat_map(|names| [paths(names, ""), paths(names, ".bin")]);
-    downloads.find(|paths: &Vec<PathBuf>| paths[0].is_file()).ok_or_else(|| {
+    downloads.find(|paths: &Vec<PathBuf>| is_file(&paths[0])).ok_or_else(|| {
         let [ten, hundred] = names.map(|names| names[0]);
         let cause = format!(
             "it has no file `{ten}` or `{hundred}`, with or without `.bin`; \

@@ -50,6 +50,7 @@ impl ArrayFile {
 
     /// Reads `blob`, which messages call `path`.
     pub(crate) fn from_blob(path: &Path, blob: Blob) -> Result<Self> {
+        let path = &crate::url::shown(path);
         let members = format::members(path, &blob.into()).map_err(|cause| Error::file(path, cause))?;
         Ok(Self::new(path, members))
     }
@@ -59,7 +60,7 @@ impl ArrayFile {
         for (place, member) in members.iter().enumerate() {
             places.entry(member.name().to_owned()).and_modify(|found| *found = None).or_insert(Some(place));
         }
-        Self { path: path.into(), members, places }
+        Self { path: crate::url::shown(path), members, places }
     }
 
     /// The names of the arrays, in the file's order.

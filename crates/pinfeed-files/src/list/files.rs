@@ -7,10 +7,10 @@ use pinfeed_core::{Error, Result};
 use rayon::prelude::*;
 
 use super::names::path_from_bytes;
-use super::walk::Walk;
+use super::walk::{Versions, Walk};
 use crate::arena::Arena;
-use crate::parallel::in_pool;
-use crate::storage::{Blob, Bytes, ReadAhead, Stamp, Storage, fetch_file, preload_file, read_stamped};
+use crate::parallel::in_pool_for;
+use crate::storage::{Blob, Bytes, LooseFiles, ReadAhead, Stamp, Storage, preload_file, url};
 
 /// Paths under one root, and the way to their bytes. Methods that take an index panic past the end.
 pub struct FileList {
@@ -24,26 +24,49 @@ pub struct FileList {
     /// error then comes with its sample.
     preloaded: Vec<Option<(Bytes, Stamp)>>,
     read_ahead: ReadAhead,
+    loose: LooseFiles,
 }
 
 impl FileList {
     pub(crate) fn new(root: &Path, mut paths: Arena, storage: Storage) -> Result<Self> {
         paths.shrink_to_fit();
-        let absolute_root =
-            std::path::absolute(Path::new(".").join(root)).map_err(|cause| Error::file(root, cause))?;
+        let absolute_root = match url::split(root) {
+            Some(_) => root.into(),
+            None => {
+                std::path::absolute(Path::new(".").join(root)).map_err(|cause| Error::file(root, cause))?
+            }
+        };
+        let first = url::join(&absolute_root, path_from_bytes(paths.iter().next().unwrap_or_default()));
+        let loose = LooseFiles::new(paths.len(), &url::parent(&first), storage);
         let (preloaded, read_ahead) = Default::default();
-        let mut list = Self { root: root.into(), absolute_root, paths, storage, preloaded, read_ahead };
+        let mut list =
+            Self { root: root.into(), absolute_root, paths, storage, preloaded, read_ahead, loose };
         if storage == Storage::Preloaded {
-            let preload = |index| preload_file(&list.absolute_path(index)).ok().flatten();
-            list.preloaded = in_pool(|| Ok((0..list.len()).into_par_iter().map(preload).collect()))?;
+            let preload = |index| match list.absolute_path(index) {
+                path if url::is_url(&path) => list.loose.read(index, path).ok(),
+                path => preload_file(&path).ok().flatten(),
+            };
+            list.preloaded =
+                in_pool_for(&first, || Ok((0..list.len()).into_par_iter().map(preload).collect()))?;
         }
         Ok(list)
     }
 
+    /// Holds the objects to the `versions` that their listing gave.
+    pub(super) fn expecting(self, versions: &Versions) -> Self {
+        if !versions.is_empty() {
+            let known =
+                self.paths.iter().enumerate().filter_map(|(index, path)| Some((index, versions.get(path)?)));
+            known.for_each(|(index, &stamp)| self.loose.expect(index, stamp));
+        }
+        self
+    }
+
     /// The files in `root` and its subfolders that have one of `extensions`, by folder and then by name.
     pub fn walk(root: &Path, extensions: &[&str], storage: Storage) -> Result<Self> {
-        let paths = in_pool(|| Walk::new(root, extensions)?.all_files())?;
-        Self::new(root, paths, storage)
+        let walk = Walk::new(root, extensions)?;
+        let paths = in_pool_for(root, || walk.all_files())?;
+        Ok(Self::new(root, paths, storage)?.expecting(&walk.into_versions()))
     }
 
     /// The given files, in their order.
@@ -63,9 +86,10 @@ impl FileList {
         self.len() == 0
     }
 
-    /// The file's path, starting with the root as it was given.
+    /// The file's path, starting with the root as it was given, less any secret.
     pub fn path(&self, index: usize) -> PathBuf {
-        self.root.join(self.relative_path(index))
+        let path = url::join(&self.root, self.relative_path(index));
+        if url::is_web(&path) { url::shown(&path) } else { path }
     }
 
     /// The path as text, for [`Dataset::name`](pinfeed_core::Dataset::name). `None` past the end.
@@ -74,7 +98,7 @@ impl FileList {
     }
 
     fn absolute_path(&self, index: usize) -> PathBuf {
-        self.absolute_root.join(self.relative_path(index))
+        url::join(&self.absolute_root, self.relative_path(index))
     }
 
     fn relative_path(&self, index: usize) -> &Path {
@@ -86,7 +110,8 @@ impl FileList {
         if let Some(Some(preloaded)) = self.preloaded.get(index) {
             return Ok(preloaded.clone());
         }
-        read_stamped(&self.absolute_path(index), self.storage)
+        self.loose
+            .read(index, self.absolute_path(index))
             .map_err(|cause| Error::file(self.path(index), cause))
     }
 
@@ -94,7 +119,7 @@ impl FileList {
     pub fn stamp(&self, index: usize) -> Option<Stamp> {
         match self.preloaded.get(index) {
             Some(Some((_, stamp))) => Some(*stamp),
-            _ => Stamp::of(self.absolute_path(index)).ok(),
+            _ => self.loose.stamp(index, &self.absolute_path(index)),
         }
     }
 
@@ -119,9 +144,10 @@ impl FileList {
 
     /// As [`will_need`](Self::will_need), passing over any file that `is_held` in another cache.
     pub fn will_need_unless(&self, indices: &[usize], is_held: impl Fn(Stamp) -> bool) {
-        if self.storage == Storage::Mapped {
-            let fetch =
-                |&index: &usize| index >= self.len() || fetch_file(&self.absolute_path(index), &is_held);
+        if self.storage != Storage::Preloaded {
+            let fetch = |&index: &usize| {
+                index >= self.len() || self.loose.fetch(index, self.absolute_path(index), &is_held)
+            };
             self.read_ahead.run(indices, fetch);
         }
     }
@@ -134,6 +160,6 @@ impl FileList {
 
 impl fmt::Debug for FileList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} files in {:?}", self.len(), self.root)
+        write!(f, "{} files in {:?}", self.len(), url::shown(&self.root))
     }
 }

@@ -9,7 +9,7 @@ use super::FileList;
 use super::walk::Walk;
 use crate::Storage;
 use crate::arena::Arena;
-use crate::parallel::{in_pool, try_map};
+use crate::parallel::{in_pool_for, try_map};
 
 /// Classes are listed this many at a time, so that a million small ones are not all held twice.
 const CLASSES_AT_ONCE: usize = 1024;
@@ -34,7 +34,7 @@ impl ClassTree {
             return Err(Error::file(root, cause));
         }
         let (mut paths, mut ends) = (Arena::default(), Vec::with_capacity(folders.len()));
-        in_pool(|| {
+        in_pool_for(root, || {
             for some_folders in folders.chunks(CLASSES_AT_ONCE) {
                 for class in try_map(some_folders, |folder| walk.files_below(folder))? {
                     paths.append(class);
@@ -45,7 +45,11 @@ impl ClassTree {
         })?;
         let classes =
             folders.iter().map(|folder| String::from_utf8_lossy(&folder.path).into_owned()).collect();
-        Ok(Self { files: FileList::new(root, paths, storage)?, classes, ends })
+        Ok(Self {
+            files: FileList::new(root, paths, storage)?.expecting(&walk.into_versions()),
+            classes,
+            ends,
+        })
     }
 
     /// The files of all classes.

@@ -11,11 +11,15 @@ use pinfeed_core::{Error, Result};
 use super::names::{has_extension, is_hidden, path_from_bytes};
 use crate::arena::{Arena, Block};
 use crate::parallel::try_map;
+use crate::{Stamp, list_folder, url};
 
 const MAX_DEPTH: usize = 64;
 
 /// How often links may lead to one folder. Links to folders of links multiply, and would never finish.
 const MAX_VISITS: usize = 1024;
+
+/// Of the objects behind a URL, by their paths below the root.
+pub type Versions = HashMap<Box<[u8]>, Stamp>;
 
 /// One listing of a root. Links are followed, and hidden names are skipped.
 pub struct Walk<'a> {
@@ -24,6 +28,7 @@ pub struct Walk<'a> {
     top: Place<'static>,
     /// For each folder that a link leads to, how often one has.
     visits: Mutex<HashMap<PathBuf, usize>>,
+    versions: Mutex<Versions>,
 }
 
 /// A folder, and the way that led to it.
@@ -53,11 +58,17 @@ pub struct Subfolder {
 
 impl<'a> Walk<'a> {
     pub fn new(root: &'a Path, extensions: &'a [&'a str]) -> Result<Self> {
-        let real_path = fs::canonicalize(root).map_err(|cause| Error::file(root, cause))?;
-        if !real_path.is_dir() {
+        let real_path = if url::is_url(root) { Ok(root.into()) } else { fs::canonicalize(root) };
+        let real_path = real_path.map_err(|cause| Error::file(root, cause))?;
+        if !url::is_url(root) && !real_path.is_dir() {
             return Err(Error::file(root, "this is a file, not a folder"));
         }
-        Ok(Self { root, extensions, top: Place { real_path, parent: None }, visits: Mutex::default() })
+        let (visits, versions) = Default::default();
+        Ok(Self { root, extensions, top: Place { real_path, parent: None }, visits, versions })
+    }
+
+    pub fn into_versions(self) -> Versions {
+        self.versions.into_inner()
     }
 
     pub fn list_root(&self) -> Result<Listing> {
@@ -108,7 +119,19 @@ impl<'a> Walk<'a> {
 
     fn list(&self, folder: &[u8], place: &Place<'_>) -> io::Result<Listing> {
         let mut listing = Listing::default();
-        let mut path = if folder.is_empty() { Vec::new() } else { [folder, b"/"].concat() };
+        let prefix = if folder.is_empty() { Vec::new() } else { [folder, b"/"].concat() };
+        if url::is_url(&place.real_path) {
+            self.add_objects(prefix, place, &mut listing)?;
+        } else {
+            self.add_files(prefix, place, &mut listing)?;
+        }
+        listing.files.shrink_to_fit();
+        listing.files.sort();
+        listing.subfolders.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(listing)
+    }
+
+    fn add_files(&self, mut path: Vec<u8>, place: &Place<'_>, listing: &mut Listing) -> io::Result<()> {
         let prefix_len = path.len();
         for entry in fs::read_dir(&place.real_path)? {
             let entry = entry?;
@@ -122,22 +145,44 @@ impl<'a> Walk<'a> {
             let kind = entry.file_type()?;
             let is_wanted = has_extension(name, self.extensions);
             // In the root a dot proves nothing: `St. Bernard` is a class.
-            let is_named_like_file = is_wanted || !folder.is_empty() && name.contains(&b'.');
+            let is_named_like_file = is_wanted || prefix_len > 0 && name.contains(&b'.');
             if kind.is_dir() || kind.is_symlink() && links_to_folder(&entry, is_named_like_file)? {
                 listing
                     .subfolders
                     .push(Subfolder { path: path.as_slice().into(), is_link: kind.is_symlink() });
             } else if is_wanted {
-                if listing.files.is_full() {
-                    return Err(io::Error::other("the paths of this one folder take more than 4 GiB"));
-                }
-                listing.files.push(&path);
+                listing.add_file(&path)?;
             }
         }
-        listing.files.shrink_to_fit();
-        listing.files.sort();
-        listing.subfolders.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Ok(listing)
+        Ok(())
+    }
+
+    fn add_objects(&self, prefix: Vec<u8>, place: &Place<'_>, listing: &mut Listing) -> io::Result<()> {
+        let entries = match list_folder(&place.real_path) {
+            // A store may list a folder that holds nothing.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !prefix.is_empty() => Vec::new(),
+            entries => entries?,
+        };
+        for entry in entries.iter().filter(|entry| !is_hidden(entry.name.as_encoded_bytes())) {
+            let path: Box<[u8]> = [&prefix, entry.name.as_encoded_bytes()].concat().into();
+            if entry.is_folder {
+                listing.subfolders.push(Subfolder { path, is_link: false });
+            } else if has_extension(&path, self.extensions) {
+                listing.add_file(&path)?;
+                self.versions.lock().extend(entry.stamp.map(|stamp| (path, stamp)));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Listing {
+    fn add_file(&mut self, path: &[u8]) -> io::Result<()> {
+        if self.files.is_full() {
+            return Err(io::Error::other("the paths of this one folder take more than 4 GiB"));
+        }
+        self.files.push(path);
+        Ok(())
     }
 }
 

@@ -11,10 +11,10 @@ use super::error::RowError;
 use super::header::same_name;
 use super::labels::{LabelColumn, Labelling};
 use super::row::Cells;
-use super::{CheckedRows, Manifest, ManifestOptions, folder_of, table};
+use super::{CheckedRows, Manifest, ManifestOptions, table};
 use crate::arena::{Arena, reserve_gently};
 use crate::storage::explain;
-use crate::{Bytes, FileList, Stamp};
+use crate::{Bytes, FileList, Stamp, url};
 
 /// The files in one column of a manifest, relative to its folder. None is looked at until it is read.
 pub struct ListedFiles {
@@ -71,7 +71,7 @@ impl ListedFiles {
         options: ManifestOptions,
         mut take_rest: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
     ) -> Result<Self> {
-        let (folder, column) = (folder_of(manifest), wanted[path_position]);
+        let (folder, column) = (&url::parent(manifest), wanted[path_position]);
         let (mut paths, mut lines) = (Arena::default(), Lines::default());
         table::read_rows(manifest, options, wanted, |cells, line| {
             let path =
@@ -80,7 +80,11 @@ impl ListedFiles {
             paths.push(with_slashes(path, folder).as_bytes());
             take_rest(cells, line)
         })?;
-        Ok(Self { manifest: manifest.into(), files: FileList::new(folder, paths, options.storage)?, lines })
+        Ok(Self {
+            manifest: url::shown(manifest),
+            files: FileList::new(folder, paths, options.storage)?,
+            lines,
+        })
     }
 
     /// The files alone.

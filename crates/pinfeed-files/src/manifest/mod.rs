@@ -109,7 +109,7 @@ impl<Row: DeserializeOwned> CheckedRows<Row> {
     fn into_manifest(self, path: &Path) -> Manifest<Row> {
         let Self { fields, mut rows, syntax, row_type } = self;
         rows.shrink_to_fit();
-        Manifest { path: path.into(), fields, rows: rows.into(), syntax, row_type }
+        Manifest { path: crate::url::shown(path), fields, rows: rows.into(), syntax, row_type }
     }
 }
 

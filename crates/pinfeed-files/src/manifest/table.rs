@@ -23,7 +23,8 @@ pub fn read_rows(
     options.check()?;
     // One pass has no use for a preloaded copy.
     let storage = if options.storage == Storage::Preloaded { Storage::Mapped } else { options.storage };
-    let file = Blob::open(path, storage)?;
+    // Its rows may be signed addresses, which no cache may keep.
+    let file = Blob::open(path, storage)?.downloaded()?;
     read_any_format(&file, options, wanted, sink).map_err(|cause| file.error(cause))
 }
 

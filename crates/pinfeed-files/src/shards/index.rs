@@ -7,9 +7,10 @@ use std::path::Path;
 use pinfeed_core::{BoxError, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::scan::{TarFile, scan, split_name};
+use super::scan::{TarFile, split_name};
 use crate::arena::Arena;
-use crate::{Blob, Storage};
+use crate::storage::has_disk_cache;
+use crate::{Blob, Storage, url};
 
 pub struct Shard {
     file: Blob,
@@ -38,8 +39,8 @@ impl Member {
 
 impl Shard {
     pub fn open(path: &Path, storage: Storage) -> Result<Self> {
-        let file = Blob::open(path, storage)?;
-        scan(&file).and_then(|found| Self::group(file.clone(), &found)).map_err(|cause| file.error(cause))
+        let (file, found) = super::members::open(path, storage)?;
+        Self::group(file.clone(), &found).map_err(|cause| file.error(cause))
     }
 
     /// A sample's members need not be neighbours: `tar` stores a folder's files in any order.
@@ -92,6 +93,14 @@ impl Shard {
         &self.members[start as usize..self.ends[sample] as usize]
     }
 
+    /// The range that is read for a member. A disk cache gets its neighbours with it, as one entry.
+    pub fn to_read(&self, sample: usize, member: &Member) -> Range<u64> {
+        let own = member.range();
+        let holds_it = |span: &Range<u64>| span.start <= own.start && own.end <= span.end;
+        let is_cached = url::is_url(self.file.path()) && has_disk_cache();
+        is_cached.then(|| spans(self.members(sample)).find(holds_it)).flatten().unwrap_or(own)
+    }
+
     pub fn extension(&self, member: &Member) -> &str {
         &self.extensions[member.extension as usize]
     }
@@ -101,6 +110,14 @@ impl Shard {
         hasher.update(&self.keys.fingerprint().to_le_bytes());
         self.members.iter().for_each(|member| hasher.update(&member.len.to_le_bytes()));
     }
+}
+
+/// The parts of the file that hold `members`, with neighbours joined across their headers.
+pub fn spans(members: &[Member]) -> impl Iterator<Item = Range<u64>> {
+    const LARGEST_GAP: u64 = 4096;
+    members
+        .chunk_by(|a, b| (a.range().end..a.range().end + LARGEST_GAP).contains(&b.range().start))
+        .map(|run| run[0].range().start..run[run.len() - 1].range().end)
 }
 
 /// Numbers values in the order in which they first occur.

@@ -1,6 +1,7 @@
 //! WebDataset shards: tar files in which the members that share a key are one sample.
 
 mod index;
+mod members;
 mod pattern;
 mod sample;
 mod scan;
@@ -15,16 +16,18 @@ use pinfeed_core::{BoxError, Dataset, Error, Result};
 use thread_local::ThreadLocal;
 use xxhash_rust::xxh3::Xxh3;
 
-use self::index::{Member, Shard};
+use self::index::{Shard, spans};
+pub use self::pattern::expand_pattern;
 use self::sample::Handle;
 pub use self::sample::{TarSample, missing_member, place_of};
-use crate::parallel::{in_pool, try_map};
+use crate::parallel::open_each;
 use crate::{ReadAhead, Storage};
 
 /// The samples of WebDataset tar shards, with random access, so that a shuffle mixes all shards.
 ///
 /// A member's key is its path up to the first dot of its file name, and the rest is its extension. The
 /// members of one shard that share a key are a sample. Opening reads every member's header, and no data.
+/// A shard in gzip or zstd is inflated whole when it is needed.
 ///
 /// ```no_run
 /// # use pinfeed_core::Dataset;
@@ -59,7 +62,8 @@ impl TarShards {
     /// Opens the given tar files, in their order.
     pub fn from_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>, storage: Storage) -> Result<Self> {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
-        let shards = in_pool(|| try_map(&paths, |path| Shard::open(path, storage)))?;
+        let first = paths.first().map_or(Path::new(""), |path| path);
+        let shards = open_each(first, &paths, |path| Shard::open(path, storage))?;
         let ends = shards.iter().scan(0, |end, shard| {
             *end += shard.len();
             Some(*end)
@@ -111,6 +115,12 @@ impl Dataset for TarShards {
         self.read_ahead.run(indices, |&index| {
             let Some((number, position)) = self.find(index) else { return true };
             let shard = &self.shards[number];
+            if shard
+                .file()
+                .plan(&mut shard.members(position).iter().map(|member| shard.to_read(position, member)))
+            {
+                return false;
+            }
             // `&`, so that the parts after a miss are fetched too.
             spans(shard.members(position)).fold(true, |cached, span| shard.file().fetch(span) & cached)
         });
@@ -127,14 +137,6 @@ impl Dataset for TarShards {
         self.shards.iter().for_each(|shard| shard.hash_into(&mut hasher));
         Some(hasher.digest())
     }
-}
-
-/// The parts of the file that hold `members`, with neighbours joined across their headers.
-fn spans(members: &[Member]) -> impl Iterator<Item = Range<u64>> {
-    const LARGEST_GAP: u64 = 4096;
-    members
-        .chunk_by(|a, b| (a.range().end..a.range().end + LARGEST_GAP).contains(&b.range().start))
-        .map(|run| run[0].range().start..run[run.len() - 1].range().end)
 }
 
 impl fmt::Debug for TarShards {

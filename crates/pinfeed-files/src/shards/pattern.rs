@@ -1,11 +1,13 @@
 //! The shards that one path stands for: a file, a folder, or a pattern with braces.
 
-use std::fs;
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use pinfeed_core::BoxError;
 
 use crate::list::is_hidden;
+use crate::{list_folder, url};
 
 const MAX_SHARDS: usize = 1_000_000;
 
@@ -15,26 +17,51 @@ const MAX_TOTAL_BYTES: usize = 256 << 20;
 /// Linux opens no longer path.
 const MAX_PATTERN_BYTES: usize = 4096;
 
+const ENDINGS: [&str; 7] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.zstd", ".tar.xz", ".tar.bz2"];
+
 pub fn shard_paths(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
+    let paths = expand_pattern(path)?;
+    let is_folder = match url::split(path) {
+        Some(_) => {
+            paths.len() == 1
+                && ending_of(url::shown(path).as_os_str()).is_none()
+                && crate::stamp_of(path).is_err()
+        }
+        None => path.is_dir(),
+    };
+    if is_folder { shards_in(path) } else { Ok(paths) }
+}
+
+/// The files of a pattern with braces. Any other path stands for itself.
+pub fn expand_pattern(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
     match path.to_str() {
-        _ if path.is_dir() => shards_in(path),
-        Some(pattern) if !path.exists() => Ok(expand(pattern)?.into_iter().map(PathBuf::from).collect()),
+        Some(pattern) if pattern.contains('{') && !path.exists() => {
+            Ok(expand(pattern)?.into_iter().map(PathBuf::from).collect())
+        }
         _ => Ok(vec![path.into()]),
     }
 }
 
+/// Those in xz and bzip2 are listed so that they are refused, and not left out unnoticed.
+fn ending_of(name: &OsStr) -> Option<&'static str> {
+    let lower = name.as_encoded_bytes().to_ascii_lowercase();
+    ENDINGS.into_iter().find(|ending| lower.ends_with(ending.as_bytes()))
+}
+
 fn shards_in(folder: &Path) -> Result<Vec<PathBuf>, BoxError> {
-    // Compressed shards are listed so that they are refused, and not left out unnoticed.
-    const ENDINGS: [&str; 6] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2"];
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let name = entry?.file_name();
-        let lower = name.as_encoded_bytes().to_ascii_lowercase();
-        if !is_hidden(&lower) && ENDINGS.iter().any(|ending| lower.ends_with(ending.as_bytes())) {
-            names.push(name);
+    let mut names = Vec::from_iter(list_folder(folder)?.into_iter().map(|entry| entry.name));
+    names.retain(|name| !is_hidden(name.as_encoded_bytes()) && ending_of(name).is_some());
+    names.sort_unstable();
+    let mut stems = HashMap::new();
+    for name in &names {
+        let stem = &name.as_encoded_bytes()[..name.len() - ending_of(name).map_or(0, str::len)];
+        if let Some(other) = stems.insert(stem, name).filter(|other| ending_of(other) != ending_of(name)) {
+            return Err(format!(
+                "{other:?} and {name:?} seem to be one shard; remove one, or give a pattern"
+            )
+            .into());
         }
     }
-    names.sort_unstable();
     Ok(names.into_iter().map(|name| folder.join(name)).collect())
 }
 

@@ -42,11 +42,12 @@ impl TarSample {
     pub fn read(&self, extension: &str) -> Result<Bytes> {
         let position = self.extensions().position(|found| found.eq_ignore_ascii_case(extension));
         let position = position.ok_or_else(|| missing_member(self, &format!("{extension:?} member")))?;
-        let (file, range) = (self.index().file(), self.index().members(self.position)[position].range());
-        match file.as_slice() {
-            Some(_) => Ok(Bytes::from_owner(MemberView(self.clone(), range))),
-            None => file.read(range),
+        let (file, member) = (self.index().file(), &self.index().members(self.position)[position]);
+        if file.as_slice().is_some() {
+            return Ok(Bytes::from_owner(MemberView(self.clone(), member.range())));
         }
+        let (Range { start, end }, read) = (member.range(), self.index().to_read(self.position, member));
+        Ok(file.read(read.clone())?.slice((start - read.start) as usize..(end - read.start) as usize))
     }
 
     /// The tar file that holds the sample.

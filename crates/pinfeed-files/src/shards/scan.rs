@@ -79,8 +79,9 @@ fn is_end_marker(length: u64, zeros: u64) -> bool {
 
 /// Only used once the first header has failed: a real archive starts with a name, which may be anything.
 fn describe_impostor(head: &[u8]) -> Option<String> {
-    let packed =
-        |packing| format!("the file is {packing}, which has no random access; unpack it to a plain `.tar`");
+    let packed = |packing| {
+        format!("the file is {packing}, and a shard is a tar file, plain or in gzip or zstd; unpack it")
+    };
     identify_impostor(head).map(String::from).or_else(|| identify_packing(head).map(packed))
 }
 

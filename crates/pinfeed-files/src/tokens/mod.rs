@@ -62,12 +62,17 @@ impl Tokens {
         })
     }
 
-    fn from_each(paths: &[impl AsRef<Path>], open: impl Fn(&Path) -> Result<AnyArray>) -> Result<Self> {
+    fn from_each(
+        paths: &[impl AsRef<Path>],
+        open: impl Fn(&Path) -> Result<AnyArray> + Sync,
+    ) -> Result<Self> {
         if paths.is_empty() {
             return Err(Error::argument("no token file was given"));
         }
-        let files = paths.iter().map(|path| open(path.as_ref()).and_then(check_holds_tokens));
-        Ok(Self { files: files.collect::<Result<_>>()? })
+        let paths = Vec::from_iter(paths.iter().map(AsRef::as_ref));
+        Ok(Self {
+            files: crate::open_each(paths[0], &paths, |path| open(path).and_then(check_holds_tokens))?,
+        })
     }
 
     /// The number of tokens in all the files.

@@ -1,3 +1,4 @@
+use std::io::Read;
 use std::process::Command;
 
 use pinfeed_core::{Dataset, Result, Rng};
@@ -176,4 +177,43 @@ fn twenty_thousand_shards_need_few_descriptors_and_mappings() {
     if let Ok(maps) = std::fs::read_to_string("/proc/self/maps") {
         assert_eq!(maps.matches("shard.tar").count(), 16_384);
     }
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+    packed
+}
+
+#[test]
+fn a_compressed_shard_gives_its_members_in_one_piece_or_two_and_is_an_error_if_cut() {
+    let members = random_members(&mut Rng::new(1));
+    let archive = tar_of(members.clone());
+    type Pack = fn(&[u8]) -> Vec<u8>;
+    let packers: &[Pack] = &[
+        gzip,
+        #[cfg(feature = "zstd")]
+        |bytes| zstd::encode_all(bytes, 1).unwrap(),
+    ];
+    for pack in packers {
+        let (whole, (start, end)) = (pack(&archive), archive.split_at(700));
+        assert_eq!(members_of(&whole).unwrap(), members);
+        assert_eq!(members_of(&[pack(start), pack(end)].concat()).unwrap(), members);
+        assert_fails(members_of(&whole[..whole.len() - 9]), &["shard.tar", "damaged or cut short"]);
+    }
+}
+
+#[test]
+#[cfg(feature = "zstd")]
+fn a_shard_that_says_it_is_past_the_limit_is_not_inflated() {
+    let frame = [&b"\x28\xb5\x2f\xfd\xc0\x00"[..], &(5_u64 << 30).to_le_bytes(), &[0; 9]].concat();
+    assert_fails(members_of(&frame), &["shard.tar", "5120 MiB", "the limit is 4 GiB"]);
+}
+
+#[test]
+fn a_shard_beside_its_compressed_copy_is_refused() {
+    let archive = tar_of([("a.txt", "text")]);
+    let (folder, _) = file_with("0.tar", &archive);
+    std::fs::write(folder.path().join("0.tgz"), gzip(&archive)).unwrap();
+    assert_fails(TarShards::open(folder.path()), &["\"0.tar\" and \"0.tgz\" seem to be one shard"]);
 }

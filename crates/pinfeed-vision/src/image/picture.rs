@@ -67,7 +67,7 @@ impl Image {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let read = || read_stamped(path, Storage::default()).map_err(|cause| Error::file(path, cause));
-        Self::from_file(path, || Stamp::of(path).ok(), read)
+        Self::from_file(&pinfeed_files::url::shown(path), || pinfeed_files::stamp_of(path).ok(), read)
     }
 
     /// The image in the file that errors call `path`. It is `read` unless this thread's cache knows its `stamp`.

@@ -16,7 +16,9 @@ fn describe(sample: TarSample) -> Value {
 #[test]
 fn shards_hold_what_python_wrote() {
     let names = "ustar pax long_ustar long_gnu long_pax dotted folders macos sizes empty scattered";
-    for name in names.split(' ').map(|name| format!("shards/{name}.tar")) {
+    for name in
+        names.split(' ').map(|name| format!("shards/{name}.tar")).chain(["shards/gzipped.tar.gz".into()])
+    {
         for storage in STORAGES {
             let shards = TarShards::open_with(fixture(&name), storage).unwrap();
             let samples: Value = shards.samples().map(describe).collect();
@@ -39,7 +41,6 @@ fn pictures_come_with_their_labels_across_shards() {
 #[test]
 fn broken_shards_name_the_file_and_the_member() {
     let open = |name: &str| ImageShards::open(fixture("shards").join(name));
-    assert_fails(open("gzipped.tar.gz"), &["gzipped.tar.gz", "gzip", "unpack"]);
     assert_fails(open("duplicate.tar"), &["duplicate.tar", "\"0002.cls\" appears twice"]);
     assert_fails(open("cut.tar"), &["cut.tar", "ends inside the member \"0000.jpg\""]);
     assert_fails(

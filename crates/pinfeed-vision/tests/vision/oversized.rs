@@ -92,9 +92,8 @@ fn pictures_that_do_not_fit_together_take_turns() {
         let mut gif = fs::read(oversized("screen16k.gif")).unwrap();
         gif[6..10].copy_from_slice([10_000_u16.to_le_bytes(); 2].as_flattened());
         let images = vec![Image::from_bytes(gif).unwrap().center_crop(8); 4];
-        outcome(
-            Loader::builder(images).batch_size(4).num_workers(4).build(Host).unwrap().iter().next().unwrap(),
-        )
+        let builder = Loader::builder(images).batch_size(4).num_workers(4).index_budget(0);
+        outcome(builder.build(Host).unwrap().iter().next().unwrap())
     };
     assert_eq!(capped("all", run).0, "a picture");
 }

@@ -2,12 +2,13 @@
 #![cfg(feature = "files")]
 
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
 use pinfeed::prelude::*;
-use pinfeed::{Storage, TarShards};
+use pinfeed::{DataFile, Storage, TarShards};
 
 use super::*;
 
@@ -105,6 +106,29 @@ impl Drop for Mount {
     }
 }
 
+/// The last byte of each row, in a format of the user's own.
+struct Own(DataFile);
+
+fn place_of(row: usize) -> Range<u64> {
+    (row * ROW_BYTES) as u64..((row + 1) * ROW_BYTES) as u64
+}
+
+impl Dataset for Own {
+    type Item = u8;
+
+    fn len(&self) -> usize {
+        self.0.len() as usize / ROW_BYTES
+    }
+
+    fn get(&self, row: usize) -> Result<u8, BoxError> {
+        Ok(self.0.read(place_of(row))?[ROW_BYTES - 1])
+    }
+
+    fn will_need(&self, rows: &[usize]) {
+        self.0.will_need(rows.iter().copied().map(place_of));
+    }
+}
+
 #[test]
 fn files_on_fuse_are_read_and_not_mapped() {
     let [folder, mount] = [(); 2].map(|()| tempfile::tempdir().unwrap());
@@ -131,6 +155,12 @@ fn files_on_fuse_are_read_and_not_mapped() {
             fs::read_dir("/proc/self/fd").unwrap().flat_map(|entry| fs::read_link(entry?.path()));
         assert_eq!(open_files.filter(|path| *path == mounted.0.join(name)).count(), 1, "{name} stays open");
     }
+    fs::write(folder.path().join("own.bin"), Vec::from_iter((0..=255).flat_map(|row| [row; ROW_BYTES])))
+        .unwrap();
+    let own = Own(DataFile::open(mounted.0.join("own.bin")).unwrap());
+    let loader = pinfeed::loader(own).batch_size(8).num_workers(2).build(Host).unwrap();
+    assert!(loader.iter().flat_map(|batch| batch.unwrap().to_vec()).eq(0..=255));
+    assert!(loader.report().counts["fetch_requests"] > 0);
     // Through a mapping, a file that is cut short would be a SIGBUS.
     check_changes(folder.path(), &mounted.0, Storage::Mapped);
 }

@@ -121,7 +121,9 @@ impl<T: Send + 'static> LoaderBuilder<T> {
         options.check(devices)?;
         let seed = *options.seed.get_or_insert(source.resume.as_ref().map_or(0, |state| state.identity.seed));
         let dealer = source.dealer(options.batch_size, options.drop_last, devices)?;
-        let mut schedule = Schedule::new(source.order()?, source.samples, seed, dealer);
+        let order = source.order()?;
+        let is_by_blocks = order.is_by_blocks();
+        let mut schedule = Schedule::new(order, source.samples, seed, dealer);
         let (order, fingerprint) = (schedule.identify()?, source.catalogue.fingerprint());
         let identity = Identity::new(order, seed, source.samples, fingerprint);
 
@@ -135,14 +137,16 @@ impl<T: Send + 'static> LoaderBuilder<T> {
 
         options.batch_size = plan.own_batch_size().unwrap_or(options.batch_size);
         let step_samples = options.batch_size.saturating_mul(devices);
+        let last_epoch = options.last_epoch;
         let facts = SourceFacts { samples: Some(source.samples), fingerprint };
         let mut engine =
             Engine::start(pipeline, options, target.backends(), Some(source.catalogue.clone()), facts)?;
         let to_hint = source.read_ahead.then_some(source.catalogue);
         let read_ahead =
             (engine.workers > 0).then(|| ReadAhead::start(to_hint, step_samples, &mut engine)).transpose()?;
+        let read_ahead = read_ahead.map(|read_ahead| read_ahead.planned(is_by_blocks));
         let step_count = Mutex::new(StepCount::new(schedule.unplanned()));
-        let supply = PlannedSteps::new(schedule, engine.maker.clone(), read_ahead);
+        let supply = PlannedSteps::new(schedule, engine.maker.clone(), read_ahead, last_epoch);
         let running = Running::start(engine, supply, cursor, faults, steps);
         Ok(Loader {
             running,

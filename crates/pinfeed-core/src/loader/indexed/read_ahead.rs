@@ -8,6 +8,7 @@ use crate::Result;
 use crate::engine::Engine;
 use crate::make::Catalogue;
 use crate::order::{Forecast, Step};
+use crate::outlook::Outlook;
 use crate::panic::catch;
 use crate::pool::Pool;
 
@@ -27,10 +28,16 @@ pub(super) struct ReadAhead {
     /// Steps are sent in groups, so that the thread is not woken for every tiny batch.
     group: Vec<Step>,
     steps_ahead: usize,
+    /// How many steps have been pushed.
+    pushed: u64,
+    outlook: Arc<Outlook>,
+    /// Whether steps are pushed well before they start, and in the order in which they are delivered.
+    is_planned: bool,
 }
 
 enum ReadAheadRequest {
-    Hint(Vec<Step>),
+    /// With the number of the first, if they are planned.
+    Hint(Vec<Step>, Option<u64>),
     Prepare(Forecast),
 }
 
@@ -50,9 +57,12 @@ impl ReadAhead {
             for request in queue.iter().take_while(|_| !pool.is_closed()) {
                 match (request, &catalogue) {
                     (ReadAheadRequest::Prepare(forecast), _) => forecast.prepare(),
-                    (ReadAheadRequest::Hint(_), None) => {}
-                    (ReadAheadRequest::Hint(steps), Some(source)) => {
-                        if let Err(panic) = catch(|| hint(&**source, &steps, &pool)) {
+                    (ReadAheadRequest::Hint(..), None) => {}
+                    (ReadAheadRequest::Hint(steps, first), Some(source)) => {
+                        let announce = |place: u64| {
+                            first.iter().for_each(|first| extensions.outlook.announce(first + place))
+                        };
+                        if let Err(panic) = catch(|| hint(&**source, &steps, announce, &pool)) {
                             meter
                                 .warnings
                                 .add("read ahead", format!("reading ahead has stopped: `will_need` {panic}"));
@@ -63,7 +73,19 @@ impl ReadAhead {
             }
         })?;
         let steps_ahead = (SAMPLES_AHEAD / step_samples).clamp(MIN_STEPS_AHEAD, MAX_STEPS_AHEAD);
-        Ok(Self { requests, group: Vec::new(), steps_ahead })
+        let outlook = engine.extensions.outlook.clone();
+        Ok(Self { requests, group: Vec::new(), steps_ahead, pushed: 0, outlook, is_planned: false })
+    }
+
+    /// For a supply that plans ahead, and calls [`keep_last`](Self::keep_last) as it goes.
+    pub fn planned(self, is_by_blocks: bool) -> Self {
+        self.outlook.set_by_blocks(is_by_blocks);
+        Self { is_planned: true, ..self }
+    }
+
+    /// Of the steps that were pushed, only the last `count` are still needed.
+    pub fn keep_last(&self, count: usize) {
+        self.outlook.pass((self.pushed + 1).saturating_sub(count as u64));
     }
 
     pub fn steps_ahead(&self) -> usize {
@@ -73,8 +95,10 @@ impl ReadAhead {
     pub fn push(&mut self, step: Step) {
         let ends_epoch = step.next.position == 0;
         self.group.push(step);
+        self.pushed += 1;
         if ends_epoch || self.group.len() >= self.steps_ahead / 2 {
-            let _ = self.requests.try_send(ReadAheadRequest::Hint(std::mem::take(&mut self.group)));
+            let first = self.is_planned.then_some(self.pushed + 1 - self.group.len() as u64);
+            let _ = self.requests.try_send(ReadAheadRequest::Hint(std::mem::take(&mut self.group), first));
         }
     }
 
@@ -82,21 +106,23 @@ impl ReadAhead {
         let _ = self.requests.try_send(ReadAheadRequest::Prepare(forecast));
     }
 
-    /// Forgets the steps not yet sent.
+    /// Gives up all steps so far.
     pub fn restart(&mut self) {
+        self.keep_last(0);
         self.group.clear();
     }
 }
 
-fn hint(source: &dyn Catalogue, steps: &[Step], pool: &Pool) {
-    let mut indices = steps
-        .iter()
-        .flat_map(|step| step.batches.iter().cloned().flatten().map(|position| step.plan.index(position)));
-    while !pool.is_closed() {
-        let some: Vec<_> = indices.by_ref().take(MAX_HINT).collect();
-        if some.is_empty() {
-            return;
+fn hint(source: &dyn Catalogue, steps: &[Step], announce: impl Fn(u64), pool: &Pool) {
+    for (place, step) in (0..).zip(steps) {
+        announce(place);
+        let mut indices = step.batches.iter().cloned().flatten().map(|position| step.plan.index(position));
+        while !pool.is_closed() {
+            let some: Vec<_> = indices.by_ref().take(MAX_HINT).collect();
+            if some.is_empty() {
+                break;
+            }
+            source.will_need(&some);
         }
-        source.will_need(&some);
     }
 }

@@ -31,12 +31,14 @@ pub(super) struct PlannedSteps {
     /// Where the step that was taken last ends.
     pub after_taken: Cursor,
     read_ahead: Option<ReadAhead>,
+    /// A step of a later epoch starts only when it is asked for.
+    last_epoch: u64,
 }
 
 impl PlannedSteps {
-    pub fn new(schedule: Schedule, maker: Maker, read_ahead: Option<ReadAhead>) -> Self {
+    pub fn new(schedule: Schedule, maker: Maker, read_ahead: Option<ReadAhead>, last_epoch: u64) -> Self {
         let (started, planned, frontier, after_taken) = Default::default();
-        Self { schedule, maker, started, planned, frontier, after_taken, read_ahead }
+        Self { schedule, maker, started, planned, frontier, after_taken, read_ahead, last_epoch }
     }
 
     /// Makes the step at `cursor` the next one, keeping the work already done from there on.
@@ -75,6 +77,9 @@ impl PlannedSteps {
 impl Supply for PlannedSteps {
     fn fill(&mut self, depth: usize) {
         while self.started.len() < depth {
+            if self.planned.is_empty() && self.frontier.epoch > self.last_epoch && depth > 1 {
+                break;
+            }
             let (at, step) = self.planned.pop_front().unwrap_or_else(|| self.plan());
             let start = |Step { plan, batches, next }| {
                 let items = batches
@@ -87,10 +92,13 @@ impl Supply for PlannedSteps {
         let Some(steps_ahead) = self.read_ahead.as_ref().map(ReadAhead::steps_ahead) else { return };
         // A tiny data set would otherwise be planned many epochs ahead, to no purpose.
         let last_epoch = self.started.back().map_or(0, |(at, _)| at.epoch.saturating_add(1));
-        while self.planned.len() < steps_ahead && self.frontier.epoch <= last_epoch {
+        while self.planned.len() < steps_ahead && self.frontier.epoch <= last_epoch.min(self.last_epoch) {
             let step = self.plan();
             self.planned.push_back(step);
         }
+        // One more may have been taken, and is still being made.
+        let needed = self.started.len() + self.planned.len() + 1;
+        self.read_ahead.iter().for_each(|read_ahead| read_ahead.keep_last(needed));
     }
 
     fn take(&mut self, _: Option<Instant>) -> Poll<Option<Result<Vec<Pending>>>> {

@@ -1,35 +1,29 @@
 //! One big file that all workers read parts of.
 
+mod limited;
+
 use std::fmt;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
-use memmap2::Mmap;
+use limited::{Counted, Mapping};
 use pinfeed_core::{BoxError, Error, Result};
 
+use crate::fetcher::{self, Fetched, Fetcher, Job, Origin, Pace};
 use crate::file::OpenFile;
 use crate::file_system::FileSystem;
-use crate::{Bytes, ReadAhead, Stamp, Storage, os};
-
-/// A quarter of the 65,530 mappings that Linux allows a process by default. Further files are read instead.
-const MAX_MAPPINGS: usize = 16_384;
-
-/// The most files that stay open, well inside the tightest usual `ulimit -n`, 256.
-const MAX_KEPT_OPEN: usize = 64;
-
-static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
-static KEPT_OPEN: AtomicUsize = AtomicUsize::new(0);
+use crate::object::OpenObject;
+use crate::{Bytes, Content, ReadAhead, Stamp, Storage, os, url};
 
 /// A big file with random access, shared by its clones.
 #[derive(Clone)]
 pub struct Blob(Arc<Shared>);
 
+#[derive(Default)]
 struct Shared {
-    /// As the user gave it, for messages. Empty for bytes that came from no file.
+    /// As the user gave it, less any secret, for messages. Empty for bytes that came from no file.
     path: PathBuf,
     /// For opening the file again, whatever the working directory has become.
     absolute: PathBuf,
@@ -43,16 +37,31 @@ struct Shared {
     kept_open: Option<(OpenFile, Counted)>,
     /// Absent where the page cache plays no part.
     read_ahead: Option<ReadAhead>,
+    /// On a network's file system.
+    pace: Option<Pace>,
+    /// In place of a file.
+    content: Option<Box<dyn Content>>,
 }
 
 impl Blob {
-    /// Opens a regular file.
+    /// Opens a regular file, or the object behind a URL.
     pub fn open(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
         let path = path.as_ref();
         Self::load(path, storage).map_err(|cause| Error::file(path, cause))
     }
 
+    /// Reads from `content`, which messages call `path`.
+    pub fn of_content(path: &Path, content: impl Content + 'static, storage: Storage) -> io::Result<Self> {
+        let (path, len) = (url::shown(path), content.len());
+        let whole = (storage == Storage::Preloaded && len > 0).then(|| content.read(0..len)).transpose()?;
+        let content = Some(Box::new(content) as _);
+        Ok(Self(Arc::new(Shared { path, len, storage, whole, content, ..Shared::default() })))
+    }
+
     fn load(path: &Path, storage: Storage) -> io::Result<Self> {
+        if url::is_url(path) {
+            return Self::of_content(path, OpenObject::open(path)?, storage);
+        }
         let file = OpenFile::open(path, Storage::Mapped)?;
         let file_system = os::file_system(&file.file);
         let on_ramdisk = file_system == FileSystem::Ramdisk;
@@ -62,8 +71,7 @@ impl Blob {
             Storage::Preloaded => Some(file.read_to_keep()?),
             Storage::Mapped | Storage::Uncached => None,
         };
-        let place = (storage == Storage::Mapped && !file_system.is_safe_to_map())
-            .then(|| Counted::new(&KEPT_OPEN, MAX_KEPT_OPEN));
+        let is_far = storage == Storage::Mapped && !file_system.is_safe_to_map();
         Ok(Self(Arc::new(Shared {
             path: path.into(),
             absolute: std::path::absolute(path)?,
@@ -71,7 +79,9 @@ impl Blob {
             len: file.len,
             storage,
             whole,
-            kept_open: place.flatten().map(|place| (file, place)),
+            kept_open: is_far.then(Counted::open_file).flatten().map(|place| (file, place)),
+            pace: is_far.then(Pace::default),
+            content: None,
             read_ahead: (storage == Storage::Mapped && !on_ramdisk).then(ReadAhead::default),
         })))
     }
@@ -79,8 +89,17 @@ impl Blob {
     /// The stamp that the file had when it was opened, if reads still give that version. Unless the file is
     /// preloaded, this costs a `stat`.
     pub fn stamp(&self) -> Option<Stamp> {
-        let (stamp, _) = self.0.original?;
+        let Some((stamp, _)) = self.0.original else { return self.0.content.as_ref()?.stamp() };
         (self.0.storage == Storage::Preloaded || Stamp::of(&self.0.absolute).ok()? == stamp).then_some(stamp)
+    }
+
+    /// The same bytes in RAM, if they are an object's. They stay out of the disk cache.
+    pub fn downloaded(self) -> Result<Self> {
+        let (Some(content), path, len @ 1..) = (&self.0.content, self.path().into(), self.len()) else {
+            return Ok(self);
+        };
+        let whole = Some(content.read_once(0..len).map_err(|cause| self.error(cause))?);
+        Ok(Self(Arc::new(Shared { path, len, storage: Storage::Preloaded, whole, ..Shared::default() })))
     }
 
     /// The path as it was opened, or an empty one for bytes that came from no file.
@@ -108,9 +127,15 @@ impl Blob {
     /// The bytes in `range`: a view if the file is mapped or in RAM, and otherwise a read.
     #[inline]
     pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        self.read_unnamed(range).map_err(|cause| self.error(cause))
+    }
+
+    /// As [`read`](Self::read), for a caller that names the file itself.
+    #[inline]
+    pub fn read_unnamed(&self, range: Range<u64>) -> io::Result<Bytes> {
         match &self.0.whole {
             Some(whole) if self.holds(&range) => Ok(whole.slice(range.start as usize..range.end as usize)),
-            _ => self.read_from_file(range).map_err(|cause| self.error(cause)),
+            _ => self.read_checked(range),
         }
     }
 
@@ -119,13 +144,29 @@ impl Blob {
         range.start <= range.end && range.end <= self.len()
     }
 
-    fn read_from_file(&self, range: Range<u64>) -> io::Result<Bytes> {
+    fn read_checked(&self, range: Range<u64>) -> io::Result<Bytes> {
         if !self.holds(&range) {
             let (Range { start, end }, len) = (range, self.len());
             return Err(io::Error::other(format!(
                 "bytes {start} to {end} are needed, but there are only {len}"
             )));
         }
+        match (&self.0.content, &self.0.pace) {
+            (Some(_), _) if range.is_empty() => Ok(Bytes::default()),
+            (Some(content), _) => content.read(range),
+            (_, Some(pace)) if pace.may_be_planned() => fetcher::read(self, range).map(|(bytes, _)| bytes),
+            _ => self.read_timed(range),
+        }
+    }
+
+    fn read_timed(&self, range: Range<u64>) -> io::Result<Bytes> {
+        match &self.0.pace {
+            Some(pace) => pace.time(|| self.read_from_file(range), |bytes| bytes.len()),
+            None => self.read_from_file(range),
+        }
+    }
+
+    fn read_from_file(&self, range: Range<u64>) -> io::Result<Bytes> {
         // The kernel answers a `stat` from its cache. After any trouble, a new descriptor mends it or says why not.
         if let (Some((file, _)), Some((stamp, file_system))) = (&self.0.kept_open, self.0.original)
             && let Ok(bytes) = file.read(range.clone())
@@ -147,6 +188,10 @@ impl Blob {
 
     /// Starts reading the ranges that will be asked for soon. While they are cached, few are looked at.
     pub fn will_need(&self, ranges: impl IntoIterator<Item = Range<u64>>) {
+        let mut ranges = ranges.into_iter();
+        if self.plan(&mut ranges) {
+            return;
+        }
         let Some(read_ahead) = &self.0.read_ahead else { return };
         if let Some((file, _)) = &self.0.kept_open {
             return read_ahead.run(ranges, |range| file.fetch(range));
@@ -158,9 +203,23 @@ impl Blob {
         });
     }
 
+    /// Gives `ranges` to the fetcher, unless the page cache serves this file better. Says whether it took them.
+    pub fn plan(&self, ranges: &mut dyn Iterator<Item = Range<u64>>) -> bool {
+        let mut ranges = ranges.filter(|range| !range.is_empty() && self.holds(range));
+        match (&self.0.content, &self.0.pace) {
+            _ if self.0.whole.is_some() => false,
+            (Some(content), _) => (content.will_need(&mut ranges), true).1,
+            (_, Some(pace)) if pace.is_worth_planning() => {
+                Fetcher::here().is_some_and(|fetcher| fetcher.plan(&(Arc::new(self.clone()) as _), ranges))
+            }
+            _ => false,
+        }
+    }
+
     /// Starts reading `range`, and says whether it was cached: for a [`ReadAhead`] over many files.
     pub fn fetch(&self, range: Range<u64>) -> bool {
         match &self.0.kept_open {
+            _ if self.plan(&mut std::iter::once(range.clone())) => false,
             Some((file, _)) => file.fetch(range),
             None => self.0.read_ahead.is_none() || self.reopen().map_or(true, |file| file.fetch(range)),
         }
@@ -168,6 +227,10 @@ impl Blob {
 
     pub(crate) fn whole(&self) -> Option<Bytes> {
         self.0.whole.clone()
+    }
+
+    pub(crate) fn content(&self) -> Option<&dyn Content> {
+        self.0.content.as_deref()
     }
 
     pub(crate) fn is_preloaded(&self) -> bool {
@@ -183,18 +246,22 @@ impl Blob {
     }
 }
 
+impl Origin for Blob {
+    fn id(&self) -> u128 {
+        Arc::as_ptr(&self.0).addr() as u128
+    }
+
+    fn read(&self, range: Range<u64>, job: &Job<'_>) -> io::Result<Fetched> {
+        let bytes = Pace::retrying(job, || self.read_timed(range.clone()))?;
+        job.cost.add_request(bytes.len());
+        Ok((bytes, self.0.original.ok_or(io::ErrorKind::NotFound)?.0))
+    }
+}
+
 impl From<Bytes> for Blob {
     fn from(bytes: Bytes) -> Self {
-        Self(Arc::new(Shared {
-            path: PathBuf::new(),
-            absolute: PathBuf::new(),
-            original: None,
-            len: bytes.len() as u64,
-            storage: Storage::Preloaded,
-            whole: Some(bytes),
-            kept_open: None,
-            read_ahead: None,
-        }))
+        let (len, storage) = (bytes.len() as u64, Storage::Preloaded);
+        Self(Arc::new(Shared { len, storage, whole: Some(bytes), ..Shared::default() }))
     }
 }
 
@@ -207,41 +274,5 @@ impl From<Vec<u8>> for Blob {
 impl fmt::Debug for Blob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Blob({:?}, {} bytes, {:?})", self.path(), self.len(), self.0.storage)
-    }
-}
-
-struct Mapping(Mmap, #[allow(dead_code, reason = "it is only kept")] Counted);
-
-impl Mapping {
-    /// `None` past the limit, and on a file system that cannot map.
-    fn new(file: &OpenFile) -> Option<Self> {
-        // SAFETY: the mapping is only read. That nobody changes a file while it is open is a documented
-        // condition of every source, as no program can enforce it.
-        let map = unsafe { Mmap::map(&file.file) }.ok().filter(|map| map.len() as u64 == file.len)?;
-        Some(Self(map, Counted::new(&MAPPINGS, MAX_MAPPINGS)?))
-    }
-}
-
-impl AsRef<[u8]> for Mapping {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-/// One of a limited number in the process, for as long as it lives.
-struct Counted(&'static AtomicUsize);
-
-impl Counted {
-    fn new(count: &'static AtomicUsize, most: usize) -> Option<Self> {
-        count
-            .fetch_update(Relaxed, Relaxed, |count| (count < most).then_some(count + 1))
-            .ok()
-            .map(|_| Self(count))
-    }
-}
-
-impl Drop for Counted {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
     }
 }
