@@ -24,7 +24,7 @@ wheel: ## Build the Python package, as target/wheels/pinfeed-*.whl
 
 # The tests' environment borrows the gigabytes of torch from that of libtorch.
 test-python: export PYTHONPATH := $(TARGET_DIR)/python/dev$(if $(TORCH_VENV),:$(TORCH_VENV)/packages)
-test-python: libtorch ## Run the Python package's tests on a development wheel
+test-python: libtorch s3-server ## Run the Python package's tests on a development wheel
 	@$(INSTALL) "$(CACHE)/pytest" $(PYTEST_PACKAGES)
 	$(call unpacked-wheel,dev)
 	cargo build --package cuda-simulator

@@ -9,6 +9,7 @@ from pinfeed._native import VERSION
 from pinfeed._order import Order
 from pinfeed._replay import Replay, ReplayBatch, ReplayLoader
 from pinfeed._report import Report
+from pinfeed._table import Table, set_fetching
 from pinfeed._transform import CIFAR10, CIFAR100, IMAGENET, MNIST, Transform
 
 __version__: str = VERSION
@@ -30,6 +31,7 @@ __all__ = [
     "ReplayBatch",
     "ReplayLoader",
     "Report",
+    "Table",
     "Transform",
     "accelerate",
     "cifar",
@@ -38,5 +40,6 @@ __all__ = [
     "image_folder",
     "open",
     "rng",
+    "set_fetching",
     "tokens",
 ]

@@ -50,6 +50,10 @@ class Dataset:
         """What messages call a sample, such as its path."""
         return self._source.name(range(len(self))[index])
 
+    def blocks(self) -> list[range]:
+        """The runs of samples that are stored together, such as shards and row groups."""
+        return [range(*block) for block in self._source.blocks()]
+
     def zip(self, *others: Dataset) -> Dataset:
         """Tuples of one sample from each. They must be of one length."""
         source, forms = self._source, [self._form]
@@ -98,7 +102,9 @@ def open(
     path: Path,
     *,
     path_column: str | None = None,
+    image_column: str | None = None,
     label_column: str | None = None,
+    split: str | None = None,
     text_labels: bool = False,
     delimiter: str | None = None,
     header_row: int | None = None,
@@ -106,10 +112,11 @@ def open(
 ) -> Dataset:
     """Whatever the `pinfeed` program takes as `PATH`, with its options.
 
-    A folder, a manifest or tar shards give `(picture, label)`. An array file gives rows, in a dict if it has several.
+    A folder, a manifest, tar shards or a table give `(picture, label)`. An array file gives rows, in a dict if it has
+    several. Give a URL as a `str`, since a `pathlib.Path` drops one of its slashes.
     """
     options = {"path_column": path_column, "label_column": label_column, "text_labels": text_labels}
-    options |= {"delimiter": delimiter, "array": array}
+    options |= {"delimiter": delimiter, "array": array, "image_column": image_column, "split": split}
     pictures, names, arrays = _native.Source.open(path, json.dumps({**options, "header_row": header_row}))
     if pictures is not None:
         return Dataset(pictures, (0, 1), classes=names)

@@ -54,6 +54,11 @@ class Order:
         return Order(_native.Order.block_shuffled(block_len, blocks_at_once))
 
     @staticmethod
+    def by_blocks(blocks: Iterable[range], blocks_at_once: int) -> Order:
+        """Each sample once, a few of a data set's `blocks()` at a time: for compressed shards and small samples."""
+        return Order(_native.Order.by_blocks([(block.start, block.stop) for block in blocks], blocks_at_once))
+
+    @staticmethod
     def indices(indices: Iterable[int]) -> Order:
         """These, in every epoch."""
         return Order(_native.Order.indices(list(indices)))

@@ -18,6 +18,7 @@ mod replay;
 mod rows;
 mod samples;
 mod source;
+mod table;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
@@ -37,6 +38,8 @@ mod native {
     use crate::replay::{Replay, ReplayLoader};
     #[pymodule_export]
     use crate::source::Source;
+    #[pymodule_export]
+    use crate::table::{Table, set_fetching};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

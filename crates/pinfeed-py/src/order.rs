@@ -50,6 +50,11 @@ impl Order {
     }
 
     #[staticmethod]
+    fn by_blocks(blocks: Vec<(usize, usize)>, blocks_at_once: usize) -> Self {
+        Self(pinfeed::Order::by_blocks(blocks.into_iter().map(|(start, end)| start..end), blocks_at_once))
+    }
+
+    #[staticmethod]
     fn indices(indices: Vec<usize>) -> Self {
         Self(pinfeed::Order::indices(indices))
     }

@@ -10,7 +10,7 @@ use pinfeed::{
     AnyArray, BoxError, Cifar, Concat, Context, Dataset, Error, Image, ImageFiles, ImageFolder, IntoDataset,
     IntoImages, Storage, Tokens,
 };
-use pinfeed_core::internal::{check_index, forward};
+use pinfeed_core::internal::{check_index, forward, without_secrets};
 use pyo3::prelude::*;
 
 use crate::arrays::Values;
@@ -52,7 +52,9 @@ impl Source {
         let opened = py.detach(|| options.open(&path));
         Ok(
             match opened.map_err(|error| {
-                error.downcast().unwrap_or_else(|other| Error::argument(format!("{other:#}")))
+                error.downcast().unwrap_or_else(|other| {
+                    Error::argument(without_secrets(&format!("{other:#}")).into_owned())
+                })
             })? {
                 pinfeed_cli::Source::Pictures { pictures, classes, .. } => {
                     (Some(Self::of_labelled(pictures)), classes, Vec::new())
@@ -181,6 +183,10 @@ impl Source {
 
     fn name(&self, index: usize) -> Option<String> {
         (index < self.leaves.len()).then(|| self.leaves.name(index))?
+    }
+
+    fn blocks(&self) -> Vec<(usize, usize)> {
+        self.leaves.blocks().into_iter().map(|block| (block.start, block.end)).collect()
     }
 
     /// One sample's leaves, as pictures and columns.
