@@ -59,9 +59,18 @@ def under_the_gil(paths: list[str]) -> str:
     works: list[Callable[[], object]] = [
         lambda: all(map(fetch, range(len(paths)))),
         lambda: all(map(_native.Picture.open, paths)),
-        lambda: sum(1 for _ in loader),
     ]
-    rounds = [[microseconds_each(work, len(paths)) for work in works] for _ in range(7)]
+    # In a loader's sample, since elsewhere an image draws its seed from torch.
+    timing = Listed([""], lambda _: [microseconds_each(work, len(paths)) for work in works])
+
+    def one_round() -> list[float]:
+        ((on_a_worker, _),) = pinfeed.Loader(timing, num_workers=0)
+        return [
+            *(float(each[0]) for each in on_a_worker),
+            microseconds_each(lambda: sum(1 for _ in loader), len(paths)),
+        ]
+
+    rounds = [one_round() for _ in range(7)]
     whole, reading, loop = map(statistics.median, zip(*rounds, strict=True))
     return f"{whole - reading + loop:.1f} µs a sample: {whole - reading:.1f} on a worker and {loop:.1f} in the loop"
 
