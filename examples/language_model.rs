@@ -1,15 +1,16 @@
-//! Trains a small transformer to predict the next token, on windows drawn at random from a token file.
+//! Trains a small transformer to predict the next token: on raw text that the workers tokenise and pack, or on
+//! windows drawn at random from a token file.
 //!
-//! The file is mapped and not read in, so it may be larger than memory. With `--ids u8`, any text is a token file.
+//! Neither is read in whole, so it may be larger than memory. With `--ids u8`, any text is a token file.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum, value_parser};
-use pinfeed::Row;
 use pinfeed::prelude::*;
+use pinfeed::{Corpus, LaneLoader, PackedBatch, Packing, Row, Tokenizer};
 use tch::nn::{self, Module, OptimizerConfig};
-use tch::{Device, Kind, Tensor};
+use tch::{Device, Kind, Reduction, Tensor};
 
 const CONTEXT: usize = 64;
 const LAYERS: usize = 2;
@@ -18,17 +19,27 @@ const WIDTH: i64 = 64;
 
 const BATCH_SIZE: usize = 16;
 const LEARNING_RATE: f64 = 3e-3;
-/// An epoch is this many steps on new random windows, and ends with a validation.
+/// An epoch is this many steps on new rows, and ends with a validation.
 const STEPS_AN_EPOCH: usize = 50;
-const VALIDATION_WINDOWS: usize = 128;
+const VALIDATION_STEPS: usize = 8;
+const SHUFFLE_BUFFER: usize = 10_000;
+/// The target that the loss leaves out.
+const IGNORED: i64 = -100;
 
 /// Trains a small language model.
 #[derive(Parser)]
 struct Arguments {
-    /// Token ids to train on: little-endian with no header, or a .npy file
+    /// With --tokenizer, text to train on: JSON Lines, Parquet or lines. Without, token ids: little-endian with
+    /// no header, or a .npy file
     train: PathBuf,
-    /// Token ids to validate on
+    /// The same, to validate on
     valid: PathBuf,
+    /// A tokenizer.json
+    #[arg(long, conflicts_with_all = ["ids", "vocabulary"])]
+    tokenizer: Option<PathBuf>,
+    /// The token that ends a document
+    #[arg(long, default_value = "<|endoftext|>", requires = "tokenizer")]
+    eos: String,
     /// The type of an id in the files
     #[arg(long, value_enum, default_value_t = Ids::U16)]
     ids: Ids,
@@ -51,41 +62,84 @@ enum Ids {
 /// A window, and the window that starts one token later.
 type Pair = (Row<i64>, Row<i64>);
 
-fn main() -> Result<()> {
-    let Arguments { train, valid, ids, vocabulary, epochs } = Arguments::parse();
-    let device = Device::cuda_if_available();
+/// Inputs, and their targets.
+type Batch = pinfeed::Result<(Tensor, Tensor)>;
 
-    // Every window is a sample, and each epoch draws its own. Those for validation never change.
-    let windows = open(&train, ids)?.windows(CONTEXT, 1)?.with_targets();
+fn main() -> Result<()> {
+    let (arguments, device) = (Arguments::parse(), Device::cuda_if_available());
+    match &arguments.tokenizer {
+        Some(tokenizer) => on_text(&arguments, Tokenizer::open(tokenizer)?, device),
+        None => on_tokens(&arguments, device),
+    }
+}
+
+fn on_text(
+    Arguments { train, valid, eos, epochs, .. }: &Arguments,
+    tokenizer: Tokenizer,
+    device: Device,
+) -> Result<()> {
+    let eos =
+        tokenizer.id_of(eos).with_context(|| format!("the tokenizer has no token {eos:?}; give --eos"))?;
+    let (tokenizer, packing) = (tokenizer.eos(eos), Packing::concatenated(CONTEXT + 1));
+    let loader = |texts: pinfeed::Lanes<String>| {
+        let rows = texts.repeat().tokenize(&tokenizer).pack(packing);
+        LaneLoader::builder(rows).batch_size(BATCH_SIZE).build(Tch::new(device))
+    };
+    let shifted = |batch: pinfeed::Result<PackedBatch<Tch>>| {
+        let PackedBatch { tokens, loss_mask, .. } = batch?;
+        let targets = tokens.masked_fill(&loss_mask.logical_not(), IGNORED);
+        Ok((tokens.narrow(1, 0, CONTEXT as i64), targets.narrow(1, 1, CONTEXT as i64)))
+    };
+    let train = loader(Corpus::open(train)?.texts("text")?.shuffle(SHUFFLE_BUFFER))?;
+    let valid = Corpus::open(valid)?.texts("text")?;
+    fit(
+        (tokenizer.vocabulary_size() as i64, *epochs, device),
+        // Each iterator goes on where the last stopped.
+        || train.iter().take(STEPS_AN_EPOCH).map(shifted),
+        loader(valid)?.iter().take(VALIDATION_STEPS).map(shifted),
+    )
+}
+
+fn on_tokens(arguments: &Arguments, device: Device) -> Result<()> {
+    let Arguments { ref train, ref valid, ids, vocabulary, epochs, .. } = *arguments;
+    // Every window is a sample, and each epoch draws its own.
+    let windows = open(train, ids)?.windows(CONTEXT, 1)?.with_targets();
     let train = Loader::builder(windows)
         .try_map(move |pair, _| within(vocabulary, pair))
         .order(Order::random(STEPS_AN_EPOCH * BATCH_SIZE))
         .batch_size(BATCH_SIZE)
         .build(Tch::new(device))
         .with_context(|| format!("cannot train on {}", train.display()))?;
-    let windows = open(&valid, ids)?.random_windows(CONTEXT, VALIDATION_WINDOWS, 0)?.with_targets();
+    let windows = open(valid, ids)?.random_windows(CONTEXT, VALIDATION_STEPS * BATCH_SIZE, 0)?.with_targets();
     let valid = Loader::builder(windows)
         .try_map(move |pair, _| within(vocabulary, pair))
         .batch_size(BATCH_SIZE)
         .build(Tch::new(device))
         .with_context(|| format!("cannot validate on {}", valid.display()))?;
+    fit((vocabulary, epochs, device), || train.iter(), valid.iter())
+}
 
+fn fit<E: Iterator<Item = Batch>>(
+    (vocabulary, epochs, device): (i64, u64, Device),
+    epoch: impl Fn() -> E,
+    validation: impl Iterator<Item = Batch>,
+) -> Result<()> {
     tch::manual_seed(0);
     let weights = nn::VarStore::new(device);
     let model = transformer(&weights.root(), vocabulary);
     let mut optimizer = nn::AdamW::default().build(&weights, LEARNING_RATE)?;
-    let loss = |(inputs, targets): (Tensor, Tensor)| {
-        model.forward(&inputs).flatten(0, 1).cross_entropy_for_logits(&targets.flatten(0, 1))
+    let loss = |(inputs, targets): &(Tensor, Tensor)| {
+        let scores = model.forward(inputs).flatten(0, 1);
+        scores.cross_entropy_loss::<Tensor>(&targets.flatten(0, 1), None, Reduction::Mean, IGNORED, 0.0)
     };
 
     println!("a blind guess has a loss of {:.4}", (vocabulary as f64).ln());
-    for epoch in train.epochs(epochs) {
-        let number = epoch.number() + 1;
-        for batch in epoch {
-            optimizer.backward_step(&loss(batch?));
+    let validation = validation.collect::<Result<Vec<_>, _>>()?;
+    for number in 1..=epochs {
+        for batch in epoch() {
+            optimizer.backward_step(&loss(&batch?));
         }
-        let losses =
-            tch::no_grad(|| valid.iter().map(|batch| batch.map(loss)).collect::<Result<Vec<_>, _>>())?;
+        let losses = tch::no_grad(|| Vec::from_iter(validation.iter().map(loss)));
         let mean = f64::try_from(Tensor::stack(&losses, 0).mean(Kind::Float))?;
         println!("epoch {number}: validation loss {mean:.4}");
     }

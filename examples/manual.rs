@@ -21,6 +21,7 @@ pages! {
     replay: "../docs/replay.md",
     remote: "../docs/remote.md",
     sources: "../docs/sources.md",
+    streams: "../docs/streams.md",
     tables: "../docs/tables.md",
     transforms: "../docs/transforms.md",
 }

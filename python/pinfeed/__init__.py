@@ -9,7 +9,10 @@ from pinfeed._native import VERSION
 from pinfeed._order import Order
 from pinfeed._replay import Replay, ReplayBatch, ReplayLoader
 from pinfeed._report import Report
+from pinfeed._stream import Stream, mix, read_rows, read_shards, read_text
+from pinfeed._stream_loader import PackedBatch, StreamLoader
 from pinfeed._table import Table, set_fetching
+from pinfeed._text import Document, Tokenizer
 from pinfeed._transform import CIFAR10, CIFAR100, IMAGENET, MNIST, Transform
 
 __version__: str = VERSION
@@ -21,24 +24,33 @@ __all__ = [
     "MNIST",
     "ArgumentError",
     "Dataset",
+    "Document",
     "Error",
     "FallbackWarning",
     "Image",
     "Launch",
     "Loader",
     "Order",
+    "PackedBatch",
     "Replay",
     "ReplayBatch",
     "ReplayLoader",
     "Report",
+    "Stream",
+    "StreamLoader",
     "Table",
+    "Tokenizer",
     "Transform",
     "accelerate",
     "cifar",
     "from_array",
     "image_files",
     "image_folder",
+    "mix",
     "open",
+    "read_rows",
+    "read_shards",
+    "read_text",
     "rng",
     "set_fetching",
     "tokens",

@@ -48,10 +48,10 @@ def add_leaves(node: Any, leaves: list[Leaf], has_arrays: bool = True) -> list[L
     return leaves
 
 
-def fetcher(get: Callable[[int], Any], has_arrays: bool = True) -> Callable[[int], tuple[Any, list[Leaf]]]:
+def fetcher(get: Callable[[Any], Any], has_arrays: bool = True) -> Callable[[Any], tuple[Any, list[Leaf]]]:
     """What the workers call for each sample."""
 
-    def fetch(index: int) -> tuple[Any, list[Leaf]]:
+    def fetch(index: Any) -> tuple[Any, list[Leaf]]:
         sample = get(index)
         return sample, add_leaves(sample, [], has_arrays)
 

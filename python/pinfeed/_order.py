@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +58,14 @@ class Order:
     def by_blocks(blocks: Iterable[range], blocks_at_once: int) -> Order:
         """Each sample once, a few of a data set's `blocks()` at a time: for compressed shards and small samples."""
         return Order(_native.Order.by_blocks([(block.start, block.stop) for block in blocks], blocks_at_once))
+
+    @staticmethod
+    def mixture(sources: Mapping[str, tuple[int, float]], *, when_empty: Literal["stop", "drop", "repeat"]) -> Order:
+        """Data sets that lie end to end take turns by weight, each shuffled. A source's name gives its length and weight.
+
+        When one runs out, the epoch stops, or the others go on without it, or it is repeated until all have run out.
+        """
+        return Order(_native.Order.mixture([(name, *source) for name, source in sources.items()], when_empty))
 
     @staticmethod
     def indices(indices: Iterable[int]) -> Order:

@@ -20,6 +20,8 @@ class Report:
     wait_fraction: float
     fault_count: int
     faults: list[dict[str, Any]]
+    sources: list[dict[str, Any]]
+    """Of a mixture: each source's name, weight, share, samples and passes."""
     warnings: list[str]
 
     def __init__(self, as_json: str, text: str) -> None:

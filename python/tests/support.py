@@ -1,6 +1,7 @@
 """What several test files use."""
 
 import dataclasses
+import json
 import subprocess
 import sys
 import textwrap
@@ -82,3 +83,14 @@ def run_python(code, *arguments, **options):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def write_tokenizer(path):
+    """A small byte-level BPE in the form of GPT-2's."""
+    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    symbols = [*map(chr, printable), *map(chr, range(256, 512 - len(printable)))]
+    merges = ["t h", "th e", "Ġ the", "i n", "Ġ in", "in g", "Ġ r", "Ġr ing"]
+    tokens = [*symbols, *(merge.replace(" ", "") for merge in merges), "<|endoftext|>"]
+    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}
+    model = {"type": "BPE", "vocab": {token: number for number, token in enumerate(tokens)}, "merges": merges}
+    path.write_text(json.dumps({"version": "1.0", "pre_tokenizer": byte_level, "decoder": byte_level, "model": model}))

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from support import CHECKOUT, run_python
+from support import CHECKOUT, run_python, write_tokenizer
 
 
 def programs(page):
@@ -17,6 +17,15 @@ def test_the_manuals_programs_run(folder, tmp_path):
     assert len(found) >= 4
     for program in found:
         assert "Warning" not in run_python(program, cwd=tmp_path).stderr
+
+
+def test_the_program_on_raw_text_runs(tmp_path):
+    for name in ("gpt2", "web", "code"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text("in the ring\n" * 1000)
+    write_tokenizer(tmp_path / "gpt2/tokenizer.json")
+    (program,) = programs("docs/streams.md")
+    assert "for a weight of 80.0%" in run_python(program, cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize("program", programs("README.md"))

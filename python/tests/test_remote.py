@@ -18,6 +18,7 @@ import numpy as np
 import pytest
 
 from remote import proxy, s3
+from support import write_tokenizer
 
 TABLES = Path(__file__).parents[2] / "crates/pinfeed-table/tests/fixtures"
 SHUFFLED = ("--shuffle", 3, "--batch-size", 4)
@@ -26,7 +27,7 @@ TRAIN = (*SHUFFLED, "--transform", "train")
 
 @pytest.fixture(scope="module")
 def local(folder, tmp_path_factory):
-    """The same pictures as class folders, manifests and shards; an array; and the tables."""
+    """The same pictures as class folders, manifests and shards; an array; text; and the tables."""
     root = tmp_path_factory.mktemp("local")
     pictures = sorted(shutil.copytree(folder, root / "tree").glob("*/*"))
     pictures[0] = pictures[0].rename(pictures[0].with_name("0 é#?%+.png"))
@@ -43,6 +44,11 @@ def local(folder, tmp_path_factory):
         (root / f"packed/{part}.tgz").write_bytes(gzip.compress((root / f"shards/{part}.tar").read_bytes()))
     np.save(root / "rows.npy", np.arange(24 * 700, dtype=np.uint16).reshape(24, 700))
     np.save(root / "tokens.npy", np.arange(24 * 700, dtype=np.uint16))
+    (root / "text").mkdir()
+    lines = "".join(json.dumps({"text": f"{number} in the ring " * 40}) + "\n" for number in range(400)).encode()
+    (root / "text/a.jsonl").write_bytes(lines)
+    (root / "text/b.jsonl.gz").write_bytes(gzip.compress(lines))
+    write_tokenizer(root / "tokenizer.json")
     shutil.copytree(TABLES, root / "tables")
     return root
 
@@ -137,6 +143,19 @@ def test_tables_come_as_their_files_do(client, tmp_path, url, flags):
     (tmp_path / "files.csv").write_text(f"path,label\n{rows}")
     url = url.replace("WEB", client.link.endpoint).replace("LOCAL", str(TABLES))
     assert client.batches(url, *TRAIN, *flags) == client.batches(tmp_path / "files.csv", *TRAIN)
+
+
+def test_streams_come_as_from_the_disk(client, local):
+    def flags(root):
+        return "--tokenizer", f"{root}/tokenizer.json", "--pack", 512, "--lanes", 4, "--shuffle", 1, "--batch-size", 64
+
+    expected, web = client.batches(local / "text", *flags(local)), f"{client.link.endpoint}/public"
+    assert client.batches("s3://private/text", *flags("s3://private")) == expected
+    assert client.batches(f"{web}/text/{{a.jsonl,b.jsonl.gz}}", *flags(web)) == expected
+    script = """
+streams = pinfeed.read_shards("ROOT/packed"), pinfeed.read_rows("ROOT/tables/plain/pages.parquet")
+print(json.dumps([list(pinfeed.StreamLoader(stream.map(repr), batch_size=8)) for stream in streams]))"""
+    assert client.script(script.replace("ROOT", "s3://private")) == client.script(script.replace("ROOT", str(local)))
 
 
 def test_an_export_fetches_nothing_of_the_epoch_after_its_last(client):

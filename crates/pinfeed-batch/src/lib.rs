@@ -33,8 +33,8 @@ pub use half::{bf16, f16};
 pub use host::HostTensor;
 pub use layout::ColumnLayout;
 pub use sample::{
-    Field, FieldBatch, Masked, MaskedBatch, OnHost, OptionalBatch, Padded, PaddedBatch, Ragged, RaggedBatch,
-    Record, RecordBatch, RecordField, Sample, Shaped,
+    Field, FieldBatch, Masked, MaskedBatch, OnHost, OptionalBatch, PackedBatch, PackedRow, Padded,
+    PaddedBatch, Ragged, RaggedBatch, Record, RecordBatch, RecordField, Sample, Shaped,
 };
 pub use scratch::Scratch;
 pub use target::Target;
@@ -53,7 +53,7 @@ pub mod internal {
     pub use crate::residence::{Residence, SharedBytes, StoredArray, StoredRow, StoredWindow};
     pub use crate::ring::{Ring, Ticket};
     pub use crate::rows::{Claims, MAX_ROWS, OpenSlot, RowCells, RowWriter, Run};
-    pub use crate::sample::{Assembler, ListItem, SingleColumn};
+    pub use crate::sample::{Assembler, ListItem, SingleColumn, add_to_row, empty_row};
     pub use crate::scratch::{new_scratch, shared_by};
     pub use crate::secrets::without_secrets;
     pub use crate::single_column_sample;

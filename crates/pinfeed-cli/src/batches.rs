@@ -2,18 +2,19 @@
 
 use std::fs;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
-use pinfeed::{Context, Dataset, Image, Launch, Loader, LoaderBuilder, OnHost, Order};
+use pinfeed::{Context, Dataset, Image, Launch, Loader, LoaderBuilder, OnHost, Order, State};
 use pinfeed_core::internal::ending_with;
 
 use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
 use crate::run::{Fields, Run, Sink};
 use crate::source::{ArrayRows, Pictures};
+use crate::text::{TextExport, TextOptions};
 use crate::{Usage, state_file};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -74,15 +75,15 @@ pub struct BatchOptions {
     /// The number of ranks
     #[arg(long, value_name = "W", requires = "rank", help_heading = "Ranks and resuming")]
     world: Option<NonZero<usize>>,
-    /// Let some ranks take one step fewer
+    /// Let some ranks take one step fewer, or with text each stop when its lanes end
     #[arg(long, help_heading = "Ranks and resuming")]
     uneven: bool,
     /// After each batch, save where the run is
     #[arg(long, value_name = "FILE", help_heading = "Ranks and resuming")]
     save_state: Option<PathBuf>,
-    /// Go on from a saved state, with any number of ranks and workers
+    /// Go on from a saved state, with any number of ranks and workers; with text, give every rank's
     #[arg(long, value_name = "FILE", help_heading = "Ranks and resuming")]
-    pub resume: Option<PathBuf>,
+    pub resume: Vec<PathBuf>,
     #[command(flatten)]
     cache: CacheOptions,
 }
@@ -111,6 +112,41 @@ impl BatchOptions {
         self.load(self.ordered(rows), sink)
     }
 
+    /// Gives `sink` the field `tokens`.
+    pub fn load_text(
+        &self,
+        text: &TextOptions,
+        path: &Path,
+        split: Option<&str>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        if self.upright || self.transform.is_some() || self.blocks_at_once.is_some() {
+            bail!(Usage("--transform, --upright and --blocks-at-once have no meaning for text".into()));
+        }
+        let ((rank, world), batch_size) = (self.rank_and_world()?, self.batch_size.map_or(1, NonZero::get));
+        if world > 1 && !self.uneven && self.batches.is_none() {
+            let cause = "the lanes of several ranks end at different steps; give --uneven to let each stop by itself, \
+                         or --batches to have all take the same steps";
+            bail!(Usage(cause.into()));
+        }
+        let mut builder = text
+            .builder(path, split, self.shuffle.is_some())?
+            .map(|row, ctx| (OnHost(ctx.index()), row))
+            .batch_size(batch_size)
+            .drop_last(self.drop_last)
+            .shard(rank, world)
+            .allow_uneven(self.uneven)
+            // The loop counts the steps.
+            .steps(u64::MAX)
+            .resume(self.resume.iter().map(|path| state_file::read(path)).collect::<Result<Vec<_>>>()?);
+        builder = self.shuffle.into_iter().fold(builder, LoaderBuilder::seed);
+        builder = self.workers.into_iter().fold(builder, LoaderBuilder::num_workers);
+        let (full_step, save_state) = (batch_size.saturating_mul(world) as u64, self.save_state.as_deref());
+        let export =
+            TextExport { epoch: self.epoch.into(), batches: self.batches, full_step, save_state, sink };
+        self.device.run_lanes(builder, export).map_err(|error| self.naming_state(error))
+    }
+
     fn ordered<D: Dataset>(&self, dataset: D) -> LoaderBuilder<D::Item> {
         let by_blocks = self.blocks_at_once.map(|count| Order::by_blocks(dataset.blocks(), count));
         match by_blocks {
@@ -133,8 +169,12 @@ impl BatchOptions {
         if let Some(workers) = self.workers {
             builder = builder.num_workers(workers);
         }
-        if let Some(path) = &self.resume {
-            builder = builder.resume(state_file::read(path).with_context(|| path.display().to_string())?);
+        match &self.resume[..] {
+            [] => {}
+            [path] => builder = builder.resume(state_file::read::<State>(path)?),
+            _ => {
+                bail!(Usage("only text takes several --resume; here any one rank's state serves all".into()))
+            }
         }
         let save_state = self.save_state.as_deref();
         let run = Run { last_epoch: self.epoch.into(), batches: self.batches, save_state, sink };
@@ -149,8 +189,9 @@ impl BatchOptions {
             return Ok((rank, world.get()));
         }
         let Some(launch) = self.launch()? else { return Ok((0, 1)) };
-        let real = |path: &Option<PathBuf>| fs::canonicalize(path.as_ref()?).ok();
-        if launch.world() > 1 && real(&self.resume).is_some_and(|path| Some(path) == real(&self.save_state)) {
+        let real = |path: &PathBuf| fs::canonicalize(path).ok();
+        let saved = self.save_state.as_ref().and_then(real);
+        if launch.world() > 1 && saved.is_some() && self.resume.iter().any(|path| real(path) == saved) {
             let cause = "under a launcher, --save-state and --resume must be different files, \
                          or a rank that starts late would skip what the others have done";
             bail!(Usage(cause.into()));
@@ -159,19 +200,28 @@ impl BatchOptions {
     }
 
     fn with_advice(&self, error: anyhow::Error) -> anyhow::Error {
-        use pinfeed::ErrorKind::{Mismatch, Sample, State};
-        match (error.downcast_ref().map(pinfeed::Error::kind), &self.resume) {
-            (Some(State), Some(path)) => error.context(path.display().to_string()),
-            (Some(Sample), _) => anyhow!("{error}; `pinfeed check` lists all bad samples"),
-            (Some(Mismatch), _) => anyhow!("{error}; use --transform eval or train, or --batch-size 1"),
-            _ => in_terms_of_flags(error),
+        use pinfeed::ErrorKind::{Mismatch, Sample};
+        match error.downcast_ref().map(pinfeed::Error::kind) {
+            Some(Sample) => anyhow!("{error}; `pinfeed check` lists all bad samples"),
+            Some(Mismatch) => anyhow!("{error}; use --transform eval or train, or --batch-size 1"),
+            _ => self.naming_state(error),
         }
+    }
+
+    fn naming_state(&self, error: anyhow::Error) -> anyhow::Error {
+        if error.downcast_ref().map(pinfeed::Error::kind) != Some(pinfeed::ErrorKind::State)
+            || self.resume.is_empty()
+        {
+            return in_terms_of_flags(error);
+        }
+        error.context(Vec::from_iter(self.resume.iter().map(|path| path.display().to_string())).join(", "))
     }
 }
 
 /// The library's advice names the builder's methods, and the user of this program has flags.
 fn in_terms_of_flags(error: anyhow::Error) -> anyhow::Error {
-    const FLAGS: [(&str, &str); 3] = [
+    const FLAGS: [(&str, &str); 4] = [
+        ("`lanes`", "--lanes"),
         ("`drop_last(true)`", "--drop-last"),
         ("`drop_last`", "--drop-last"),
         ("`allow_uneven(true)`", "--uneven"),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use pinfeed::{Backend, DType, Host, HostTensor, Loader, LoaderBuilder, Sample};
+use pinfeed::{Backend, DType, Host, HostTensor, LaneLoader, Laned, Loader, LoaderBuilder, Sample};
 
 #[derive(Args)]
 pub struct DeviceOption {
@@ -18,6 +18,13 @@ pub trait Consumer<S: Sample> {
     fn consume<B: Destination>(self, loader: Loader<S, B>) -> Result<Self::Output>;
 }
 
+/// The same for a stream's loader.
+pub trait LaneConsumer<S: Sample> {
+    type Output;
+
+    fn consume<B: Destination>(self, loader: LaneLoader<S, B>) -> Result<Self::Output>;
+}
+
 impl DeviceOption {
     /// Builds the loader for the chosen device, and hands it to `consumer`.
     pub fn run<S: Sample, C: Consumer<S>>(
@@ -26,6 +33,22 @@ impl DeviceOption {
         consumer: C,
     ) -> Result<C::Output> {
         // The program prints the report's warnings in its own form.
+        let builder = builder.quiet(true);
+        match self.device {
+            None => consumer.consume(builder.build(Host)?),
+            #[cfg(not(feature = "tch"))]
+            Some(impossible) => match impossible {},
+            #[cfg(feature = "tch")]
+            Some(device) => consumer.consume(builder.build(pinfeed::Tch::new(device))?),
+        }
+    }
+
+    /// The same for a stream.
+    pub fn run_lanes<S: Sample, C: LaneConsumer<S>>(
+        &self,
+        builder: LoaderBuilder<S, Laned>,
+        consumer: C,
+    ) -> Result<C::Output> {
         let builder = builder.quiet(true);
         match self.device {
             None => consumer.consume(builder.build(Host)?),

@@ -17,6 +17,7 @@ mod run;
 mod source;
 mod state_file;
 mod terminal;
+mod text;
 mod usage;
 
 use std::ffi::OsString;

@@ -15,19 +15,20 @@ const HEAD_BYTES: u64 = 256;
 #[derive(Clone, Copy)]
 pub struct Output {
     name: &'static str,
-    start: &'static [u8],
+    starts: &'static [&'static [u8]],
     /// What tells ours from other files of the same format, such as the data set's own pictures.
     pub mark: &'static str,
 }
 
 impl Output {
-    pub const STATE: Self = Self { name: "a saved state", start: b"pinfeed-state/", mark: "" };
-    pub const INDEX: Self = Self { name: "a seek index", start: b"PINFEEDX", mark: "" };
-    pub const BATCH: Self = Self { name: "an exported batch", start: b"\x93NUMPY", mark: "" };
-    pub const SHEET: Self = Self { name: "a contact sheet", start: b"\x89PNG", mark: "pinfeed preview" };
+    pub const STATE: Self =
+        Self { name: "a saved state", starts: &[b"pinfeed-state/", b"pinfeed-lanes/"], mark: "" };
+    pub const INDEX: Self = Self { name: "a seek index", starts: &[b"PINFEEDX"], mark: "" };
+    pub const BATCH: Self = Self { name: "an exported batch", starts: &[b"\x93NUMPY"], mark: "" };
+    pub const SHEET: Self = Self { name: "a contact sheet", starts: &[b"\x89PNG"], mark: "pinfeed preview" };
     pub const TIMELINE: Self = Self {
         name: "a timeline",
-        start: b"<svg",
+        starts: &[b"<svg"],
         mark: r##"font-family="sans-serif" font-size="13" fill="#212529">"##,
     };
 
@@ -39,7 +40,8 @@ impl Output {
         if metadata.is_file() {
             let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
             read.with_context(|| path.display().to_string())?;
-            let is_ours = head.starts_with(self.start) && String::from_utf8_lossy(&head).contains(self.mark);
+            let is_ours = self.starts.iter().any(|start| head.starts_with(start))
+                && String::from_utf8_lossy(&head).contains(self.mark);
             if is_ours || head.is_empty() {
                 return Ok(());
             }

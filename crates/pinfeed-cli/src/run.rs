@@ -54,9 +54,7 @@ impl<S: Fields> Consumer<(OnHost<usize>, S)> for Run<'_> {
         let save = || save_state.into_iter().try_for_each(|path| state_file::write(&loader.state(), path));
         let first = loader.state().epoch();
         if first > last {
-            let text =
-                format!("epoch {last} was finished before this state was saved; --epoch {first} goes on");
-            terminal::remark("note", text);
+            state_file::note_finished(last, first);
         }
         sink.begin()?;
         for epoch in loader.epochs(last + 1) {

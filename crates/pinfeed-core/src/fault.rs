@@ -1,10 +1,12 @@
 //! What to do about a bad sample.
 
 use std::fmt;
+use std::time::Duration;
 
+use pinfeed_batch::internal::error_of_sample;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// What a loader does with a sample that cannot be read, mapped or decoded.
 ///
@@ -40,6 +42,15 @@ impl Fault {
     pub(crate) fn new(epoch: u64, index: usize, error: &Error) -> Self {
         Self { epoch, index, name: error.sample_name().map(Into::into), cause: error.reason().to_string() }
     }
+
+    /// The error for the first one that is past the limit.
+    pub(crate) fn past(&self, max_faults: u64) -> Error {
+        let cause = format!(
+            "{}; that is more bad samples than the {max_faults} that `max_faults` allows",
+            self.cause
+        );
+        error_of_sample(ErrorKind::Sample, self.index, self.name.clone(), cause.into())
+    }
 }
 
 impl fmt::Display for Fault {
@@ -47,4 +58,9 @@ impl fmt::Display for Fault {
         let name = self.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         write!(f, "sample {}{name}: {}", self.index, self.cause)
     }
+}
+
+/// It grows fourfold with each retry that has been made, up to 640 ms.
+pub(crate) fn pause_before_retry(made: u32) -> Duration {
+    Duration::from_millis(10 << (2 * made.min(3)))
 }

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 /// SplitMix64's increment, 2^64 divided by the golden ratio.
-const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+pub(crate) const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// SplitMix64's finaliser: a bijection in which every input bit reaches every output bit.
 pub(crate) const fn mix(mut x: u64) -> u64 {
@@ -22,6 +22,7 @@ pub(crate) enum Purpose {
     Batch = 3,
     Replacement = 4,
     Split = 5,
+    Lane = 6,
 }
 
 /// A small, fast generator whose values are the same on every machine and in every version.

@@ -55,11 +55,14 @@ impl Packing {
                 Ok((Box::new(zstd::Decoder::with_buffer(packed)?), len))
             }
             #[cfg(not(feature = "zstd"))]
-            Self::Zstd => Err(io::Error::other(
-                "the file is compressed with zstd, which needs pinfeed's feature `zstd`",
-            )),
+            Self::Zstd => Err(needs_zstd()),
         }
     }
+}
+
+#[cfg(not(feature = "zstd"))]
+pub fn needs_zstd() -> io::Error {
+    io::Error::other("the file is compressed with zstd, which needs pinfeed's feature `zstd`")
 }
 
 fn check(bytes: u64) -> io::Result<()> {

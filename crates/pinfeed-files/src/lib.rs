@@ -9,6 +9,7 @@ mod inflated;
 mod list;
 mod manifest;
 mod parallel;
+mod sequence;
 mod shards;
 mod tokens;
 
@@ -18,13 +19,15 @@ pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cif
 #[doc(hidden)]
 pub use array::{array_in_memory, untyped};
 #[doc(hidden)]
-pub use impostor::identify_impostor;
+pub use impostor::{identify_impostor, identify_packing};
 #[doc(hidden)]
 pub use list::{ClassTree, FileList};
 #[doc(hidden)]
 pub use manifest::{Labelling, ListedFiles};
 pub use manifest::{Manifest, ManifestOptions};
-pub use shards::{TarSample, TarShards};
+#[doc(hidden)]
+pub use sequence::{RecordReader, StreamFile, Tee};
+pub use shards::{TarRecord, TarSample, TarShards};
 #[doc(hidden)]
 pub use shards::{missing_member, place_of};
 #[doc(hidden)]

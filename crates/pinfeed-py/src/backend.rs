@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pinfeed::backend::{ColumnLayout, DeviceStream, DeviceTensor, Gpu};
 use pinfeed::{AnyElement, Backend, BoxError, DType, HostTensor};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Column};
@@ -22,6 +23,8 @@ pub struct PyBackend {
 pub enum Tensor {
     Host(HostTensor<AnyElement>),
     Device(Column),
+    /// What a batch has beside its tensors.
+    Number(usize),
 }
 
 impl Tensor {
@@ -29,6 +32,7 @@ impl Tensor {
         match self {
             Self::Host(tensor) => arrays::lend(py, tensor),
             Self::Device(column) => Ok(column),
+            Self::Number(number) => Ok((number.into_py_any(py)?, String::new(), Vec::new(), false)),
         }
     }
 }

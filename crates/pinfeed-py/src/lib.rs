@@ -18,6 +18,7 @@ mod replay;
 mod rows;
 mod samples;
 mod source;
+mod stream;
 mod table;
 
 #[pyo3::pymodule(name = "_native")]
@@ -38,6 +39,8 @@ mod native {
     use crate::replay::{Replay, ReplayLoader};
     #[pymodule_export]
     use crate::source::Source;
+    #[pymodule_export]
+    use crate::stream::{Stream, StreamLoader, Tokenizer};
     #[pymodule_export]
     use crate::table::{Table, set_fetching};
 

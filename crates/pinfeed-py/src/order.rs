@@ -1,6 +1,6 @@
 //! Orders, splits and ranks.
 
-use pinfeed::{Dataset, Error, Launch, from_fn};
+use pinfeed::{Dataset, Error, Launch, WhenEmpty, from_fn};
 use pyo3::prelude::*;
 
 use crate::error::Result;
@@ -55,6 +55,11 @@ impl Order {
     }
 
     #[staticmethod]
+    fn mixture(sources: Vec<(String, usize, f64)>, when_empty: &str) -> Result<Self> {
+        Ok(Self(pinfeed::Order::mixture(sources, when_empty_named(when_empty)?)))
+    }
+
+    #[staticmethod]
     fn indices(indices: Vec<usize>) -> Self {
         Self(pinfeed::Order::indices(indices))
     }
@@ -62,6 +67,18 @@ impl Order {
     #[staticmethod]
     fn batches(batches: Vec<Vec<usize>>) -> Self {
         Self(pinfeed::Order::batches_from(move |_, _| batches.clone()))
+    }
+}
+
+pub fn when_empty_named(name: &str) -> Result<WhenEmpty> {
+    match name {
+        "stop" => Ok(WhenEmpty::Stop),
+        "drop" => Ok(WhenEmpty::Drop),
+        "repeat" => Ok(WhenEmpty::Repeat),
+        _ => {
+            Err(Error::argument(format!("`when_empty` is \"stop\", \"drop\" or \"repeat\", not {name:?}"))
+                .into())
+        }
     }
 }
 

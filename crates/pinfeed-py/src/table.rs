@@ -50,7 +50,7 @@ impl Table {
     }
 }
 
-fn value_of<'py>(py: Python<'py>, cell: &Cell) -> PyResult<Bound<'py, PyAny>> {
+pub fn value_of<'py>(py: Python<'py>, cell: &Cell) -> PyResult<Bound<'py, PyAny>> {
     match cell {
         Cell::Bool(value) => value.into_bound_py_any(py),
         Cell::Int(value) => value.into_bound_py_any(py),

@@ -73,6 +73,11 @@ impl TableRow {
         &self.cells
     }
 
+    /// The same values, without a copy.
+    pub fn into_cells(self) -> Vec<Cell> {
+        self.cells
+    }
+
     /// The value in a column.
     pub fn get(&self, column: &str) -> Result<&Cell> {
         let place = self.names.iter().position(|name| name == column);

@@ -9,6 +9,7 @@ mod mds;
 mod options;
 mod parquet;
 mod part;
+mod stream;
 mod table;
 
 pub use cell::{Cell, TableRow};

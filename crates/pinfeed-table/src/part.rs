@@ -1,11 +1,15 @@
 //! What each format's files have in common.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pinfeed_core::BoxError;
 use pinfeed_io::Blob;
 
 use crate::Cell;
+
+/// The outer error ends the reading, and the inner one is a single row's.
+pub type Rows = Box<dyn Iterator<Item = Result<Result<Vec<Cell>, BoxError>, BoxError>> + Send>;
 
 /// One file of a table.
 pub trait Part: Send + Sync {
@@ -25,6 +29,11 @@ pub trait Part: Send + Sync {
     fn check(&self, column: usize) -> Result<(), BoxError>;
 
     fn read(&self, row: usize, columns: &[usize]) -> Result<Vec<Cell>, BoxError>;
+
+    /// Some of its rows in sequence, if there is a better way than to `read` each.
+    fn read_on(&self, _rows: Range<usize>, _columns: &[usize]) -> Result<Option<Rows>, BoxError> {
+        Ok(None)
+    }
 
     fn will_need(&self, row: usize, columns: &[usize]);
 

@@ -28,12 +28,12 @@ use crate::part::{Part, ends_of, locate};
 /// ```
 #[derive(Clone)]
 pub struct Table {
-    parts: Arc<[Box<dyn Part>]>,
+    pub(crate) parts: Arc<[Box<dyn Part>]>,
     /// For each part, the index after its last row.
     ends: Arc<[usize]>,
-    names: Arc<[String]>,
+    pub(crate) names: Arc<[String]>,
     /// For each part, the places of the chosen columns among its own.
-    places: Arc<[Vec<usize>]>,
+    pub(crate) places: Arc<[Vec<usize>]>,
 }
 
 impl Table {

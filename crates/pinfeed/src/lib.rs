@@ -34,6 +34,7 @@
 //! | know what a batch holds | [`Sample`](trait@Sample), and [`Padded`] for sequences |
 //! | sample by weight, class or length | [`Order`] |
 //! | load data that has no length | [`Stream`], [`StreamLoader`] |
+//! | mix, pack and resume a stream, on any number of ranks | [`Lanes`], [`LaneLoader`], [`Mixture`], [`Packing`] |
 //! | decode straight into the batch | [`Field`] |
 //! | name a sample's fields at run time | [`Record`] |
 //! | own the iterator, or wait with a time limit | [`Feed`] |
@@ -62,8 +63,10 @@
 //! | `tch` | no | the `Tch` backend, for tensors on the CPU or a GPU, and `from_tensor`; it needs libtorch |
 //! | `files` | yes | arrays, tokens, manifests and shards |
 //! | `vision` | yes | images, their transforms and their sources |
+//! | `text` | yes | `Corpus`, for JSON Lines and text files |
+//! | `tokenizers` | no | `Tokenizer`, for a `tokenizer.json` |
 //! | `remote` | no | URLs wherever a path goes: S3, GCS, Azure, HTTP and the Hugging Face Hub |
-//! | `parquet`, `zstd` | no | `Table` and `ImageTable`, for Parquet, Arrow and MDS; tar shards in zstd |
+//! | `parquet`, `zstd` | no | `Table` and `ImageTable`, for Parquet, Arrow and MDS; tar shards and text in zstd |
 //! | `libdeflate`, `libwebp` | no | faster PNG and WebP |
 //! | `ndarray-0_16`, `ndarray-0_17` | no | that ndarray's arrays as data sets, samples and views of a batch |
 //! | `replay`, `replay-zstd` | no | `Replay`, a buffer for reinforcement learning |
@@ -82,6 +85,10 @@ pub use pinfeed_core::{
     Shaped, SlowSample, Stages, State, Stream, StreamBatches, StreamLoader, Streamed, Subset, Target,
     Verdict, Waits, Zip, bf16, f16, from_fn, loader, try_from_fn,
 };
+pub use pinfeed_core::{
+    Document, LaneLoader, LaneState, Laned, Lanes, Mixture, PackedBatch, PackedRow, Packing, Part,
+    PartReader, Positions, SourceShare, StreamSource, WhenEmpty,
+};
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
@@ -90,7 +97,7 @@ pub use pinfeed_files::{
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
-    Bytes, DataFile, FetchOptions, Manifest, ManifestOptions, Storage, TarSample, TarShards,
+    Bytes, DataFile, FetchOptions, Manifest, ManifestOptions, Storage, TarRecord, TarSample, TarShards,
 };
 #[cfg(feature = "replay")]
 pub use pinfeed_replay::{
@@ -100,6 +107,10 @@ pub use pinfeed_replay::{
 pub use pinfeed_table::{Cell, Table, TableOptions, TableRow};
 #[cfg(feature = "tch")]
 pub use pinfeed_tch::{Tch, device_for, from_tensor};
+#[cfg(feature = "text")]
+pub use pinfeed_text::Corpus;
+#[cfg(feature = "tokenizers")]
+pub use pinfeed_text::{Tokenize, Tokenizer};
 #[cfg(all(feature = "parquet", feature = "vision"))]
 pub use pinfeed_vision::ImageTable;
 #[cfg(feature = "vision")]
@@ -133,6 +144,8 @@ pub mod backend {
 /// The prelude's traits alone, for their methods: `use pinfeed::traits::*` brings in no name that anyhow,
 /// ndarray or futures has.
 pub mod traits {
+    #[cfg(feature = "tokenizers")]
+    pub use crate::Tokenize as _;
     pub use crate::{Dataset, IntoDataset, Sample};
     #[cfg(feature = "vision")]
     pub use crate::{ImageOptions, IntoImages, Mix};
@@ -148,6 +161,9 @@ pub mod internal {
 pub mod prelude {
     #[cfg(feature = "tch")]
     pub use crate::Tch;
+    // A new name here could clash with one from another glob in a program that builds today.
+    #[cfg(feature = "tokenizers")]
+    pub use crate::Tokenize as _;
     #[cfg(feature = "files")]
     pub use crate::{Array, Tokens};
     pub use crate::{

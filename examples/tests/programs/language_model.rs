@@ -27,6 +27,28 @@ fn the_loss_falls_to_the_sources_entropy_and_no_further() {
 }
 
 #[test]
+fn it_learns_from_raw_text() {
+    let (folder, mut rng) = (TempDir::new().unwrap(), Rng::new(0));
+    let vocabulary = String::from_iter((0..100).map(|id| format!(r#""w{id}": {id}, "#)));
+    let model =
+        format!(r#"{{"type": "WordLevel", "vocab": {{{vocabulary} "end": 100}}, "unk_token": "end"}}"#);
+    let tokenizer =
+        format!(r#"{{"version": "1.0", "pre_tokenizer": {{"type": "Whitespace"}}, "model": {model}}}"#);
+    fs::write(folder.path().join("tokenizer.json"), tokenizer).unwrap();
+    for name in ["train.jsonl", "valid.jsonl"] {
+        let mut line = |first| {
+            let ids = iter::successors(Some(first), |id| Some((7 * id + 1 + rng.below(2)) % 100));
+            format!("{{\"text\": \"{}\"}}\n", String::from_iter(ids.take(500).map(|id| format!("w{id} "))))
+        };
+        fs::write(folder.path().join(name), String::from_iter((0..100).map(&mut line))).unwrap();
+    }
+    let arguments = "train.jsonl valid.jsonl --tokenizer tokenizer.json --epochs 3";
+    let text = run(PROGRAM, folder.path(), &format!("{arguments} --eos end"));
+    assert!((LN_2..LN_2 + 0.15).contains(&last_figure(&text, "validation loss ")), "{text}");
+    refuses(PROGRAM, folder.path(), arguments, &["no token", "--eos"]);
+}
+
+#[test]
 fn any_text_is_a_file_of_bytes() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("text"), "the café feeds the pins. ".repeat(50)).unwrap();

@@ -104,10 +104,11 @@ impl Column {
                 let longest = lengths.iter().max()?.checked_next_multiple_of(multiple)?;
                 (Division::Padded { lengths, longest, fill }, vec![rows, longest], &spec.shape[1..])
             }
-            Stacking::Ragged => {
-                let mut offsets = vec![0_usize];
+            Stacking::Ragged | Stacking::Ends => {
+                let (mut offsets, mut end) = (vec![0], usize::from(spec.stacking == Stacking::Ends));
                 for length in lengths {
-                    offsets.push(offsets.last()?.checked_add(length)?);
+                    end = end.checked_add(length)?;
+                    offsets.push(end);
                 }
                 let total = offsets[rows];
                 (Division::Ragged { offsets }, vec![total], &spec.shape[1..])

@@ -22,6 +22,8 @@ pub(crate) enum Stacking {
     Ragged,
     /// Where each row of the ragged column before this one starts, and where the last ends.
     Offsets,
+    /// As `Ragged`, with one more step in the first row: for the 0 before a list of ends.
+    Ends,
 }
 
 /// One sample's row of one column.
@@ -59,7 +61,8 @@ impl ColumnSpec {
 
     /// Whether the two rows can be in one column.
     fn fits(&self, other: &Self) -> bool {
-        let varying_axes = usize::from(matches!(self.stacking, Stacking::Padded { .. } | Stacking::Ragged));
+        let varying_axes =
+            usize::from(matches!(self.stacking, Stacking::Padded { .. } | Stacking::Ragged | Stacking::Ends));
         (self.dtype, self.conversion, self.stacking) == (other.dtype, other.conversion, other.stacking)
             && self.is_resident == other.is_resident
             && self.shape[varying_axes..] == other.shape[varying_axes..]

@@ -145,6 +145,11 @@ impl<'a> RowWriter<'a> {
         })
     }
 
+    /// Its place in the batch.
+    pub(crate) fn number(&self) -> usize {
+        self.target.row
+    }
+
     /// This row's length in the next column, which is padded.
     pub(crate) fn sequence_length(&self) -> usize {
         match &self.target.layout.columns[self.next_column].division {

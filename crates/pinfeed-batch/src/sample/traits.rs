@@ -15,6 +15,7 @@ use crate::{Backend, BoxError, Scratch};
 /// | [`Shaped`](crate::Shaped), an array's row, or a [`Field`](crate::Field) | a tensor `[N, ...]` |
 /// | an image | a tensor `[N, C, H, W]` |
 /// | [`Padded`](crate::Padded), [`Masked`](crate::Masked), [`Ragged`](crate::Ragged) | [`PaddedBatch`](crate::PaddedBatch), [`MaskedBatch`](crate::MaskedBatch), [`RaggedBatch`](crate::RaggedBatch) |
+/// | [`PackedRow`](crate::PackedRow) | [`PackedBatch`](crate::PackedBatch) |
 /// | an `Option` of a field | [`OptionalBatch`](crate::OptionalBatch) |
 /// | `String`, `PathBuf`, [`OnHost`](crate::OnHost) | a `Vec` of them |
 /// | a tuple of up to 8 samples, or a `Vec` of views | a tuple or a `Vec` of their batches |

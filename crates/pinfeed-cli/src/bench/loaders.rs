@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use pinfeed::{
-    Dataset, IMAGENET, Image, Interpolation, IntoImages, Loader, LoaderBuilder, Mix, Order, Tokens,
+    Dataset, IMAGENET, Image, Interpolation, IntoImages, Loader, LoaderBuilder, Mix, OnHost, Order, Tokens,
 };
 
 use super::workload::Workload;
@@ -21,6 +21,7 @@ impl Workload {
             Self::Recipe => recipe(bench, trial),
             Self::Cifar => cifar(bench, trial),
             Self::Tokens => tokens(bench, trial),
+            Self::Text => text(bench, trial),
         }
     }
 
@@ -75,4 +76,12 @@ fn tokens(bench: &Bench, trial: Trial) -> Result<Measurement> {
     }
     let builder = Loader::builder(tokens.windows(WINDOW, 1)?).order(Order::random(WINDOWS_AN_EPOCH));
     bench.time(builder, WINDOWS_AN_EPOCH, trial)
+}
+
+fn text(bench: &Bench, trial: Trial) -> Result<Measurement> {
+    let builder = bench.text.builder(&bench.data, bench.source.split_of_text()?, true)?;
+    let builder = bench.with_trial(builder.map(|row, _| (OnHost(row.tokens().len()), row)), trial);
+    let figures = bench.device.run_lanes(builder, bench.stopwatch())?;
+    let epoch_size = figures.samples / u64::from(bench.epochs.get());
+    Ok(bench.measurement(figures, epoch_size as usize, trial))
 }

@@ -1,15 +1,16 @@
 //! The timed loop: one epoch to warm up, and then whole epochs with their boundaries.
 
+use std::cell::Cell;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use pinfeed::{Loader, Report, Sample, Verdict};
+use pinfeed::{LaneLoader, Loader, OnHost, PackedRow, Report, Sample, Verdict};
 use serde::Serialize;
 
 use super::os;
-use crate::device::{Consumer, Destination, DeviceOption};
+use crate::device::{Consumer, Destination, DeviceOption, LaneConsumer};
 use crate::terminal;
 
 /// Steps may take only microseconds, so the bar is not told of each.
@@ -19,6 +20,9 @@ const REDRAW: Duration = Duration::from_millis(200);
 pub struct Figures {
     pub samples: u64,
     pub samples_per_s: f64,
+    /// Without padding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_per_s: Option<f64>,
     pub cpu_s_per_sample: f64,
     pub first_epoch_samples_per_s: f64,
     pub first_batch_s: f64,
@@ -42,6 +46,7 @@ pub struct Stopwatch<'a> {
 /// The times of one epoch.
 struct Lap {
     steps: u64,
+    samples: u64,
     /// The wait for the first batch, and for all.
     gap: Duration,
     waited: Duration,
@@ -51,17 +56,20 @@ struct Lap {
 }
 
 impl Stopwatch<'_> {
-    fn lap<S: Sample, B: Destination>(
+    /// Each batch comes with the number of its samples.
+    fn lap<T>(
         &self,
-        loader: &Loader<S, B>,
+        batches: impl Iterator<Item = pinfeed::Result<(usize, T)>>,
         began: Instant,
         bar: &ProgressBar,
     ) -> Result<Lap> {
         let (gap, waited) = Default::default();
-        let mut lap = Lap { steps: 0, gap, waited, first_batch: began, last_batch: began, ended: began };
+        let mut lap =
+            Lap { steps: 0, samples: 0, gap, waited, first_batch: began, last_batch: began, ended: began };
         let (mut asked, mut drawn, steps_before) = (began, began, bar.position());
-        for batch in loader {
-            let _batch = batch?;
+        for batch in batches {
+            let (samples, _batch) = batch?;
+            lap.samples += samples as u64;
             let now = Instant::now();
             if lap.steps == 0 {
                 (lap.gap, lap.first_batch) = (now - asked, now);
@@ -81,31 +89,29 @@ impl Stopwatch<'_> {
         self.device.synchronize();
         Ok(Lap { ended: Instant::now(), ..lap })
     }
-}
 
-impl<S: Sample> Consumer<S> for Stopwatch<'_> {
-    type Output = Figures;
-
-    fn consume<B: Destination>(self, loader: Loader<S, B>) -> Result<Figures> {
-        let bar = terminal::progress("steps", loader.len().saturating_mul(self.epochs as usize + 1));
-        let warm_up = self.lap(&loader, self.built, &bar)?;
+    fn time<T, I: Iterator<Item = pinfeed::Result<(usize, T)>>>(
+        &self,
+        bar: ProgressBar,
+        epoch: impl Fn() -> I,
+        report: impl FnOnce() -> Report,
+    ) -> Result<Figures> {
+        let warm_up = self.lap(epoch(), self.built, &bar)?;
         let (cpu_before, mut ended, mut laps) = (os::cpu_time(), warm_up.ended, Vec::new());
         for _ in 0..self.epochs {
-            let lap = self.lap(&loader, ended, &bar)?;
+            let lap = self.lap(epoch(), ended, &bar)?;
             ended = lap.ended;
             laps.push(lap);
         }
         let (cpu, wall) = (os::cpu_time() - cpu_before, (ended - warm_up.ended).as_secs_f64());
 
-        let samples_in = |lap: &Lap| lap.steps * self.batch_size as u64;
-        let samples = laps.iter().map(samples_in).sum();
-        let report = loader.report();
+        let (samples, report) = (laps.iter().map(|lap| lap.samples).sum(), report());
         Ok(Figures {
             samples,
             samples_per_s: samples as f64 / wall,
+            tokens_per_s: None,
             cpu_s_per_sample: cpu.as_secs_f64() / samples as f64,
-            first_epoch_samples_per_s: samples_in(&warm_up) as f64
-                / (warm_up.ended - self.built).as_secs_f64(),
+            first_epoch_samples_per_s: warm_up.samples as f64 / (warm_up.ended - self.built).as_secs_f64(),
             first_batch_s: warm_up.gap.as_secs_f64(),
             epoch_gap_s: median_gap(&laps).as_secs_f64(),
             mean_step_s: mean_step(&laps).unwrap_or(wall / laps.len() as f64),
@@ -114,6 +120,36 @@ impl<S: Sample> Consumer<S> for Stopwatch<'_> {
             verdict: report.verdict,
             report,
         })
+    }
+}
+
+impl<S: Sample> Consumer<S> for Stopwatch<'_> {
+    type Output = Figures;
+
+    fn consume<B: Destination>(self, loader: Loader<S, B>) -> Result<Figures> {
+        let bar = terminal::progress("steps", loader.len().saturating_mul(self.epochs as usize + 1));
+        self.time(bar, || loader.iter().map(|batch| Ok((self.batch_size, batch?))), || loader.report())
+    }
+}
+
+/// Each row comes with the number of its tokens.
+impl LaneConsumer<(OnHost<usize>, PackedRow)> for Stopwatch<'_> {
+    type Output = Figures;
+
+    fn consume<B: Destination>(self, loader: LaneLoader<(OnHost<usize>, PackedRow), B>) -> Result<Figures> {
+        let tokens = Cell::new(0);
+        let count = |(lens, batch): (Vec<usize>, _)| {
+            tokens.update(|tokens| tokens + lens.iter().sum::<usize>());
+            (lens.len(), batch)
+        };
+        let epoch = || {
+            tokens.set(0);
+            loader.iter().map(|batch| batch.map(&count))
+        };
+        let figures = self.time(ProgressBar::hidden(), epoch, || loader.report())?;
+        // Every epoch has the same tokens.
+        let each_row = tokens.get() as f64 * f64::from(self.epochs) / figures.samples as f64;
+        Ok(Figures { tokens_per_s: Some(each_row * figures.samples_per_s), ..figures })
     }
 }
 

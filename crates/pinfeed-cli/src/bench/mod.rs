@@ -23,6 +23,7 @@ use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
 use crate::output::{Output, refuse_overwriting};
 use crate::source::SourceOptions;
+use crate::text::TextOptions;
 use crate::{Usage, terminal};
 
 #[derive(Args)]
@@ -30,7 +31,8 @@ pub struct Bench {
     /// What is loaded, and how
     #[arg(long, value_name = "W", ignore_case = true)]
     workload: Workload,
-    /// Pictures for train, train-u8, recipe and eval; an array of u8 pictures for cifar; a file of u16 for tokens
+    /// Pictures for train, train-u8, recipe and eval; an array of u8 pictures for cifar; a file of u16 for tokens;
+    /// JSON Lines or Parquet for text
     #[arg(long, value_name = "PATH")]
     data: PathBuf,
     /// Worker threads. A list, such as 1,2,4, measures each
@@ -69,6 +71,8 @@ pub struct Bench {
     cache: CacheOptions,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    text: TextOptions,
 }
 
 /// One measurement's own settings.
@@ -97,6 +101,9 @@ impl Bench {
             bail!(Usage(
                 "--resident keeps an array on the device, so it is for the workloads cifar and tokens".into()
             ));
+        }
+        if self.text.is_given() && self.workload != Workload::Text {
+            bail!(Usage("--tokenizer is for the workload text".into()));
         }
         self.check_outputs(counts.len())?;
         let draft = (self.timeline.is_some() && self.trace.is_none()).then(tempfile::NamedTempFile::new);
@@ -149,35 +156,35 @@ impl Bench {
         epoch_size: usize,
         trial: Trial,
     ) -> Result<Measurement> {
-        let batch_size = self.batch_size.map_or(self.workload.batch_size(), NonZero::get);
+        let batch_size = self.batch_size();
         ensure!(
             epoch_size >= batch_size,
             "{}: an epoch has {}, and only whole batches of {batch_size} are timed; give a smaller --batch-size",
             self.data.display(),
             terminal::count(epoch_size, "sample", "samples"),
         );
-        let mut builder = self
-            .cache
-            .apply(builder)
-            .resident(self.resident)
-            .batch_size(batch_size)
-            .drop_last(true)
-            .num_workers(trial.workers);
-        if let Some(path) = trial.trace {
-            builder = builder.trace(path);
-        }
-        let epochs = self.epochs.get();
-        let stopwatch =
-            Stopwatch { built: Instant::now(), epochs, batch_size, step: self.step_ms, device: &self.device };
-        let figures = self.device.run(builder, stopwatch)?;
-        Ok(Measurement {
-            workload: self.workload,
-            workers: trial.workers,
-            batch_size,
-            epochs,
-            epoch_size,
-            figures,
-        })
+        let builder =
+            self.with_trial(self.cache.apply(builder), trial).resident(self.resident).drop_last(true);
+        Ok(self.measurement(self.device.run(builder, self.stopwatch())?, epoch_size, trial))
+    }
+
+    fn batch_size(&self) -> usize {
+        self.batch_size.map_or(self.workload.batch_size(), NonZero::get)
+    }
+
+    fn with_trial<S, K>(&self, builder: LoaderBuilder<S, K>, trial: Trial) -> LoaderBuilder<S, K> {
+        let builder = builder.batch_size(self.batch_size()).num_workers(trial.workers);
+        trial.trace.into_iter().fold(builder, LoaderBuilder::trace)
+    }
+
+    fn stopwatch(&self) -> Stopwatch<'_> {
+        let (epochs, batch_size) = (self.epochs.get(), self.batch_size());
+        Stopwatch { built: Instant::now(), epochs, batch_size, step: self.step_ms, device: &self.device }
+    }
+
+    fn measurement(&self, figures: Figures, epoch_size: usize, Trial { workers, .. }: Trial) -> Measurement {
+        let (batch_size, epochs) = (self.batch_size(), self.epochs.get());
+        Measurement { workload: self.workload, workers, batch_size, epochs, epoch_size, figures }
     }
 }
 
@@ -213,7 +220,9 @@ impl Measurement {
             ("CPU", format!("{} a sample", time(figures.cpu_s_per_sample))),
             ("peak memory", figures.peak_rss_mib.map_or("unknown".into(), |mib| format!("{mib:.0} MiB"))),
         ];
-        let rows: String = rows.iter().map(|(name, value)| format!("  {name:12} {value}\n")).collect();
+        let tokens = figures.tokens_per_s.map(|rate| ("tokens", format!("{rate:.0} a second")));
+        let rows: String =
+            tokens.iter().chain(&rows).map(|(name, value)| format!("  {name:12} {value}\n")).collect();
         format!(
             "{rate:.0} samples/s on {workers}, over {epochs} of {epoch_size} samples in batches of {batch_size}\n\
              {rows}\nThe loader's report, which includes the first epoch:\n{}",

@@ -18,6 +18,8 @@ pub enum Workload {
     Cifar,
     /// Windows of 1,024 tokens at random offsets, 131,072 an epoch: i64
     Tokens,
+    /// Shuffle, tokenise and pack raw text: i64 tokens and positions, and a mask
+    Text,
 }
 
 impl Workload {

@@ -14,10 +14,11 @@ use self::folder::Folder;
 use crate::batches::BatchOptions;
 use crate::source::{Source, SourceOptions};
 use crate::terminal;
+use crate::text::TextOptions;
 
 #[derive(Args)]
 pub struct Export {
-    /// Class folders, a flat folder, one image, a manifest, tar shards or an array file
+    /// Class folders, a flat folder, one image, a manifest, tar shards, an array file, or text
     path: PathBuf,
     /// Where to write `<batch>.<field>.npy` and `samples.jsonl`; under a launcher, a folder for each rank in it
     #[arg(long, value_name = "DIR")]
@@ -29,14 +30,35 @@ pub struct Export {
     batches: BatchOptions,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    text: TextOptions,
 }
 
 impl Export {
     pub fn run(self) -> Result<()> {
         let launch = self.batches.launch()?;
         let out = launch.as_ref().map_or(self.out.clone(), |launch| self.out.join(launch.rank().to_string()));
-        let is_resumed = self.batches.resume.is_some();
-        let summary = match self.source.open(&self.path)? {
+        let summary = self.write(out)?;
+        match launch {
+            None => folder::warn_of_export_in(&self.out.join("0")),
+            Some(launch) if launch.rank() == 0 => {
+                folder::warn_of_export_in(&self.out);
+                folder::warn_of_export_in(&self.out.join(launch.world().to_string()));
+            }
+            Some(_) => {}
+        }
+        terminal::print(terminal::printable(summary))
+    }
+
+    /// Gives a summary.
+    fn write(&self, out: PathBuf) -> Result<String> {
+        let is_resumed = !self.batches.resume.is_empty();
+        if self.text.is_given() {
+            let mut folder = Folder::new(out, &self.path, &["tokens"], is_resumed, |_| None);
+            self.batches.load_text(&self.text, &self.path, self.source.split_of_text()?, &mut folder)?;
+            return Ok(folder.summary());
+        }
+        Ok(match self.source.open(&self.path)? {
             // Labels of 0 would pass for real ones where `PATH` is one class folder by mistake.
             Source::Pictures { is_flat: true, .. } if !self.flat => bail!(
                 "{}: there are no class folders here; add --flat to export its pictures, each with the label 0",
@@ -57,15 +79,6 @@ impl Export {
                 self.batches.load_rows(rows, &mut folder)?;
                 folder.summary()
             }
-        };
-        match launch {
-            None => folder::warn_of_export_in(&self.out.join("0")),
-            Some(launch) if launch.rank() == 0 => {
-                folder::warn_of_export_in(&self.out);
-                folder::warn_of_export_in(&self.out.join(launch.world().to_string()));
-            }
-            Some(_) => {}
-        }
-        terminal::print(terminal::printable(summary))
+        })
     }
 }

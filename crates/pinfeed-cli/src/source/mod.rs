@@ -30,7 +30,7 @@ pub enum Source {
     Arrays(Arrays),
 }
 
-#[derive(Args, Default, Deserialize)]
+#[derive(Args, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Manifests, tables and array files")]
 pub struct SourceOptions {
@@ -99,6 +99,16 @@ impl SourceOptions {
             ensure!(!pictures.is_empty(), "{}: the data set is empty: it has no pictures", path.display());
         }
         Ok(source)
+    }
+
+    /// Of these options, only the split has a meaning for text.
+    pub fn split_of_text(&self) -> Result<Option<&str>> {
+        if *self != (Self { split: self.split.clone(), ..Self::default() }) {
+            bail!(Usage(
+                "the flags for manifests and arrays have no meaning for text; see --text-column".into()
+            ));
+        }
+        Ok(self.split.as_deref())
     }
 
     /// For work that is about decoding, where an array's pixels will not do.

@@ -7,3 +7,5 @@ mod fixtures;
 mod outputs;
 mod ranks;
 mod sandbox;
+#[cfg(feature = "tokenizers")]
+mod text;

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
-use pinfeed_batch::internal::{Ticket, error_of_sample};
+use pinfeed_batch::internal::Ticket;
 
 use super::Engine;
 use crate::make::{Filled, Pending};
-use crate::{Error, ErrorKind, Fault, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// While the loop waits, it wakes idle workers after pauses that double from the first to the longest.
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
@@ -101,7 +101,7 @@ impl<P: Supply> Prefetch<P> {
             let made = ready!(wait(&mut self.waited, engine.timeout, deadline, |until| head
                 .wait_for_workers(engine, until)));
             made.map_err(|timeout| engine.stuck(head.making[0].turn, timeout))??;
-            check_faults(&head.made, engine)?;
+            engine.check_faults(head.made.iter().flat_map(|batch| &batch.faults))?;
         }
         let copied = ready!(wait(&mut self.waited, engine.device_timeout, deadline, |until| {
             if head.made.iter_mut().all(|batch| batch.ticket.wait(until)) {
@@ -159,17 +159,6 @@ fn wait<T>(
     };
     *waited = Duration::ZERO;
     Poll::Ready(outcome)
-}
-
-fn check_faults(batches: &[Filled], engine: &Engine) -> Result<()> {
-    let allowed = engine.max_faults.saturating_sub(engine.fault_count()).try_into().unwrap_or(usize::MAX);
-    let Some(Fault { index, name, cause, .. }) = batches.iter().flat_map(|batch| &batch.faults).nth(allowed)
-    else {
-        return Ok(());
-    };
-    let cause =
-        format!("{cause}; that is more bad samples than the {} that `max_faults` allows", engine.max_faults);
-    Err(error_of_sample(ErrorKind::Sample, *index, name.clone(), cause.into()))
 }
 
 fn hand_over(batches: Vec<Filled>, engine: &Engine, deliver: &mut Deliver<'_>) -> Result<usize> {

@@ -17,7 +17,7 @@ use crate::meter::{Meter, Stopwatch, Trace};
 use crate::os::{self, CpuTimes};
 use crate::pool::{Pool, Threads, Worker};
 use crate::report::{Facts, Held, History};
-use crate::{Backend, Context, Error, ErrorKind, Launch, Report, Result, Sample};
+use crate::{Backend, Context, Error, ErrorKind, Fault, Launch, Report, Result, Sample};
 
 pub(crate) struct Engine {
     pub maker: Maker,
@@ -148,7 +148,7 @@ impl Engine {
     }
 
     /// Makes what has been started on this thread, if the loader has no workers.
-    pub(super) fn work_here(&self) {
+    pub fn work_here(&self) {
         let Some(own) = &self.own_worker else { return };
         // The kernel's finer figures cost too much to read for each batch.
         let (began, _entered) = (os::thread_cpu(), self.extensions.enter());
@@ -177,6 +177,12 @@ impl Engine {
 
     pub fn fault_count(&self) -> u64 {
         self.meter.steps.lock().fault_count
+    }
+
+    /// Refuses the first of these new `faults` that is past the limit.
+    pub fn check_faults<'a>(&self, mut faults: impl Iterator<Item = &'a Fault>) -> Result<()> {
+        let allowed = self.max_faults.saturating_sub(self.fault_count()).try_into().unwrap_or(usize::MAX);
+        faults.nth(allowed).map_or(Ok(()), |fault| Err(fault.past(self.max_faults)))
     }
 
     pub(super) fn watch_memory(&self) {

@@ -4,13 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::order::Cursor;
+use super::state_text::{Envelope, Fields, read_weights, write_weights};
+use crate::order::{Cursor, Regime};
 use crate::{Error, ErrorKind, Result};
 
-const PREFIX: &str = "pinfeed-state/";
-const VERSION: &str = "1";
+const ENVELOPE: Envelope = Envelope { prefix: "pinfeed-state/", version: "1", of: "a loader's" };
 
 /// Where a run is: what [`Loader::state`](crate::Loader::state) gives and
 /// [`resume`](crate::LoaderBuilder::resume) takes.
@@ -23,6 +22,8 @@ pub struct State {
     pub(super) identity: Identity,
     pub(super) cursor: Cursor,
     pub(super) faults: u64,
+    /// Of a mixture: the weights that this epoch has had.
+    pub(super) regimes: Vec<Regime>,
 }
 
 /// All that gives a cursor its meaning.
@@ -81,10 +82,8 @@ impl State {
         Err(Error::new(ErrorKind::State, format!("cannot resume from this state: {difference}")))
     }
 
-    /// Reads what follows the version, less the checksum.
-    fn parse_fields(text: &str) -> Option<Self> {
-        let mut fields = text.split(' ').skip(1);
-        let mut field = |name: &str| fields.next()?.strip_prefix(name)?.strip_prefix('=');
+    fn parse_fields(mut fields: Fields<'_>) -> Option<Self> {
+        let mut field = |name| fields.next(name);
         let hex = |text| u64::from_str_radix(text, 16).ok();
         let identity = Identity {
             order: field("order")?.into(),
@@ -98,20 +97,30 @@ impl State {
         };
         let cursor =
             Cursor { epoch: field("epoch")?.parse().ok()?, position: field("position")?.parse().ok()? };
-        Some(Self { identity, cursor, faults: field("faults")?.parse().ok()? })
+        let faults = field("faults")?.parse().ok()?;
+        let regime = |text: &str| {
+            let (from, weights) = text.split_once(':')?;
+            Some(Regime::new(from.parse().ok()?, &read_weights(weights)?))
+        };
+        let regimes = field("weights").into_iter().flat_map(|text| text.split(';')).map(regime);
+        Some(Self { identity, cursor, faults, regimes: regimes.collect::<Option<_>>()? })
     }
 }
 
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { identity, cursor: Cursor { epoch, position }, faults } = self;
+        let Self { identity, cursor: Cursor { epoch, position }, faults, regimes } = self;
         let Identity { order, order_arguments, seed, samples, fingerprint } = identity;
         let fingerprint = fingerprint.map_or("none".into(), |hash| format!("{hash:x}"));
-        let fields = format!(
-            "{PREFIX}{VERSION} order={order} arguments={order_arguments:x} seed={seed} samples={samples} \
+        let mut fields = format!(
+            "order={order} arguments={order_arguments:x} seed={seed} samples={samples} \
              fingerprint={fingerprint} epoch={epoch} position={position} faults={faults}"
         );
-        write!(f, "{fields} check={}", checksum(&fields))
+        for (number, regime) in regimes.iter().enumerate() {
+            let lead = if number == 0 { " weights=" } else { ";" };
+            fields += &format!("{lead}{}:{}", regime.from, write_weights(&regime.weights()));
+        }
+        f.write_str(&ENVELOPE.seal(&fields))
     }
 }
 
@@ -125,18 +134,7 @@ impl FromStr for State {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let refuse = |cause: String| Error::new(ErrorKind::State, cause);
-        let text = text.trim();
-        let version = text.strip_prefix(PREFIX).and_then(|rest| rest.split(' ').next());
-        let version = version
-            .ok_or_else(|| refuse(format!("this is not a loader's state, which starts with `{PREFIX}`")))?;
-        if version != VERSION && version.parse::<u32>().is_ok() {
-            return Err(refuse(format!("this state is of version {version}, and needs a newer pinfeed")));
-        }
-        text.rsplit_once(" check=")
-            .filter(|(fields, check)| checksum(fields) == *check)
-            .and_then(|(fields, _)| Self::parse_fields(fields))
-            .ok_or_else(|| refuse("this state is cut short or altered: its checksum does not match".into()))
+        ENVELOPE.open(text, Self::parse_fields)
     }
 }
 
@@ -152,8 +150,4 @@ impl TryFrom<String> for State {
     fn try_from(text: String) -> Result<Self> {
         text.parse()
     }
-}
-
-fn checksum(fields: &str) -> String {
-    format!("{:08x}", xxh3_64(fields.as_bytes()) as u32)
 }

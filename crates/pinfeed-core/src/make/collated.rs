@@ -122,7 +122,7 @@ fn try_alone<S: Sample>(
 /// Fails the batch with an error about `part` of what `map_batch` did.
 fn give_up(job: Job, part: &str, failure: Failure) {
     let index = job.planned(0);
-    let name = job.factory.name(index).map(|name| format!(" ({name})")).unwrap_or_default();
+    let name = job.name(index).map(|name| format!(" ({name})")).unwrap_or_default();
     let cause =
         format!("{part}`map_batch` on the batch that starts with sample {index}{name}: {}", failure.cause);
     job.give_up(Error::new(failure.kind, cause));

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread;
-use std::time::Duration;
 
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
@@ -15,15 +14,12 @@ use super::fault_log::{Candidate, Failure, FaultLog};
 use super::pipeline::Load;
 use super::source::{Given, RunItems};
 use super::{BatchItems, Factory, Filled, Pending};
+use crate::fault::pause_before_retry;
 use crate::meter::{Stage, Stopwatch};
 use crate::panic::catch;
 use crate::pool::{Cancellation, RowTask, Worker};
 use crate::rng::Purpose;
 use crate::{BoxError, Context, Error, ErrorKind, Result, Rng, Sample};
-
-/// The pause before a first retry. It grows fourfold each time, up to the longest.
-const FIRST_PAUSE: Duration = Duration::from_millis(10);
-const LONGEST_PAUSE: Duration = Duration::from_millis(640);
 
 /// A resident loader warns of a row that is made on the host and is larger than a label.
 const LABEL_BYTES: usize = 64;
@@ -48,7 +44,9 @@ impl Job {
             BatchItems::Planned { plan, positions } => {
                 (plan.epoch, positions.start, (positions.end - positions.start) as usize)
             }
-            BatchItems::Streamed { first, numbers, .. } => (0, *first, numbers.len()),
+            BatchItems::Streamed { first, numbers, lanes, .. } => {
+                (lanes.as_ref().map_or(0, |lanes| lanes.epoch), *first, numbers.len())
+            }
         };
         let sample_rngs = Rng::for_epoch(factory.seed, epoch, Purpose::Sample);
         let turn = factory.started.fetch_add(1, Ordering::Relaxed);
@@ -96,6 +94,23 @@ impl Job {
         match &self.items {
             BatchItems::Planned { plan, .. } => plan.index(self.first_position + row as u64),
             BatchItems::Streamed { numbers, .. } => numbers[row],
+        }
+    }
+
+    #[inline]
+    fn position(&self, row: usize) -> u64 {
+        match &self.items {
+            BatchItems::Streamed { numbers, lanes: Some(_), .. } => numbers[row] as u64,
+            _ => self.first_position + row as u64,
+        }
+    }
+
+    pub fn name(&self, index: usize) -> Option<String> {
+        match &self.items {
+            BatchItems::Streamed { numbers, lanes: Some(lanes), .. } => {
+                (lanes.name)(numbers.iter().position(|&number| number == index)?)
+            }
+            _ => self.factory.name(index),
         }
     }
 
@@ -168,7 +183,7 @@ impl Job {
         let Worker { context, stopwatch, .. } = worker;
         self.call(candidate, stopwatch, self.can_reload(), || {
             (context.epoch, context.index) = (self.epoch, candidate.index);
-            context.rng = self.sample_rngs.branch(self.first_position + candidate.row as u64);
+            context.rng = self.sample_rngs.branch(self.position(candidate.row));
             load(given.take(), context)
         })
     }
@@ -220,25 +235,25 @@ impl Job {
         may_retry: bool,
         mut call: impl FnMut() -> Result<T, BoxError>,
     ) -> Result<T, Failure> {
-        let (mut retries_left, mut pause) = (if may_retry { self.factory.retries } else { 0 }, FIRST_PAUSE);
+        let (retries, mut tried) = (if may_retry { self.factory.retries } else { 0 }, 0);
         stopwatch.inside(self.turn, candidate.row, candidate.index, || {
             loop {
                 match catch(&mut call) {
                     Ok(Ok(value)) => return Ok(value),
-                    Ok(Err(cause)) if retries_left > 0 && is_passing(&*cause) && !self.is_cancelled() => {
-                        thread::sleep(pause)
+                    Ok(Err(cause)) if tried < retries && is_passing(&*cause) && !self.is_cancelled() => {
+                        thread::sleep(pause_before_retry(tried))
                     }
                     Ok(Err(cause)) => return Err(Failure { kind: kind_of(&*cause), cause }),
                     Err(panic) => return Err(Failure::new(ErrorKind::Panic, panic)),
                 }
-                (retries_left, pause) = (retries_left - 1, LONGEST_PAUSE.min(pause * 4));
+                tried += 1;
             }
         })
     }
 
     /// The error that names the sample `index`.
     pub fn blame(&self, index: usize, failure: Failure) -> Error {
-        error_of_sample(failure.kind, index, self.factory.name(index), failure.cause)
+        error_of_sample(failure.kind, index, self.name(index), failure.cause)
     }
 
     /// A slot for `rows` samples that fit `description`, of which the sample `index` is one.

@@ -21,7 +21,7 @@ pub(crate) use factory::Factory;
 use job::Job;
 pub(crate) use pending::{Filled, Pending};
 pub(crate) use pipeline::Pipeline;
-pub(crate) use source::{BatchItems, Catalogue};
+pub(crate) use source::{BatchItems, Catalogue, OfLanes};
 
 use crate::Sample;
 

@@ -72,13 +72,28 @@ pub(crate) enum BatchItems {
     /// These positions of an epoch.
     Planned { plan: Arc<EpochPlan>, positions: Range<u64> },
     /// Items of a stream from position `first` on, and each one's number in the stream.
-    Streamed { first: u64, numbers: Vec<usize>, items: Box<dyn StreamItems> },
+    Streamed { first: u64, numbers: Vec<usize>, items: Box<dyn StreamItems>, lanes: Option<OfLanes> },
+}
+
+/// What is known of items that lanes made. Their numbers are their positions, which other ranks' lie between.
+pub(crate) struct OfLanes {
+    pub epoch: u64,
+    /// Names the item in a row.
+    pub name: Box<dyn Fn(usize) -> Option<String> + Send + Sync>,
 }
 
 impl BatchItems {
     pub fn streamed<T: Send + 'static>(
         first: u64,
         items: impl ExactSizeIterator<Item = (usize, T)>,
+    ) -> Result<Self> {
+        Self::given(first, items, None)
+    }
+
+    pub fn given<T: Send + 'static>(
+        first: u64,
+        items: impl ExactSizeIterator<Item = (usize, T)>,
+        lanes: Option<OfLanes>,
     ) -> Result<Self> {
         let mut numbers = Vec::new();
         let items = numbers.try_reserve_exact(items.len()).and_then(|()| {
@@ -89,7 +104,7 @@ impl BatchItems {
         });
         let items = items
             .map_err(|cause| Error::new(ErrorKind::Device, format!("no memory for a batch: {cause}")))?;
-        Ok(Self::Streamed { first, numbers, items: Box::new(items) })
+        Ok(Self::Streamed { first, numbers, items: Box::new(items), lanes })
     }
 }
 

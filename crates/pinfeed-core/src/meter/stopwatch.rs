@@ -86,7 +86,7 @@ impl Stopwatch {
 
     /// How long the run's stages took.
     pub fn end_run(&mut self) -> Duration {
-        if self.run.rows == 1 {
+        if self.run.rows == 1 && !self.run.spent.is_zero() {
             self.note_slow(self.run.spent);
         }
         self.publish();
@@ -171,6 +171,22 @@ impl Stopwatch {
         self.trace("user_code", began, ended);
         self.publish();
         result
+    }
+
+    /// Runs a lane of a stream, outside any run. `code` gives the time that it spent reading.
+    pub fn lane(&mut self, context: &mut Context, code: impl FnOnce(&mut Context) -> Duration) {
+        let began = Instant::now();
+        context.read_ended = Some(None);
+        let (read, ended) = (code(context), Instant::now());
+        context.read_ended = None;
+        let decode = std::mem::take(&mut context.decode_time);
+        self.work.read += read;
+        self.work.write += decode;
+        self.work.user_code += (ended - began).saturating_sub(read + decode);
+        if self.meter.trace.is_some() {
+            self.events.push(Event { name: "lane", began, ended, batch: None, samples: None });
+        }
+        self.publish();
     }
 
     #[inline]

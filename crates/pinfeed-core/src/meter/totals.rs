@@ -43,6 +43,14 @@ pub(crate) struct Steps {
     pub(super) last_batch: Option<u64>,
 }
 
+impl Steps {
+    pub fn add_faults(&mut self, faults: Vec<Fault>) {
+        self.fault_count += faults.len() as u64;
+        let room = LISTED_FAULTS - self.faults.len();
+        self.faults.extend(faults.into_iter().take(room));
+    }
+}
+
 impl Meter {
     pub fn new(workers: usize, trace: Option<Trace>, is_quiet: bool) -> Self {
         let steps = Steps {
@@ -84,9 +92,7 @@ impl Meter {
         steps.batches += 1;
         steps.last_batch = batch;
         steps.samples += samples as u64;
-        steps.fault_count += faults.len() as u64;
-        let room = LISTED_FAULTS - steps.faults.len();
-        steps.faults.extend(faults.into_iter().take(room));
+        steps.add_faults(faults);
     }
 
     /// Adds a copy to `device` to the trace.

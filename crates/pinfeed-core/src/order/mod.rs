@@ -7,6 +7,7 @@ mod buckets;
 mod by_blocks;
 mod deal;
 mod listed;
+mod mixture;
 mod permutation;
 mod sampler;
 mod schedule;
@@ -19,8 +20,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use deal::Dealer;
+pub use mixture::WhenEmpty;
+pub(crate) use mixture::check_mixture;
+pub(crate) use sampler::Regime;
 use sampler::Sampler;
-pub(crate) use sampler::hash_values;
+pub use sampler::hash_values;
 pub(crate) use schedule::{Cursor, EpochPlan, Forecast, Schedule, Step};
 
 use crate::Rng;
@@ -105,6 +109,37 @@ impl Order {
     /// compressed shard or row group is decoded once an epoch, and small samples are fetched many to a request.
     pub fn by_blocks(blocks: impl IntoIterator<Item = Range<usize>>, blocks_at_once: usize) -> Self {
         Self(Arc::new(by_blocks::ByBlocks { blocks: blocks.into_iter().collect(), blocks_at_once }))
+    }
+
+    /// A weighted mixture of data sets that lie end to end, as in a [`Concat`](crate::Concat). Each of `sources`
+    /// is a name for the report, a length and a weight.
+    ///
+    /// Sources take turns, so that the weights hold over any short span, and each is shuffled. The weights may
+    /// differ at a resume, and then hold from there on.
+    ///
+    /// ```
+    /// # use pinfeed_core::{Dataset, Host, Loader, Order, WhenEmpty, from_fn};
+    /// let (real, drawn) = (from_fn(100, |_| 1.0_f32), from_fn(5000, |_| 0.0_f32));
+    /// let order = Order::mixture([("real", real.len(), 0.3), ("drawn", drawn.len(), 0.7)], WhenEmpty::Repeat);
+    /// let loader = Loader::builder(real.concat(drawn)).order(order).batch_size(10).build(Host)?;
+    /// # Ok::<(), pinfeed_core::Error>(())
+    /// ```
+    #[doc(alias = "interleave_datasets")]
+    pub fn mixture(
+        sources: impl IntoIterator<Item = (impl Into<String>, usize, f64)>,
+        when_empty: WhenEmpty,
+    ) -> Self {
+        let sources = sources.into_iter().map(|(name, len, weight)| (name.into(), len as u64, weight));
+        Self(Arc::new(mixture::Mixed::new(sources, when_empty)))
+    }
+
+    /// The order that goes on at `cursor`, in an epoch that has had these weights.
+    pub(crate) fn resumed(self, cursor: Cursor, regimes: &[Regime]) -> Self {
+        self.0.resumed(cursor.epoch, cursor.position, regimes).map_or(self, Self)
+    }
+
+    pub(crate) fn regimes(&self, epoch: u64) -> Vec<Regime> {
+        self.0.regimes(epoch)
     }
 
     pub(crate) fn is_by_blocks(&self) -> bool {

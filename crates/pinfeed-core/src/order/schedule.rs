@@ -9,7 +9,7 @@ use super::sampler::{Sequence, Setting};
 use super::{Dealer, Order};
 use crate::panic::catch;
 use crate::rng::Purpose;
-use crate::{Error, ErrorKind, Result, Rng};
+use crate::{Error, ErrorKind, Result, Rng, SourceShare};
 
 /// A place in the run. With the user's own batches, `position` counts batches and not samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,6 +52,16 @@ impl EpochPlan {
     /// The mean size of the user's own batches, if the order has them.
     pub fn own_batch_size(&self) -> Option<usize> {
         self.sequence.batch_bounds.as_ref().map(|_| (self.sequence.len / self.units()) as usize)
+    }
+
+    /// What a mixture has drawn before `position`.
+    pub fn shares(&self, position: u64) -> Vec<SourceShare> {
+        self.sequence.shares.as_ref().map_or_else(Vec::new, |shares| shares(position.min(self.sequence.len)))
+    }
+
+    /// Whether a mixture's new weights leave nothing from `position` on.
+    pub fn is_cut_off_at(&self, position: u64) -> bool {
+        self.sequence.shares.is_some() && position == self.sequence.len
     }
 
     /// How many things there are to deal: samples, or the user's own batches.
@@ -122,6 +132,15 @@ impl Schedule {
     /// The same schedule, with nothing planned yet.
     pub fn unplanned(&self) -> Self {
         Self::new(self.order.clone(), self.samples, self.seed, self.dealer.clone())
+    }
+
+    pub fn order(&self) -> &Order {
+        &self.order
+    }
+
+    /// The positions in a whole step of all ranks.
+    pub fn full_step(&self) -> u64 {
+        self.dealer.full_step()
     }
 
     /// Whether epochs may differ in their number of steps.

@@ -54,10 +54,12 @@ impl Worker {
     ) -> T {
         self.stopwatch.start_run(batch, rows);
         let result = run(self);
-        let fitting =
-            RUN_TIME.as_nanos() as u64 * rows as u64 / (self.stopwatch.end_run().as_nanos() as u64).max(1);
-        let run_len = &mut self.run_lens[kind as usize];
-        *run_len = (fitting as usize).clamp(1, (*run_len * 2).min(MAX_RUN_LEN));
+        let (spent, run_len) =
+            (self.stopwatch.end_run().as_nanos() as u64, &mut self.run_lens[kind as usize]);
+        // A run that timed no stage says nothing of the pace.
+        if let Some(fitting) = (RUN_TIME.as_nanos() as u64 * rows as u64).checked_div(spent) {
+            *run_len = (fitting as usize).clamp(1, (*run_len * 2).min(MAX_RUN_LEN));
+        }
         result
     }
 

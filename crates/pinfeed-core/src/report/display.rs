@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use super::{Memory, Report, Stages};
+use crate::SourceShare;
 use crate::meter::on_one_line;
 
 /// How many of the bad samples are printed. The report's value lists more.
@@ -54,6 +55,14 @@ impl fmt::Display for Report {
         list(f, "slowest", slowest)?;
         let counts = self.counts.iter().filter(|(_, count)| **count > 0);
         list(f, "counts", counts.map(|(name, count)| format!("{} {count}", name.replace('_', " "))))?;
+        for SourceShare { name, weight, share, passes, .. } in &self.sources {
+            let (name, share, weight) = (on_one_line(name), 100.0 * share, 100.0 * weight);
+            line(
+                f,
+                "source",
+                format_args!("{name}: {share:.1}% for a weight of {weight:.1}%, {passes:.2} passes"),
+            )?;
+        }
         if self.fault_count > 0 {
             line(f, "faults", format_args!("{} bad samples were skipped or replaced", self.fault_count))?;
         }

@@ -9,7 +9,7 @@ use super::judge::{Facts, judge};
 use super::memory::{Held, History, Memory};
 use crate::extension::ExtensionUsage;
 use crate::meter::{Meter, Trace};
-use crate::{Fault, Verdict, os};
+use crate::{Fault, SourceShare, Verdict, os};
 
 /// What a loader has done so far, what it cost, and what limits it. Print it, or serialise it with serde.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +53,9 @@ pub struct Report {
     pub faults: Vec<Fault>,
     /// Events that sources count, such as hits in a cache.
     pub counts: BTreeMap<String, u64>,
+    /// What a mixture has drawn of each of its sources, in the epoch of the last batch.
+    #[serde(default)]
+    pub sources: Vec<SourceShare>,
     /// What deserves a look, though it did not stop the run. Each kind is also printed on stderr, once.
     pub warnings: Vec<String>,
 }
@@ -150,6 +153,7 @@ impl Report {
             fault_count: steps.fault_count,
             faults: steps.faults,
             counts: counts.map(|&(name, count)| (name.into(), count)).collect(),
+            sources: Vec::new(),
             warnings: Self::warnings(meter, facts.extensions, leak),
         }
     }

@@ -5,6 +5,7 @@ mod members;
 mod pattern;
 mod sample;
 mod scan;
+mod stream;
 
 use std::fmt;
 use std::ops::Range;
@@ -20,6 +21,7 @@ use self::index::{Shard, spans};
 pub use self::pattern::expand_pattern;
 use self::sample::Handle;
 pub use self::sample::{TarSample, missing_member, place_of};
+pub use self::stream::TarRecord;
 use crate::parallel::open_each;
 use crate::{ReadAhead, Storage};
 

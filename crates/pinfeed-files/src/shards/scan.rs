@@ -12,13 +12,13 @@ use crate::impostor::{identify_impostor, identify_packing};
 use crate::list::is_hidden;
 use crate::{Blob, BlobReader};
 
-const BLOCK: u64 = 512;
+pub const BLOCK: u64 = 512;
 
 /// GNU tar and Python pad an archive to a multiple of this. Other writers do not pad.
 const RECORD: u64 = 20 * BLOCK;
 
 /// The most that may lie between two members' data. The `tar` crate reads long names into memory whole.
-const MAX_HEADER_BYTES: u64 = 4 << 20;
+pub const MAX_HEADER_BYTES: u64 = 4 << 20;
 
 pub struct TarFile {
     /// Bytes that are not UTF-8 are escaped, so that distinct names stay distinct.
@@ -72,7 +72,7 @@ pub fn scan(file: &Blob) -> Result<Vec<TarFile>, BoxError> {
 
 /// Whether a writer would close an archive of `length` bytes with this many zeros. Any others stand where
 /// members were lost.
-fn is_end_marker(length: u64, zeros: u64) -> bool {
+pub fn is_end_marker(length: u64, zeros: u64) -> bool {
     let closed = length + 2 * BLOCK;
     length > 0 && [closed, closed.next_multiple_of(RECORD)].contains(&(length + zeros))
 }
@@ -146,7 +146,7 @@ impl Found {
     }
 }
 
-fn is_sparse(entry: &mut Entry<'_, impl Read>) -> io::Result<bool> {
+pub fn is_sparse(entry: &mut Entry<'_, impl Read>) -> io::Result<bool> {
     match entry.header().entry_type() {
         EntryType::GNUSparse => Ok(true),
         EntryType::Regular => Ok(entry.pax_extensions()?.is_some_and(|records| {
@@ -156,7 +156,7 @@ fn is_sparse(entry: &mut Entry<'_, impl Read>) -> io::Result<bool> {
     }
 }
 
-fn text_of(name: &[u8]) -> String {
+pub fn text_of(name: &[u8]) -> String {
     str::from_utf8(name).map_or_else(|_| name.escape_ascii().to_string(), String::from)
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use limited::{Counted, Mapping};
 use pinfeed_core::{BoxError, Error, Result};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::fetcher::{self, Fetched, Fetcher, Job, Origin, Pace};
 use crate::file::OpenFile;
@@ -100,6 +101,27 @@ impl Blob {
         };
         let whole = Some(content.read_once(0..len).map_err(|cause| self.error(cause))?);
         Ok(Self(Arc::new(Shared { path, len, storage: Storage::Preloaded, whole, ..Shared::default() })))
+    }
+
+    /// The same file, read and not mapped: for one pass, after which its pages are of no use.
+    pub fn unmapped(&self) -> Self {
+        let Shared { path, absolute, original, len, storage, whole, .. } = &*self.0;
+        if whole.is_none() || self.is_preloaded() {
+            return self.clone();
+        }
+        let (path, absolute, original, len, storage) =
+            (path.clone(), absolute.clone(), *original, *len, *storage);
+        Self(Arc::new(Shared { path, absolute, original, len, storage, ..Shared::default() }))
+    }
+
+    /// A hash of its length and of both its ends, which tells most files apart; and the first of those bytes.
+    pub fn sample_hash(&self) -> Result<(u64, Bytes)> {
+        const END_BYTES: u64 = 4 << 10;
+        let (file, middle) = (self.unmapped(), self.len().min(END_BYTES));
+        let (head, tail) =
+            (file.read(0..middle)?, middle.max(self.len().saturating_sub(END_BYTES))..self.len());
+        let hash = xxh3_64_with_seed(&head, self.len());
+        Ok((if tail.is_empty() { hash } else { xxh3_64_with_seed(&file.read(tail)?, hash) }, head))
     }
 
     /// The path as it was opened, or an empty one for bytes that came from no file.

@@ -1,6 +1,7 @@
 //! Parquet files. A row group's column is decoded whole, unless it holds files, which go page by page.
 
 mod files;
+mod onward;
 mod reader;
 
 use std::ops::Range;
@@ -21,7 +22,7 @@ use reader::{Reader, range_of};
 
 use crate::Cell;
 use crate::arrow::{FEATURES, cell_of, check_type, is_media};
-use crate::part::{Part, ends_of, locate, without_panic};
+use crate::part::{Part, Rows, ends_of, locate, without_panic};
 
 pub struct ParquetPart {
     file: Blob,
@@ -165,6 +166,10 @@ impl Part for ParquetPart {
             }
         };
         columns.iter().map(cell).collect()
+    }
+
+    fn read_on(&self, rows: Range<usize>, columns: &[usize]) -> Result<Option<Rows>, BoxError> {
+        without_panic(|| onward::read_on(&self.file, &self.metadata, &self.ends, rows, columns)).map(Some)
     }
 
     fn will_need(&self, row: usize, columns: &[usize]) {

@@ -121,16 +121,22 @@ impl<T: Send + 'static> LoaderBuilder<T> {
         options.check(devices)?;
         let seed = *options.seed.get_or_insert(source.resume.as_ref().map_or(0, |state| state.identity.seed));
         let dealer = source.dealer(options.batch_size, options.drop_last, devices)?;
-        let order = source.order()?;
+        let order = source
+            .resume
+            .iter()
+            .fold(source.order()?, |order, state| order.resumed(state.cursor, &state.regimes));
         let is_by_blocks = order.is_by_blocks();
         let mut schedule = Schedule::new(order, source.samples, seed, dealer);
         let (order, fingerprint) = (schedule.identify()?, source.catalogue.fingerprint());
         let identity = Identity::new(order, seed, source.samples, fingerprint);
 
-        let (cursor, faults) = match &source.resume {
+        let (mut cursor, faults) = match &source.resume {
             Some(state) => state.check_against(&identity).map(|()| (state.cursor, state.faults))?,
             None => (Cursor::default(), 0),
         };
+        if schedule.plan(cursor.epoch)?.is_cut_off_at(cursor.position) {
+            cursor = cursor.next_epoch();
+        }
         let plan = schedule.plan(cursor.epoch)?;
         let steps = schedule.count_steps(&plan, 0)?;
         schedule.count_steps(&plan, cursor.position)?;
@@ -146,12 +152,14 @@ impl<T: Send + 'static> LoaderBuilder<T> {
             (engine.workers > 0).then(|| ReadAhead::start(to_hint, step_samples, &mut engine)).transpose()?;
         let read_ahead = read_ahead.map(|read_ahead| read_ahead.planned(is_by_blocks));
         let step_count = Mutex::new(StepCount::new(schedule.unplanned()));
+        let order = schedule.order().clone();
         let supply = PlannedSteps::new(schedule, engine.maker.clone(), read_ahead, last_epoch);
         let running = Running::start(engine, supply, cursor, faults, steps);
         Ok(Loader {
             running,
             backends: target.backends().into(),
             identity,
+            order,
             step_count,
             sample: Default::default(),
         })

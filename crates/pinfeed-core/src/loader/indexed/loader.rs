@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::progress::Running;
+use super::progress::{Progress, Running};
 use super::step_count::StepCount;
 use crate::loader::state::Identity;
-use crate::{Feed, Report, Sample, State, Target};
+use crate::{Feed, Order, Report, Sample, State, Target};
 
 /// Loads batches of `S` from a data set, ahead of the loop that uses them, for the backend `T`.
 ///
@@ -40,6 +40,7 @@ pub struct Loader<S: Sample, T: Target> {
     pub(super) running: Arc<Running>,
     pub(super) backends: Arc<[T::Backend]>,
     pub(super) identity: Identity,
+    pub(super) order: Order,
     pub(super) step_count: Mutex<StepCount>,
     pub(super) sample: PhantomData<fn() -> S>,
 }
@@ -68,8 +69,8 @@ impl<S: Sample, T: Target> Loader<S, T> {
     /// be delivered, however many more have been loaded.
     #[doc(alias = "state_dict")]
     pub fn state(&self) -> State {
-        let progress = self.running.progress.lock();
-        State { identity: self.identity.clone(), cursor: progress.cursor, faults: progress.faults }
+        let Progress { cursor, faults, .. } = *self.running.progress.lock();
+        State { identity: self.identity.clone(), cursor, faults, regimes: self.order.regimes(cursor.epoch) }
     }
 
     /// The number of steps before the next one, over all epochs: for a learning rate's schedule, say.
@@ -84,7 +85,9 @@ impl<S: Sample, T: Target> Loader<S, T> {
 
     /// What the loader has done so far, and where the time went.
     pub fn report(&self) -> Report {
-        self.running.engine.report()
+        let reached = self.running.progress.lock().reached.clone();
+        let sources = reached.map_or_else(Vec::new, |(plan, position)| plan.shares(position));
+        Report { sources, ..self.running.engine.report() }
     }
 }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::supply::PlannedSteps;
 use crate::engine::{Deliver, Engine, Prefetch};
 use crate::loader::feed::Iteration;
-use crate::order::Cursor;
+use crate::order::{Cursor, EpochPlan};
 use crate::{Error, Result};
 
 /// What a loader shares with its feeds.
@@ -28,6 +28,8 @@ pub(super) struct Progress {
     pub faults: u64,
     /// The steps in a whole epoch: the one that was begun last, or else the first.
     pub steps: u64,
+    /// The epoch of the last step, and where that ended.
+    pub reached: Option<(Arc<EpochPlan>, u64)>,
     /// Whether an iteration of the cursor's epoch has begun. The next one then starts a new epoch.
     begun: bool,
     /// How many iterations have begun, and the number of the one that is under way.
@@ -170,6 +172,7 @@ impl Iteration for EpochIteration {
                 let (mut progress, next) = (progress.lock(), prefetch.supply.after_taken);
                 (progress.cursor, progress.faults, progress.begun) =
                     (next, engine.fault_count(), next.epoch == self.epoch);
+                progress.reached = prefetch.supply.reached.take();
                 (self.steps_left, self.taken) = (self.steps_left.saturating_sub(1), self.taken + 1);
                 // A rank that sits out an uneven last step passes it with nothing to deliver.
                 (batches > 0).then_some(Ok(()))

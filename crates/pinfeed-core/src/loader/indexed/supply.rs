@@ -30,6 +30,8 @@ pub(super) struct PlannedSteps {
     frontier: Cursor,
     /// Where the step that was taken last ends.
     pub after_taken: Cursor,
+    /// Its plan, and its end in that.
+    pub reached: Option<(Arc<EpochPlan>, u64)>,
     read_ahead: Option<ReadAhead>,
     /// A step of a later epoch starts only when it is asked for.
     last_epoch: u64,
@@ -37,8 +39,8 @@ pub(super) struct PlannedSteps {
 
 impl PlannedSteps {
     pub fn new(schedule: Schedule, maker: Maker, read_ahead: Option<ReadAhead>, last_epoch: u64) -> Self {
-        let (started, planned, frontier, after_taken) = Default::default();
-        Self { schedule, maker, started, planned, frontier, after_taken, read_ahead, last_epoch }
+        let (started, planned, frontier, after_taken, reached) = Default::default();
+        Self { schedule, maker, started, planned, frontier, after_taken, reached, read_ahead, last_epoch }
     }
 
     /// Makes the step at `cursor` the next one, keeping the work already done from there on.
@@ -102,10 +104,14 @@ impl Supply for PlannedSteps {
     }
 
     fn take(&mut self, _: Option<Instant>) -> Poll<Option<Result<Vec<Pending>>>> {
-        let take = |Started { batches, next, .. }| {
-            self.after_taken = next;
-            batches
-        };
-        Poll::Ready(self.started.pop_front().map(|(_, step)| step.map(take)))
+        Poll::Ready(self.started.pop_front().map(|(at, step)| {
+            let Started { plan, batches, next } = step?;
+            let end = match next.position {
+                0 => at.position.saturating_add(self.schedule.full_step()),
+                position => position,
+            };
+            (self.after_taken, self.reached) = (next, Some((plan, end)));
+            Ok(batches)
+        }))
     }
 }

@@ -1,0 +1,1 @@
+"""Measures streams of raw text, beside `datasets`, Grain and the bare tokenizer."""

@@ -1,0 +1,140 @@
+//! The files that a path stands for, and their format.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use pinfeed_core::BoxError;
+use pinfeed_files::{expand_pattern, list_folder, stamp_of, url};
+
+const MAX_DEPTH: usize = 32;
+const PACKED: [&str; 5] = [".gz", ".zst", ".zstd", ".xz", ".bz2"];
+
+/// A folder is read for the first of these that it has. So its README and its `dataset_info.json` are no data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Table,
+    JsonLines,
+    Text,
+    PlainJson,
+    Markup,
+}
+
+/// A file's name in lower case, less the ending of a compression, and whether it had one.
+fn plain_name(path: &Path) -> (String, bool) {
+    let name = url::shown(path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    match PACKED.iter().find_map(|ending| name.strip_suffix(ending)) {
+        Some(plain) => (plain.into(), true),
+        None => (name, false),
+    }
+}
+
+pub fn is_named_packed(path: &Path) -> bool {
+    plain_name(path).1
+}
+
+impl Kind {
+    pub fn of(path: &Path) -> Option<Self> {
+        let (name, is_packed) = plain_name(path);
+        Some(match name.rsplit_once('.')?.1 {
+            "parquet" | "parq" | "pq" | "arrow" | "arrows" | "feather" => Self::Table,
+            "jsonl" | "ndjson" | "jsonlines" => Self::JsonLines,
+            "json" if is_packed => Self::JsonLines,
+            "json" => Self::PlainJson,
+            "txt" | "text" => Self::Text,
+            "md" | "rst" => Self::Markup,
+            _ => return None,
+        })
+    }
+}
+
+pub enum Found {
+    /// What the path stands for is for `Table` to find.
+    Table,
+    Files(Vec<PathBuf>),
+}
+
+pub fn find(path: &Path) -> Result<Found, BoxError> {
+    let paths = expand_pattern(path)?;
+    let is_folder = match url::is_url(path) {
+        true => paths.len() == 1 && Kind::of(path).is_none() && stamp_of(path).is_err(),
+        false => path.is_dir(),
+    };
+    if !is_folder {
+        return Ok(if Kind::of(&paths[0]) == Some(Kind::Table) { Found::Table } else { Found::Files(paths) });
+    }
+    let mut kinds = files_below(path)?;
+    // Such a file describes the data beside it.
+    let is_data = |name: &PathBuf| {
+        !["readme", "license", "licence"].iter().any(|word| plain_name(name).0.starts_with(word))
+    };
+    if kinds.contains_key(&Kind::PlainJson)
+        && kinds.get(&Kind::Text).is_some_and(|names| !names.iter().any(is_data))
+    {
+        kinds.remove(&Kind::Text);
+    }
+    let (kind, mut names) = kinds.pop_first().ok_or("there are no JSON Lines, Parquet or text files here")?;
+    match kind {
+        Kind::Table if kinds.contains_key(&Kind::JsonLines) => {
+            return Err(
+                "it holds both tables and JSON Lines; give the folder or a pattern of one of them".into()
+            );
+        }
+        Kind::Table => return Ok(Found::Table),
+        Kind::Text => names.extend(kinds.remove(&Kind::Markup).unwrap_or_default()),
+        _ => {}
+    }
+    names.sort_unstable();
+    check_one_set(&names)?;
+    Ok(Found::Files(names.iter().map(|name| url::join(path, name)).collect()))
+}
+
+/// Each with its path below `root`.
+fn files_below(root: &Path) -> Result<BTreeMap<Kind, Vec<PathBuf>>, BoxError> {
+    let (mut kinds, mut folders) = (BTreeMap::<_, Vec<_>>::new(), vec![PathBuf::new()]);
+    while let Some(below) = folders.pop() {
+        if below.components().count() > MAX_DEPTH {
+            return Err(format!(
+                "folders are nested more than {MAX_DEPTH} deep, or a link leads in a circle"
+            )
+            .into());
+        }
+        let folder = if below.as_os_str().is_empty() { root.into() } else { url::join(root, &below) };
+        for entry in list_folder(&folder)? {
+            let name = below.join(&entry.name);
+            match (entry.name.as_encoded_bytes(), entry.is_folder) {
+                ([b'.', ..] | b"__MACOSX" | b"_delta_log", _) => {}
+                (_, true) => folders.push(name),
+                (_, false) => Kind::of(&name)
+                    .into_iter()
+                    .for_each(|kind| kinds.entry(kind).or_default().push(name.clone())),
+            }
+        }
+    }
+    Ok(kinds)
+}
+
+/// Refuses what would be trained on twice, or was held out.
+fn check_one_set(names: &[PathBuf]) -> Result<(), String> {
+    let mut plain = HashMap::new();
+    for name in names {
+        let (stem, is_packed) = plain_name(name);
+        if let Some((other, _)) =
+            plain.insert((name.parent(), stem), (name, is_packed)).filter(|other| is_packed || other.1)
+        {
+            return Err(format!(
+                "{other:?} and {name:?} seem to hold the same text; remove one, or give a pattern"
+            ));
+        }
+    }
+    let with_word = |words: &[&str]| {
+        let has_it =
+            |text: String| text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| words.contains(&word));
+        names.iter().find(|name| has_it(name.to_string_lossy().to_lowercase()))
+    };
+    match with_word(&["train"]).zip(with_word(&["test", "valid", "validation", "val", "dev"])) {
+        Some((one, other)) if one != other => Err(format!(
+            "it holds several splits, as in {one:?} and {other:?}; give the files of one, or a pattern"
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,138 @@
+//! Each format, and files as people save them.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
+
+use super::*;
+
+pub fn parquet(texts: impl IntoIterator<Item = Option<String>>, group_rows: usize) -> Vec<u8> {
+    let texts = StringArray::from_iter(texts);
+    let ids: ArrayRef = Arc::new(Int64Array::from_iter_values(0..arrow_array::Array::len(&texts) as i64));
+    let answers = Arc::new(StringArray::from_iter(texts.iter().map(|text| text.map(str::to_uppercase))));
+    let batch =
+        RecordBatch::try_from_iter([("answer", answers as ArrayRef), ("id", ids), ("Text", Arc::new(texts))])
+            .unwrap();
+    let options = WriterProperties::builder().set_max_row_group_row_count(Some(group_rows));
+    let options = options.set_write_batch_size(10).set_data_page_row_count_limit(10).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(options)).unwrap();
+    writer.write(&batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+#[test]
+fn every_format_gives_each_document_once_from_one_file_or_many() {
+    type Encode = fn(&[String]) -> Vec<u8>;
+    let formats: [(&str, Encode); 5] = [
+        ("jsonl", json_lines),
+        ("jsonl.gz", |texts| texts.chunks(700).flat_map(|some| gzip(&json_lines(some))).collect()),
+        ("JSON.ZST", |texts| zstd(&json_lines(texts))),
+        ("parquet", |texts| parquet(texts.iter().cloned().map(Some), 130)),
+        ("pq", |texts| parquet(texts.iter().cloned().map(Some), 1 << 20)),
+    ];
+    let texts = texts(3000);
+    for (ending, encode) in formats {
+        for each in [3000, 1100, 30] {
+            let folder = tempdir().unwrap();
+            write(&folder, "README.md", "not data");
+            write(&folder, "dataset_info.json", "{}");
+            for (number, some) in texts.chunks(each).enumerate() {
+                write(&folder, &format!("data/{number:03}.{ending}"), encode(some));
+            }
+            assert_eq!(in_order(open(folder.path())).unwrap(), texts, "{ending}");
+            assert_whole(open(folder.path()).unwrap(), &texts);
+        }
+    }
+}
+
+#[test]
+fn the_same_lines_in_one_file_or_a_hundred_give_the_same_batches() {
+    let (folder, texts) = (tempdir().unwrap(), texts(1000));
+    let one = write(&folder, "one.jsonl", json_lines(&texts));
+    for (number, some) in texts.chunks(10).enumerate() {
+        write(&folder, &format!("{number:02}.jsonl"), json_lines(some));
+    }
+    let [one, hundred] = [one, folder.path().join("{00..99}.jsonl")].map(|path| {
+        let drawn = open(path).unwrap().shuffle(500).map(|text, ctx| (text, ctx.rng().next_u64()));
+        run(drawn, 64, OnFault::Fail).unwrap().0
+    });
+    assert_eq!(one, hundred);
+}
+
+#[test]
+fn a_cut_between_lanes_may_fall_on_any_byte() {
+    let folder = tempdir().unwrap();
+    let path = write(&folder, "lines.txt", "a\nbb\r\n\n\nccc\n  \ndddd\ne");
+    for lanes in 1..30 {
+        assert_eq!(
+            sorted(run(open(&path).unwrap(), lanes, OnFault::Fail).unwrap().0),
+            ["a", "bb", "ccc", "dddd", "e"]
+        );
+    }
+}
+
+#[test]
+fn lanes_that_are_far_apart_in_one_compressed_file_still_get_their_lines() {
+    let folder = tempdir().unwrap();
+    let lines = Vec::from_iter((0..600).map(|n| format!("{n:03}{}", "x".repeat(20_000))));
+    let path = write(&folder, "long.txt.zst", zstd(lines.join("\n").as_bytes()));
+    // Lane 0 has the first line, and stays behind while it hands out its copies.
+    let numbers = open(path)
+        .unwrap()
+        .flat_map(|line, _| vec![line[..3].to_owned(); if &line[..3] == "000" { 400 } else { 1 }]);
+    let mut numbers = sorted(run(numbers, 2, OnFault::Fail).unwrap().0);
+    assert_eq!(numbers.len(), 999);
+    numbers.dedup();
+    assert_eq!(numbers.len(), 600);
+}
+
+#[test]
+fn files_as_people_save_them_give_the_clean_files_result() {
+    let (folder, clean) = (tempdir().unwrap(), "{\"text\": \"é one\"}\n{\"text\": \"two\"}\n");
+    let utf16 =
+        |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(format!("\u{feff}{clean}").encode_utf16().flat_map(bytes));
+    let variants = [
+        clean.replace('\n', "\r\n").into_bytes(),
+        clean.replace('{', "\u{feff}{").into_bytes(),
+        clean.replace('\n', "\n \t\n\n").into_bytes(),
+        clean.trim_end().into(),
+        clean.replace("text", "Text").into_bytes(),
+        clean.replace('{', "{\"TEXT\": 1, ").into_bytes(),
+        clean.replace('é', "\\u00e9").into_bytes(),
+        utf16(u16::to_le_bytes),
+        gzip(&utf16(u16::to_be_bytes)),
+    ];
+    for (number, bytes) in variants.iter().enumerate() {
+        for name in ["data.jsonl", "data", "data.jsonl.gz"] {
+            assert_eq!(
+                in_order(open(write(&folder, name, bytes))).unwrap(),
+                ["é one", "two"],
+                "{number} as {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn pairs_rows_and_whole_files_are_read() {
+    let folder = tempdir().unwrap();
+    let json = write(&folder, "a.jsonl", "{\"answer\": \"HI\", \"text\": \"hi\", \"score\": 3}");
+    let table = write(&folder, "a.parquet", parquet([Some("hi".into())], 1));
+    for path in [&json, &table] {
+        assert_eq!(
+            in_order(Corpus::open(path).unwrap().pairs("text", "answer")).unwrap(),
+            [("hi".into(), "HI".into())]
+        );
+    }
+    assert_eq!(in_order(Corpus::open(&json).unwrap().rows::<serde_json::Value>()).unwrap()[0]["score"], 3);
+
+    write(&folder, "books/a/one.txt", "\u{feff}first\n\nbook");
+    write(&folder, "books/b/two.rst.gz", gzip(b"second"));
+    write(&folder, "books/b/cover.png", [0xff]);
+    assert_eq!(
+        in_order(Corpus::open(folder.path().join("books")).unwrap().files()).unwrap(),
+        ["first\n\nbook", "second"]
+    );
+}
