@@ -30,12 +30,14 @@ Row = tuple[str, str]
 class Rig:
     corpus: Corpus
     tokenizer: Path
-    pinfeed: Path
+    program: Path
     rounds: int
 
     def run(self, *command: object) -> str:
         variables = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(self.corpus.scratch / "hub")}
-        done = subprocess.run(list(map(str, command)), env=os.environ | variables, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            list(map(str, command)), env=os.environ | variables, capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             raise RuntimeError(f"{command} failed:\n{done.stderr[-3000:]}")
         return done.stdout
@@ -44,7 +46,7 @@ class Rig:
         return "--tokenizer", self.tokenizer, "--pack", ROW, "--eos", EOS, "--workers", CORES
 
     def bench(self, data: Path) -> dict[str, Any]:
-        command = (self.pinfeed, "bench", "--json", "--workload", "text", "--epochs", 1, "--data", data)
+        command = (self.program, "bench", "--json", "--workload", "text", "--epochs", 1, "--data", data)
         return dict(json.loads(self.run(*command, *self.flags())))
 
     def documents(self, texts: pinfeed.Stream) -> pinfeed.Stream:
@@ -59,7 +61,10 @@ def tokens(rig: Rig) -> Iterator[Row]:
         loader = pinfeed.StreamLoader(documents.map(lambda each: each.tokens.tobytes()), batch_size=BATCH)
         epochs = [Counter(each for batch in loader for each in batch) for _ in range(2)]
         wrong = sum(((epoch - expected) + (expected - epoch)).total() for epoch in epochs)
-        yield f"Tokens from {name}, against `tokenizers` {tokenizers.__version__}", f"{wrong} documents wrong, lost or repeated in 2 epochs"
+        yield (
+            f"Tokens from {name}, against `tokenizers` {tokenizers.__version__}",
+            f"{wrong} documents wrong, lost or repeated in 2 epochs",
+        )
 
 
 def speed(rig: Rig) -> Iterator[Row]:
@@ -77,7 +82,9 @@ def speed(rig: Rig) -> Iterator[Row]:
         runs |= {f"{called}, {workers} worker processes": rival(name, workers) for workers in (0, CORES)}
     rounds = [[run() for run in runs.values()] for _ in range(rig.rounds)]
     for place, name in enumerate(runs):
-        rate, ratio = (statistics.median(each) for each in zip(*((one[place], one[0] / one[place]) for one in rounds), strict=True))
+        rate, ratio = (
+            statistics.median(each) for each in zip(*((one[place], one[0] / one[place]) for one in rounds), strict=True)
+        )
         yield name, f"{rate / 1e6:.1f} million tokens a second" + f"; pinfeed is {ratio:.2f} times that" * (place > 0)
 
 
@@ -85,7 +92,9 @@ def resume(rig: Rig) -> Iterator[Row]:
     for name, make in ("JSON Lines", rig.corpus.json_lines), ("Parquet", rig.corpus.parquet):
         data, state = make(10e9), rig.corpus.scratch / "state"
         rows = rig.documents(pinfeed.read_text(data).shuffle(BUFFER)).pack(ROW, padding=-1)
-        each_copy = sum(len(each) + 1 for each in tokenizers.Tokenizer.from_file(str(rig.tokenizer)).encode_batch(rig.corpus.texts))
+        each_copy = sum(
+            len(each) + 1 for each in tokenizers.Tokenizer.from_file(str(rig.tokenizer)).encode_batch(rig.corpus.texts)
+        )
         loader = pinfeed.StreamLoader(rows, batch_size=BATCH, seed=1)
         deque(islice(loader, int(0.95 * each_copy * rig.corpus.copies_in(10e9) / ROW / BATCH)), 0)
         state.write_text(loader.state_dict()["lanes"])
@@ -95,25 +104,47 @@ def resume(rig: Rig) -> Iterator[Row]:
         for _ in range(rig.rounds):
             shutil.rmtree(out := rig.corpus.scratch / "out", ignore_errors=True)
             began = time.perf_counter()
-            rig.run(rig.pinfeed, "export", data, *rig.flags(), "--out", out, "--shuffle", 1, "--resume", state, "--batch-size", BATCH, "--batches", 1)
+            rig.run(
+                rig.program,
+                "export",
+                data,
+                *rig.flags(),
+                "--out",
+                out,
+                "--shuffle",
+                1,
+                "--resume",
+                state,
+                "--batch-size",
+                BATCH,
+                "--batches",
+                1,
+            )
             times.append(time.perf_counter() - began)
             if not np.array_equal(np.load(out / "000000.tokens.npy"), expected):
                 raise RuntimeError("the resumed batch is not the unbroken run's")
         yield (
             f"Resume at 95% of 10 GB of text in {name}",
-            f"{statistics.median(times):.2f} s from starting the program to its first batch, with a state of {state.stat().st_size / 1e3:.1f} kB",
+            f"{statistics.median(times):.2f} s for the program to write one batch; "
+            f"a state of {state.stat().st_size / 1e3:.1f} kB",
         )
         shutil.rmtree(data) if data.is_dir() else data.unlink()
 
 
 def padding(rig: Rig) -> Iterator[Row]:
     texts = pinfeed.read_text(rig.corpus.json_lines(500e6, files=2 * CORES)).shuffle(BUFFER)
-    for name, some in ("documents", texts), ("paragraphs", pinfeed.read_text(rig.corpus.json_lines(0)).flat_map(lambda text: text.split("\n\n"))):
+    for name, some in (
+        ("documents", texts),
+        ("paragraphs", pinfeed.read_text(rig.corpus.json_lines(0)).flat_map(lambda text: text.split("\n\n"))),
+    ):
         short = rig.documents(some).filter(lambda document: len(document.tokens) <= ROW)
         loader = pinfeed.StreamLoader(short.pack(ROW, best_fit=True, padding=-1), batch_size=BATCH)
         counts = [((batch.tokens < 0).sum(), batch.tokens.size, len(loader.state_dict()["lanes"])) for batch in loader]
         (padded, total, _), state = np.sum(counts, axis=0), np.max(counts, axis=0)[2]
-        yield f"Best fit of {name} shorter than a row", f"{padded / total:.2%} padding in {total // ROW:,} rows; states of {state / 1e3:.0f} kB at most"
+        yield (
+            f"Best fit of {name} shorter than a row",
+            f"{padded / total:.2%} padding in {total // ROW:,} rows; states of {state / 1e3:.0f} kB at most",
+        )
 
 
 def mixture(rig: Rig) -> Iterator[Row]:
@@ -121,7 +152,9 @@ def mixture(rig: Rig) -> Iterator[Row]:
     sources = {str(at): (texts.map(lambda _, at=at: at), weight) for at, weight in enumerate(weights)}  # type: ignore[misc]
     loader = pinfeed.StreamLoader(pinfeed.mix(sources, when_empty="stop"), batch_size=BATCH, steps=1000)
     drawn = np.concatenate(list(loader))
-    worst = max(abs(np.convolve(drawn == at, np.ones(1000), "valid") / 1000 - weight).max() for at, weight in enumerate(weights))
+    worst = max(
+        abs(np.convolve(drawn == at, np.ones(1000), "valid") / 1000 - weight).max() for at, weight in enumerate(weights)
+    )
     yield "A mixture of 70, 20 and 10, in any 1,000 samples", f"within {100 * worst:.1f} points"
 
 

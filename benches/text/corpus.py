@@ -12,7 +12,9 @@ class Corpus:
     """Each file is a document."""
 
     def __init__(self, folder: Path, scratch: Path) -> None:
-        paths = sorted(path for path in folder.rglob("*") if {".txt", ".rst", ".pod"} & set(path.suffixes) and path.is_file())
+        paths = sorted(
+            path for path in folder.rglob("*") if {".txt", ".rst", ".pod"} & set(path.suffixes) and path.is_file()
+        )
         stored = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in paths)
         self.scratch, self.texts = scratch, [text.decode(errors="replace") for text in stored]
         if not self.texts:

@@ -68,7 +68,9 @@ def with_grain(files: list[Path], tokenizer: Any, workers: int) -> Pass:
         return {"tokens": np.append(ids_of(tokenizer.encode(json.loads(line)["text"])), EOS).astype(np.int64)}
 
     documents = grain.MapDataset.source(Lines(files)).shuffle(seed=0).map(encode)
-    in_turn = documents.to_iter_dataset(grain.ReadOptions(num_threads=0 if workers else 2, prefetch_buffer_size=0 if workers else 64))
+    in_turn = documents.to_iter_dataset(
+        grain.ReadOptions(num_threads=0 if workers else 2, prefetch_buffer_size=0 if workers else 64)
+    )
     batches = grain.experimental.ConcatThenSplitIterDataset(in_turn, length_struct={"tokens": ROW}).batch(BATCH)
     loader = batches.mp_prefetch(grain.MultiprocessingOptions(workers, 4)) if workers else batches
     return lambda: (batch["tokens"].size for batch in loader)

@@ -61,7 +61,7 @@ class Order:
 
     @staticmethod
     def mixture(sources: Mapping[str, tuple[int, float]], *, when_empty: Literal["stop", "drop", "repeat"]) -> Order:
-        """Data sets that lie end to end take turns by weight, each shuffled. A source's name gives its length and weight.
+        """Data sets that lie end to end take turns, each shuffled. A source's name gives its length and weight.
 
         When one runs out, the epoch stops, or the others go on without it, or it is repeated until all have run out.
         """

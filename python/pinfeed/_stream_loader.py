@@ -153,7 +153,7 @@ def _least_by_torch(world: int) -> Callable[[int], int]:
     torch = sys.modules.get("torch")
     if torch is None or not torch.distributed.is_initialized() or torch.distributed.get_world_size() != world:
         raise ArgumentError(
-            f"`agree_on_end=True` needs `torch.distributed` with a world of {world}; start that first, or give a function"
+            f"`agree_on_end=True` needs `torch.distributed` with a world of {world}; start it, or give a function"
         )
     group = torch.distributed.new_group(backend="gloo")
 

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import write_tokenizer
 
 from remote import proxy, s3
-from support import write_tokenizer
 
 TABLES = Path(__file__).parents[2] / "crates/pinfeed-table/tests/fixtures"
 SHUFFLED = ("--shuffle", 3, "--batch-size", 4)

@@ -25,7 +25,9 @@ TEXTS = [f"{n}: the café's  pins\n🙂" + " in the ring" * (n * n % 23) for n i
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
-    lines = "".join(json.dumps({"text": text, "id": number, "answer": "the"}) + "\n" for number, text in enumerate(TEXTS))
+    lines = "".join(
+        json.dumps({"text": text, "id": number, "answer": "the"}) + "\n" for number, text in enumerate(TEXTS)
+    )
     (folder / "a.jsonl").write_text(lines)
     (folder / "b.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
     write_tokenizer(folder / "tokenizer.json")
@@ -52,7 +54,11 @@ def test_documents_come_once_with_the_tokens_of_pythons_tokenizer(data, tokenize
     stream = pinfeed.read_text(data / name).shuffle(100).tokenize(tokenizer).pack(128, best_fit=True, padding=-1)
     found = []
     for batch in pinfeed.StreamLoader(stream, batch_size=8, output="torch"):
-        assert (batch.tokens.dtype, batch.loss_mask.dtype, batch.cu_seqlens.dtype) == (torch.int64, torch.bool, torch.int32)
+        assert (batch.tokens.dtype, batch.loss_mask.dtype, batch.cu_seqlens.dtype) == (
+            torch.int64,
+            torch.bool,
+            torch.int32,
+        )
         lengths = batch.cu_seqlens.diff().tolist()
         assert batch.max_seqlen == max(lengths)
         assert batch.positions.flatten().tolist() == [place for length in lengths for place in range(length)]
@@ -103,7 +109,9 @@ def test_tables_shards_and_whole_files_are_streams(tmp_path):
 def test_four_ranks_states_go_through_json_and_resume_as_one(data, tokenizer):
     stream = pinfeed.read_text(data / "a.jsonl").shuffle(100).repeat().tokenize(tokenizer).pack(32)
     ranks = [pinfeed.StreamLoader(stream, batch_size=2, rank=rank, world=4, seed=1) for rank in range(4)]
-    first = [sorted(row for batch in step for row in batch) for step in zip(*(rows(rank, 30) for rank in ranks), strict=True)]
+    first = [
+        sorted(row for batch in step for row in batch) for step in zip(*(rows(rank, 30) for rank in ranks), strict=True)
+    ]
     alone = pinfeed.StreamLoader(stream, batch_size=8, steps=50)
     alone.load_state_dict(json.loads(json.dumps([rank.state_dict() for rank in ranks])))
     unbroken = rows(pinfeed.StreamLoader(stream, batch_size=8, seed=1), 50)

@@ -133,9 +133,9 @@ impl Order {
         Self(Arc::new(mixture::Mixed::new(sources, when_empty)))
     }
 
-    /// The order that goes on at `cursor`, in an epoch that has had these weights.
-    pub(crate) fn resumed(self, cursor: Cursor, regimes: &[Regime]) -> Self {
-        self.0.resumed(cursor.epoch, cursor.position, regimes).map_or(self, Self)
+    /// The order that goes on at `position`, in an epoch that has had these weights.
+    pub(crate) fn resumed(self, epoch: u64, position: u64, regimes: &[Regime]) -> Self {
+        self.0.resumed(epoch, position, regimes).map_or(self, Self)
     }
 
     pub(crate) fn regimes(&self, epoch: u64) -> Vec<Regime> {

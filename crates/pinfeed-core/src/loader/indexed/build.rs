@@ -121,10 +121,9 @@ impl<T: Send + 'static> LoaderBuilder<T> {
         options.check(devices)?;
         let seed = *options.seed.get_or_insert(source.resume.as_ref().map_or(0, |state| state.identity.seed));
         let dealer = source.dealer(options.batch_size, options.drop_last, devices)?;
-        let order = source
-            .resume
-            .iter()
-            .fold(source.order()?, |order, state| order.resumed(state.cursor, &state.regimes));
+        let order = source.resume.iter().fold(source.order()?, |order, state| {
+            order.resumed(state.epoch(), state.position(), &state.regimes)
+        });
         let is_by_blocks = order.is_by_blocks();
         let mut schedule = Schedule::new(order, source.samples, seed, dealer);
         let (order, fingerprint) = (schedule.identify()?, source.catalogue.fingerprint());
