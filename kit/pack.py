@@ -49,9 +49,10 @@ def main() -> None:
         facts = {"pinfeed": versions[0], "profile": arguments.profile, "torch": arguments.torch}
         (bundle / "bundle.json").write_text(json.dumps(facts) + "\n")
 
-        # The unpacked size is held to the limit, so that the bundle can travel in either form.
+        # The unpacked size is held to the limit, so that the bundle can travel in either form. A development
+        # build is larger, and only rehearses.
         size = sum(path.stat().st_size for path in bundle.rglob("*"))
-        if size >= MAX_BYTES:
+        if size >= MAX_BYTES and arguments.profile != "dev":
             sys.exit(f"error: the bundle holds {size / 1e6:.1f} MB; it must stay under {MAX_BYTES / 1e6:.0f} MB")
         arguments.out.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(arguments.out, "w:gz", compresslevel=6) as archive:
