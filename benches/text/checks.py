@@ -147,6 +147,16 @@ def padding(rig: Rig) -> Iterator[Row]:
         )
 
 
+def best_fit_resume(rig: Rig) -> Iterator[Row]:
+    documents = rig.documents(pinfeed.read_text(rig.corpus.json_lines(0)).shuffle(BUFFER).repeat())
+    loader = pinfeed.StreamLoader(documents.pack(ROW, best_fit=True, truncate=True), batch_size=BATCH)
+    deque(islice(loader, 500), 0)
+    state, began = loader.state_dict(), time.perf_counter()
+    loader.load_state_dict(state)
+    next(iter(loader))
+    yield "Resume with best fit, which tokenises again what it held", f"{time.perf_counter() - began:.2f} s"
+
+
 def mixture(rig: Rig) -> Iterator[Row]:
     texts, weights = pinfeed.read_text(rig.corpus.json_lines(0)).shuffle(BUFFER).repeat(), (0.7, 0.2, 0.1)
     sources = {str(at): (texts.map(lambda _, at=at: at), weight) for at, weight in enumerate(weights)}  # type: ignore[misc]
@@ -165,5 +175,5 @@ def memory(rig: Rig) -> Iterator[Row]:
 
 
 CHECKS: dict[str, Callable[[Rig], Iterator[Row]]] = {
-    check.__name__: check for check in (tokens, speed, resume, padding, mixture, memory)
+    check.__name__: check for check in (tokens, speed, resume, padding, best_fit_resume, mixture, memory)
 }

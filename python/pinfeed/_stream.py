@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -33,10 +35,14 @@ class Stream:
         """What `read` yields for each of `parts`, such as files in a format of your own.
 
         A lane goes through all of a part to find its own items, and again at a resume. So have many parts, of
-        about the same size.
+        about the same size, and always in the same order.
         """
         listed = list(parts)
-        return Stream(_native.Stream.parts([f"{part!s:.200}" for part in listed], lambda at: read(listed[at])))
+        # Any other part's text may hold its address, and a URL's query its signature.
+        files = [os.fsdecode(part).partition("?")[0] for part in listed if isinstance(part, (str, os.PathLike))]
+        fingerprint = zlib.crc32(repr([os.path.basename(file) for file in files]).encode())
+        names = [f"{part!s:.200}".partition("?")[0] for part in listed]
+        return Stream(_native.Stream.parts(names, lambda at: read(listed[at]), fingerprint))
 
     def map(self, function: Callable[[Any], Any]) -> Stream:
         """Transforms each item."""
@@ -85,8 +91,8 @@ def read_text(
 ) -> Stream:
     """The strings in a column of JSON Lines or Parquet, or with two columns pairs of them.
 
-    `path` is a file, a folder, a pattern, a URL, or a list of files. Text files give their lines. With `unit`, any
-    files give each line, or each their whole text.
+    `path` is a file, a folder, a pattern, a URL, or a list of files that are no tables. Text files give their lines.
+    With `unit`, the files give each line, or each their whole text.
     """
     return Stream(_native.Stream.text(path, split, unit, [column] if isinstance(column, str) else column))
 

@@ -120,6 +120,12 @@ def test_four_ranks_states_go_through_json_and_resume_as_one(data, tokenizer):
         alone.load_state_dict(ranks[0].state_dict())
 
 
+def test_a_state_of_parts_in_another_order_is_refused():
+    ours, other = (pinfeed.StreamLoader(pinfeed.Stream.from_parts(parts, list)) for parts in ("ab", "ba"))
+    with pytest.raises(pinfeed.Error, match="other files"):
+        other.load_state_dict(ours.state_dict())
+
+
 def test_mixtures_keep_their_weights_and_report_them():
     short, long = (pinfeed.Stream.from_dataset([[source] * length] * 640) for source, length in ((1, 2), (2, 10)))
     mixed = pinfeed.mix({"short": (short, 3), "long": (long, 1)}, when_empty="repeat", by="tokens")

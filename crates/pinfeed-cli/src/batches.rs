@@ -136,9 +136,11 @@ impl BatchOptions {
             .drop_last(self.drop_last)
             .shard(rank, world)
             .allow_uneven(self.uneven)
+            .resume_from(self.resume.iter().map(|path| state_file::read(path)).collect::<Result<Vec<_>>>()?);
+        if world > 1 {
             // The loop counts the steps.
-            .steps(u64::MAX)
-            .resume(self.resume.iter().map(|path| state_file::read(path)).collect::<Result<Vec<_>>>()?);
+            builder = builder.steps(u64::MAX);
+        }
         builder = self.shuffle.into_iter().fold(builder, LoaderBuilder::seed);
         builder = self.workers.into_iter().fold(builder, LoaderBuilder::num_workers);
         let (full_step, save_state) = (batch_size.saturating_mul(world) as u64, self.save_state.as_deref());

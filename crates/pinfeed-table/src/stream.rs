@@ -1,17 +1,22 @@
 //! A table as the source of a stream.
 
-use pinfeed_core::internal::hash_values;
-use pinfeed_core::{BoxError, Dataset, Lanes, Part, PartReader, Positions, Result, StreamSource};
+use pinfeed_core::internal::{hash_values, marked};
+use pinfeed_core::{BoxError, Lanes, Part, PartReader, Positions, Result, StreamSource};
 use pinfeed_files::open_each;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Table, TableRow};
+
+/// Rows that are worth a seek. It is fixed, so that batches do not depend on how the rows are stored.
+const GRAIN: u64 = 1 << 14;
 
 impl Table {
     /// Its rows as a stream. Parquet is then decoded a page at a time, whatever the size of its row groups.
     pub fn lanes(&self) -> Result<Lanes<TableRow>> {
         let first = self.parts.first().map_or("".as_ref(), |part| part.file().path());
         let hashes = open_each(first, &self.parts, |part| Ok(part.file().sample_hash()?.0))?;
-        Ok(Lanes::new(InSequence { table: self.clone(), hash: hash_values(hashes) }))
+        let lanes = Lanes::new(InSequence { table: self.clone(), hash: hash_values(hashes) });
+        Ok(marked(lanes, "column", xxh3_64(self.names.join("\0").to_ascii_lowercase().as_bytes())))
     }
 }
 
@@ -33,7 +38,7 @@ impl StreamSource for InSequence {
         let in_sequence =
             parts[part].read_on(rows.clone(), &places[part]).map_err(|cause| file.error(cause))?;
         let rows = in_sequence
-            .unwrap_or_else(|| Box::new(rows.map(move |row| Ok(parts[part].read(row, &places[part])))));
+            .unwrap_or_else(|| Box::new(rows.map(move |row| parts[part].read(row, &places[part]).map(Ok))));
         Ok(Box::new(range.zip(rows).map(move |(position, row)| {
             let cells = row.map_err(|cause| file.error(cause))?;
             Ok((position, cells.map(|cells| TableRow { names: names.clone(), cells })))
@@ -49,6 +54,6 @@ impl StreamSource for InSequence {
     }
 
     fn grain(&self) -> u64 {
-        self.table.len().checked_div(self.table.blocks().len()).unwrap_or(1) as u64
+        GRAIN
     }
 }

@@ -62,7 +62,7 @@ impl Corpus {
 
     /// The text in one column. Files named `.txt`, `.md` or `.rst` have no columns, and give their lines.
     pub fn texts(&self, column: &str) -> Result<Lanes<String>> {
-        let is_text = |path: &PathBuf| matches!(Kind::of(path), Some(Kind::Text | Kind::Markup));
+        let is_text = |path: &PathBuf| Kind::of(path) == Kind::Text;
         if self.files.as_ref().is_some_and(|files| files.iter().all(is_text)) {
             return self.lines();
         }
@@ -89,7 +89,7 @@ impl Corpus {
 
     /// Each file's whole text.
     pub fn files(&self) -> Result<Lanes<String>> {
-        Ok(Lanes::from_dataset(WholeFiles(self.paths()?.clone())))
+        Ok(Lanes::new(WholeFiles(self.paths()?.clone())))
     }
 
     fn paths(&self) -> Result<&Arc<[PathBuf]>> {
@@ -117,12 +117,12 @@ impl Corpus {
         names: [&str; N],
         make: fn([String; N]) -> T,
     ) -> Result<Lanes<T>> {
-        let hash = xxh3_64(names.join("\0").to_ascii_lowercase().as_bytes());
-        let names = names.map(String::from);
-        let lanes = match self.files {
-            Some(_) => self.read_lines(json::check_start, move |line| json::texts(line, &names).map(make))?,
-            None => self.table_columns(names)?.map(move |texts, _| make(texts)),
-        };
+        let (hash, names) =
+            (xxh3_64(names.join("\0").to_ascii_lowercase().as_bytes()), names.map(String::from));
+        if self.is_table() {
+            return Ok(self.table_columns(names)?.map(move |texts, _| make(texts)));
+        }
+        let lanes = self.read_lines(json::check_start, move |line| json::texts(line, &names).map(make))?;
         Ok(marked(lanes, "column", hash))
     }
 

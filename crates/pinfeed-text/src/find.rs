@@ -9,14 +9,19 @@ use pinfeed_files::{expand_pattern, list_folder, stamp_of, url};
 const MAX_DEPTH: usize = 32;
 const PACKED: [&str; 5] = [".gz", ".zst", ".zstd", ".xz", ".bz2"];
 
-/// A folder is read for the first of these that it has. So its README and its `dataset_info.json` are no data.
+/// The names, up to the first dot, of files that describe the data beside them.
+const DESCRIPTIONS: [&str; 8] =
+    ["readme", "license", "licence", "dataset_info", "dataset_infos", "state", "metadata", "_success"];
+
+/// A folder is read for the first of these that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Table,
     JsonLines,
-    Text,
+    /// It may be JSON Lines, or any other JSON.
     PlainJson,
-    Markup,
+    Text,
+    Other,
 }
 
 /// A file's name in lower case, less the ending of a compression, and whether it had one.
@@ -33,17 +38,16 @@ pub fn is_named_packed(path: &Path) -> bool {
 }
 
 impl Kind {
-    pub fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Self {
         let (name, is_packed) = plain_name(path);
-        Some(match name.rsplit_once('.')?.1 {
+        match name.rsplit_once('.').unwrap_or_default().1 {
             "parquet" | "parq" | "pq" | "arrow" | "arrows" | "feather" => Self::Table,
             "jsonl" | "ndjson" | "jsonlines" => Self::JsonLines,
             "json" if is_packed => Self::JsonLines,
             "json" => Self::PlainJson,
-            "txt" | "text" => Self::Text,
-            "md" | "rst" => Self::Markup,
-            _ => return None,
-        })
+            "txt" | "text" | "md" | "rst" => Self::Text,
+            _ => Self::Other,
+        }
     }
 }
 
@@ -56,36 +60,43 @@ pub enum Found {
 pub fn find(path: &Path) -> Result<Found, BoxError> {
     let paths = expand_pattern(path)?;
     let is_folder = match url::is_url(path) {
-        true => paths.len() == 1 && Kind::of(path).is_none() && stamp_of(path).is_err(),
+        true => paths.len() == 1 && Kind::of(path) == Kind::Other && stamp_of(path).is_err(),
         false => path.is_dir(),
     };
     if !is_folder {
-        return Ok(if Kind::of(&paths[0]) == Some(Kind::Table) { Found::Table } else { Found::Files(paths) });
+        return Ok(if Kind::of(&paths[0]) == Kind::Table { Found::Table } else { Found::Files(paths) });
     }
     let mut kinds = files_below(path)?;
-    // Such a file describes the data beside it.
-    let is_data = |name: &PathBuf| {
-        !["readme", "license", "licence"].iter().any(|word| plain_name(name).0.starts_with(word))
+    let Some((kind, mut names)) = kinds.pop_first().filter(|(kind, _)| *kind != Kind::Other) else {
+        return Err(
+            "there are no JSON Lines, Parquet or text files here; give a list or a pattern of any others"
+                .into(),
+        );
     };
-    if kinds.contains_key(&Kind::PlainJson)
-        && kinds.get(&Kind::Text).is_some_and(|names| !names.iter().any(is_data))
-    {
-        kinds.remove(&Kind::Text);
+    let is_in_doubt = |(other, left_out): &(&Kind, &Vec<_>)| match (kind, other) {
+        (Kind::Table, other) => **other == Kind::JsonLines,
+        (_, Kind::PlainJson) | (Kind::PlainJson, Kind::Text) => true,
+        _ => left_out.len() > names.len(),
+    };
+    if let Some((_, left_out)) = kinds.iter().find(is_in_doubt) {
+        let (one, other) = (&names[0], &left_out[0]);
+        return Err(format!(
+            "it holds files of several kinds, such as {one:?} and {other:?}; give a list or a pattern of one"
+        )
+        .into());
     }
-    let (kind, mut names) = kinds.pop_first().ok_or("there are no JSON Lines, Parquet or text files here")?;
-    match kind {
-        Kind::Table if kinds.contains_key(&Kind::JsonLines) => {
-            return Err(
-                "it holds both tables and JSON Lines; give the folder or a pattern of one of them".into()
-            );
-        }
-        Kind::Table => return Ok(Found::Table),
-        Kind::Text => names.extend(kinds.remove(&Kind::Markup).unwrap_or_default()),
-        _ => {}
+    if kind == Kind::Table {
+        return Ok(Found::Table);
     }
     names.sort_unstable();
     check_one_set(&names)?;
     Ok(Found::Files(names.iter().map(|name| url::join(path, name)).collect()))
+}
+
+/// Only at the top of the folder. Further down, such a file is one of the documents.
+fn is_description(name: &Path) -> bool {
+    let is_named_so = DESCRIPTIONS.contains(&plain_name(name).0.split('.').next().unwrap_or_default());
+    is_named_so && Kind::of(name) > Kind::JsonLines && name.components().count() == 1
 }
 
 /// Each with its path below `root`.
@@ -104,9 +115,8 @@ fn files_below(root: &Path) -> Result<BTreeMap<Kind, Vec<PathBuf>>, BoxError> {
             match (entry.name.as_encoded_bytes(), entry.is_folder) {
                 ([b'.', ..] | b"__MACOSX" | b"_delta_log", _) => {}
                 (_, true) => folders.push(name),
-                (_, false) => Kind::of(&name)
-                    .into_iter()
-                    .for_each(|kind| kinds.entry(kind).or_default().push(name.clone())),
+                _ if is_description(&name) => {}
+                _ => kinds.entry(Kind::of(&name)).or_default().push(name),
             }
         }
     }

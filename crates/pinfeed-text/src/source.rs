@@ -17,7 +17,8 @@ use crate::lines::{Lines, text_of};
 /// Bytes that are worth a seek.
 const GRAIN: u64 = 1 << 20;
 
-/// Further into an object, a message gives a line's offset and does not download all before it.
+/// Further into a file, and into an object, a message gives a line's offset and does not read all before it.
+const MAX_READ_FOR_A_NAME: u64 = 16 << 30;
 const MAX_DOWNLOAD_FOR_A_NAME: u64 = 256 << 20;
 
 pub struct LineFile {
@@ -110,6 +111,7 @@ impl<T: Send + 'static> StreamSource for LineSource<T> {
         let LineFile { file: StreamFile { blob, .. }, tee, numbers } = &self.files[part];
         let number = match tee {
             Some(_) => Some(position + 1),
+            None if position > MAX_READ_FOR_A_NAME => None,
             None if url::is_url(blob.path()) && position > MAX_DOWNLOAD_FOR_A_NAME => None,
             None => numbers.at(blob, position).ok(),
         };

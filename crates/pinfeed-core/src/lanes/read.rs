@@ -103,12 +103,16 @@ impl<T: Send + 'static> Read<T> {
         }
     }
 
-    /// After an I/O error that may pass, opens the part again where it was.
+    /// After an I/O error that may pass, opens the part again where it was. Such a record is never skipped, as a
+    /// resume might be able to read it.
     fn read_patiently(&mut self, retries: u32) -> Result<Option<Record<T>>> {
         let mut tried = 0;
         loop {
             match self.read() {
-                Err(cause) | Ok(Some((_, Err(cause)))) if tried < retries && is_passing(&*cause) => {
+                Err(cause) | Ok(Some((_, Err(cause)))) if is_passing(&*cause) => {
+                    if tried == retries {
+                        return Err(keep_or(ErrorKind::File, cause));
+                    }
                     thread::sleep(pause_before_retry(tried));
                     (self.reader, tried) = (None, tried + 1);
                 }

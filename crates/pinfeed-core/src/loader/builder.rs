@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Indexed;
+use super::source::Ranked;
 use crate::engine::Options;
 use crate::extension::Extension;
 use crate::make::Pipeline;
-use crate::{BoxError, Context, OnFault};
+use crate::{BoxError, Context, Launch, OnFault};
 
 /// The transforms and options of a loader whose samples are, so far, of type `T`.
 ///
-/// `K` is the kind of source: [`Indexed`] or [`Streamed`](crate::Streamed). Names follow PyTorch's
+/// `K` is the kind of source: [`Indexed`], [`Laned`](crate::Laned) or [`Streamed`](crate::Streamed). Names follow PyTorch's
 /// `DataLoader` where it has one. A mistake in an option is reported by `build`.
 #[must_use = "a builder does nothing until `build` is called"]
 pub struct LoaderBuilder<T, K = Indexed> {
@@ -165,6 +166,34 @@ impl<T, K> LoaderBuilder<T, K> {
     /// The size at which the [`trace`](Self::trace) stops. The default is 64 MiB, some 100,000 pictures.
     pub fn max_trace_bytes(mut self, bytes: u64) -> Self {
         self.options.max_trace_bytes = bytes;
+        self
+    }
+}
+
+impl<T, K: Ranked> LoaderBuilder<T, K> {
+    /// Loads only the share of rank `rank`, out of `world` ranks that split each epoch between them.
+    ///
+    /// Each sample goes to exactly one rank. Over a data set, all ranks take the same number of steps.
+    ///
+    /// Over [`Lanes`](crate::Lanes), no rank knows when another's end. So the stream must `repeat`, or the loader
+    /// have `steps`, `agree_on_end` or `allow_uneven`.
+    #[doc(alias = "DistributedSampler")]
+    pub fn shard(mut self, rank: usize, world: usize) -> Self {
+        self.source.set_rank(rank, world);
+        self
+    }
+
+    /// [`shard`](Self::shard) by the rank and world that a launcher gave this process.
+    pub fn shard_for(self, launch: &Launch) -> Self {
+        self.shard(launch.rank(), launch.world())
+    }
+
+    /// Lets some ranks or devices take one step fewer, where equal steps would need an empty batch. Over
+    /// [`Lanes`](crate::Lanes), each rank stops when its own end.
+    ///
+    /// That suits evaluation. It would hang a loop whose ranks wait for each other at every step.
+    pub fn allow_uneven(mut self, allow_uneven: bool) -> Self {
+        self.source.set_uneven(allow_uneven);
         self
     }
 }

@@ -20,6 +20,22 @@ pub struct Indexed {
     pub(super) resume: Option<State>,
 }
 
+/// A kind of source that ranks can share. It cannot be named outside this crate.
+pub trait Ranked {
+    fn set_rank(&mut self, rank: usize, world: usize);
+    fn set_uneven(&mut self, allow_uneven: bool);
+}
+
+impl Ranked for Indexed {
+    fn set_rank(&mut self, rank: usize, world: usize) {
+        (self.rank, self.world) = (rank, world);
+    }
+
+    fn set_uneven(&mut self, allow_uneven: bool) {
+        self.allow_uneven = allow_uneven;
+    }
+}
+
 impl fmt::Debug for Indexed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Indexed({} samples)", self.samples)

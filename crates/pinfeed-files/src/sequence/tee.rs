@@ -1,7 +1,8 @@
 //! One reading of a sequential file for all lanes that share it.
 //!
 //! Lanes go at about the same pace, so the latest blocks of records are kept for those that are behind. One that
-//! has fallen out of that window starts another reading.
+//! has fallen out of that window starts another reading with a larger one, which other stragglers join. Past the
+//! largest it reads for itself, so no lane starts more than a few times.
 
 use std::collections::VecDeque;
 use std::io;
@@ -14,9 +15,12 @@ use pinfeed_core::Positions;
 
 const BLOCK_BYTES: usize = 256 << 10;
 
-/// What a file's windows may hold for each lane that shares it, and in all.
+/// What a file's first window may hold for each lane that shares it, and in all.
 const WINDOW_BYTES_A_LANE: f64 = (2 << 20) as f64;
 const MAX_WINDOW_BYTES: f64 = (256 << 20) as f64;
+
+/// How many times that the windows of a file's readings hold.
+const GROWTH: [usize; 3] = [1, 4, 16];
 
 /// A file's records from its start, each with the bytes that it holds.
 pub type RecordReader<T> = Box<dyn Iterator<Item = io::Result<(T, usize)>> + Send>;
@@ -30,6 +34,7 @@ pub struct Tee<T> {
 struct Reading<T> {
     /// It can give the records from this one on. After an error that is none.
     oldest: AtomicU64,
+    budget: usize,
     window: Mutex<Window<T>>,
 }
 
@@ -88,14 +93,14 @@ impl<T: Clone + Send + Sync + 'static> Tee<T> {
         budget: usize,
     ) -> io::Result<Option<Arc<Block<T>>>> {
         loop {
-            let (reading, count) = self.nearest(number)?;
-            let reading = &**held.insert(reading);
+            let covering = held.take().filter(|reading| reading.oldest.load(Relaxed) <= number);
+            let reading = &**held.insert(covering.map_or_else(|| self.nearest(number, budget), Ok)?);
             let mut window = reading.window.lock();
             if reading.oldest.load(Relaxed) > number {
                 continue;
             }
             while window.end <= number && window.records.is_some() {
-                let extended = window.extend(budget / count);
+                let extended = window.extend(reading.budget);
                 let oldest = window.blocks.front().map_or(0, |block| block.first);
                 reading.oldest.store(if extended.is_ok() { oldest } else { u64::MAX }, Relaxed);
                 extended?;
@@ -105,8 +110,8 @@ impl<T: Clone + Send + Sync + 'static> Tee<T> {
         }
     }
 
-    /// The reading that is furthest on and has not passed `number`, and how many there are.
-    fn nearest(&self, number: u64) -> io::Result<(Arc<Reading<T>>, usize)> {
+    /// The reading that is furthest on and has not passed `number`, or else a new one.
+    fn nearest(&self, number: u64, budget: usize) -> io::Result<Arc<Reading<T>>> {
         let mut readings = self.readings.lock();
         readings.retain(|reading| reading.strong_count() > 0);
         let live =
@@ -114,12 +119,14 @@ impl<T: Clone + Send + Sync + 'static> Tee<T> {
         if let Some((_, reading)) =
             live.filter(|(oldest, _)| *oldest <= number).max_by_key(|(oldest, _)| *oldest)
         {
-            return Ok((reading, readings.len()));
+            return Ok(reading);
         }
+        let growth = GROWTH.get(readings.len());
         let window = Window { records: Some((self.open)()?), blocks: VecDeque::new(), bytes: 0, end: 0 };
-        let reading = Arc::new(Reading { oldest: AtomicU64::new(0), window: Mutex::new(window) });
-        readings.push(Arc::downgrade(&reading));
-        Ok((reading, readings.len()))
+        let budget = budget * growth.unwrap_or(&0);
+        let reading = Arc::new(Reading { oldest: AtomicU64::new(0), budget, window: Mutex::new(window) });
+        readings.extend(growth.map(|_| Arc::downgrade(&reading)));
+        Ok(reading)
     }
 }
 

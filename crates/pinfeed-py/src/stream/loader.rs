@@ -57,7 +57,7 @@ impl Dealing {
         let states =
             self.states.iter().map(|state| state.parse()).collect::<pinfeed::Result<Vec<LaneState>>>()?;
         let mut builder = options::apply(builder, options)?;
-        builder = builder.shard(self.rank, self.world).allow_uneven(self.allow_uneven).resume(states);
+        builder = builder.shard(self.rank, self.world).allow_uneven(self.allow_uneven).resume_from(states);
         builder = self.lanes.into_iter().fold(builder, LoaderBuilder::lanes);
         builder = self.steps.into_iter().fold(builder, LoaderBuilder::steps);
         if let Some(least) = self.agree_on_end {

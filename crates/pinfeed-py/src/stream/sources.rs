@@ -67,6 +67,7 @@ pub fn dataset(len: usize, get: Py<PyAny>) -> Lanes<Item> {
 pub struct Parts {
     pub names: Vec<String>,
     pub read: Py<PyAny>,
+    pub fingerprint: u64,
 }
 
 impl StreamSource for Parts {
@@ -82,6 +83,10 @@ impl StreamSource for Parts {
             let item = attach(|py| Ok(items.bind(py).clone().next().transpose()?.map(Bound::unbind)));
             Some(item.transpose()?.map(|item| (position, Ok(Item::Object(item)))))
         })))
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        Some(self.fingerprint)
     }
 
     fn name(&self, part: usize, position: u64) -> Option<String> {

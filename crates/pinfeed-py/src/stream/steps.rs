@@ -98,8 +98,8 @@ impl Stream {
     }
 
     #[staticmethod]
-    fn parts(names: Vec<String>, read: Py<PyAny>) -> Self {
-        Lanes::new(Parts { names, read }).into()
+    fn parts(names: Vec<String>, read: Py<PyAny>, fingerprint: u64) -> Self {
+        Lanes::new(Parts { names, read, fingerprint }).into()
     }
 
     #[staticmethod]

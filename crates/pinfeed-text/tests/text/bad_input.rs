@@ -52,6 +52,9 @@ fn a_compressed_file_that_is_cut_anywhere_is_an_error_under_any_policy() {
             let error = open(&path).and_then(|lanes| run(lanes, 2, OnFault::Skip)).unwrap_err();
             assert_eq!(error.path(), Some(&*path), "{len} of {}: {error}", whole.len());
         }
+        let path = write(&folder, name, &whole[..whole.len() / 2]);
+        let error = run(Corpus::open(&path).unwrap().files().unwrap(), 1, OnFault::Skip).unwrap_err();
+        assert_eq!(error.path(), Some(&*path));
     }
 }
 
@@ -89,7 +92,10 @@ fn a_folder_that_is_ambiguous_is_refused() {
     for (names, cause) in [
         (["train.jsonl", "test.jsonl"], "several splits"),
         (["a.jsonl", "a.jsonl.gz"], "the same text"),
-        (["a.jsonl", "b.parquet"], "both tables and JSON Lines"),
+        (["a.jsonl", "b.parquet"], "several kinds"),
+        (["a.json", "b.json.gz"], "several kinds"),
+        (["part-0.json", "urls.txt"], "several kinds"),
+        (["README.md", "main.py"], "there are no"),
         (["a.png", "b.csv"], "there are no"),
     ] {
         let folder = tempdir().unwrap();

@@ -48,17 +48,20 @@ fn every_format_gives_each_document_once_from_one_file_or_many() {
 }
 
 #[test]
-fn the_same_lines_in_one_file_or_a_hundred_give_the_same_batches() {
+fn the_same_documents_in_one_file_or_a_hundred_give_the_same_batches() {
     let (folder, texts) = (tempdir().unwrap(), texts(1000));
-    let one = write(&folder, "one.jsonl", json_lines(&texts));
-    for (number, some) in texts.chunks(10).enumerate() {
-        write(&folder, &format!("{number:02}.jsonl"), json_lines(some));
+    let table: fn(&[String]) -> Vec<u8> = |texts| parquet(texts.iter().cloned().map(Some), 1000);
+    for (ending, encode) in [("parquet", table), ("jsonl", json_lines)] {
+        let one = write(&folder, &format!("one.{ending}"), encode(&texts));
+        for (number, some) in texts.chunks(10).enumerate() {
+            write(&folder, &format!("{number:02}.{ending}"), encode(some));
+        }
+        let [one, hundred] = [one, folder.path().join(format!("{{00..99}}.{ending}"))].map(|path| {
+            let drawn = open(path).unwrap().shuffle(500).map(|text, ctx| (text, ctx.rng().next_u64()));
+            run(drawn, 8, OnFault::Fail).unwrap().0
+        });
+        assert_eq!(one, hundred);
     }
-    let [one, hundred] = [one, folder.path().join("{00..99}.jsonl")].map(|path| {
-        let drawn = open(path).unwrap().shuffle(500).map(|text, ctx| (text, ctx.rng().next_u64()));
-        run(drawn, 64, OnFault::Fail).unwrap().0
-    });
-    assert_eq!(one, hundred);
 }
 
 #[test]
@@ -130,6 +133,7 @@ fn pairs_rows_and_whole_files_are_read() {
 
     write(&folder, "books/a/one.txt", "\u{feff}first\n\nbook");
     write(&folder, "books/b/two.rst.gz", gzip(b"second"));
+    write(&folder, "books/README.md", "not data");
     write(&folder, "books/b/cover.png", [0xff]);
     assert_eq!(
         in_order(Corpus::open(folder.path().join("books")).unwrap().files()).unwrap(),

@@ -3,6 +3,7 @@
 mod bad_input;
 mod formats;
 mod shards;
+mod tee;
 mod tokenizer;
 
 use std::fs;
@@ -49,7 +50,7 @@ fn loader<T: Clone + Send + 'static>(
     state: Option<LaneState>,
 ) -> Result<LaneLoader<OnHost<T>, Host>> {
     let builder = LaneLoader::builder(lanes).map(|item, _| OnHost(item));
-    builder.lanes(count).batch_size(16).num_workers(2).on_fault(on_fault).resume(state).build(Host)
+    builder.lanes(count).batch_size(16).num_workers(2).on_fault(on_fault).resume_from(state).build(Host)
 }
 
 fn run<T: Clone + Send + 'static>(

@@ -57,7 +57,11 @@ fn an_agreement_that_fails_or_is_no_minimum_is_an_error() {
 #[test]
 fn a_number_of_steps_is_kept_by_every_rank_and_over_a_resume() {
     let build = |rank, states: &[LaneState]| {
-        on(&lopsided().padded_with(-1), rank, 2, 8).steps(50).resume(states.to_vec()).build(Host).unwrap()
+        on(&lopsided().padded_with(-1), rank, 2, 8)
+            .steps(50)
+            .resume_from(states.to_vec())
+            .build(Host)
+            .unwrap()
     };
     let ranks = [0, 1].map(|rank| build(rank, &[]));
     let mut rows = take(&ranks, 7);
@@ -66,6 +70,9 @@ fn a_number_of_steps_is_kept_by_every_rank_and_over_a_resume() {
     assert!(ranks.iter().all(|rank| rank.step() == 50 && rank.iter().next().is_none()));
     assert_eq!(Vec::from_iter(values(rows).into_iter().filter(|&n| n >= 0)), epoch(&lopsided()));
     assert!(ranks[1].report().warnings[0].contains("padding"));
+
+    let alone = [on(&lopsided().padded_with(-1), 0, 1, 8).steps(50).build(Host).unwrap()];
+    assert_eq!((take(&alone, usize::MAX).last(), alone[0].step()), (Some(&(392, -1)), 50));
 
     let unpadded = on(&lopsided(), 1, 2, 8).steps(50).build(Host).unwrap();
     assert!(unpadded.iter().find_map(Result::err).unwrap().to_string().contains("has no padding"));

@@ -17,7 +17,7 @@ fn a_skipped_record_is_counted_once_whatever_the_resumes() {
     let (mut rows, mut saved) = (Vec::new(), Vec::new());
     loop {
         let loader =
-            [on(&with_bad_tenths(), 0, 1, 8).on_fault(OnFault::Skip).resume(saved).build(Host).unwrap()];
+            [on(&with_bad_tenths(), 0, 1, 8).on_fault(OnFault::Skip).resume_from(saved).build(Host).unwrap()];
         rows.extend(values(take(&loader, 2)));
         saved = states(&loader);
         if loader[0].epoch() == 1 {

@@ -105,7 +105,7 @@ fn weights_can_count_tokens_and_the_report_gives_shares_and_passes() {
 fn a_stream_takes_new_weights_at_a_resume_and_loses_nothing() {
     let build = |weights, states| {
         let stream = mixed([800; 3], weights, WhenEmpty::Drop).lanes().shuffle(40);
-        [on(&stream, 0, 1, 8).resume(states).build(Host).unwrap()]
+        [on(&stream, 0, 1, 8).resume_from(states).build(Host).unwrap()]
     };
     let first = build([1.0, 1.0, 0.0], Vec::new());
     let before = values(take(&first, 33));

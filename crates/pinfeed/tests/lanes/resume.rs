@@ -22,8 +22,9 @@ fn everything(packing: Packing, weight: f64) -> Lanes<i64> {
 #[test]
 fn a_resume_after_any_step_gives_the_unbroken_run() {
     for packing in [Packing::concatenated(5), Packing::best_fit(12)] {
-        let build =
-            |states| [on(&everything(packing, 2.0), 0, 1, 24).seed(3).resume(states).build(Host).unwrap()];
+        let build = |states| {
+            [on(&everything(packing, 2.0), 0, 1, 24).seed(3).resume_from(states).build(Host).unwrap()]
+        };
         let whole = build(Vec::new());
         let expected = [take(&whole, usize::MAX), take(&whole, usize::MAX)].concat();
         let (run, mut done) = (build(Vec::new()), 0);
@@ -43,7 +44,7 @@ fn eight_ranks_go_on_as_two_and_then_as_four_with_another_batch_size() {
     let expected = take(&[on(&stream, 0, 1, 8).build(Host).unwrap()], 200);
     let (mut rows, mut saved) = (Vec::new(), Vec::new());
     for (world, batch, steps) in [(8, 16, 30), (2, 6, 31), (4, 12, 50)] {
-        let rank = |rank| on(&stream, rank, world, batch).resume(saved.clone()).build(Host).unwrap();
+        let rank = |rank| on(&stream, rank, world, batch).resume_from(saved.clone()).build(Host).unwrap();
         let ranks = Vec::from_iter((0..world).map(rank));
         rows.extend(take(&ranks, steps));
         saved = states(&ranks);
@@ -55,7 +56,7 @@ fn eight_ranks_go_on_as_two_and_then_as_four_with_another_batch_size() {
 fn uneven_ranks_that_stopped_at_different_steps_lose_and_repeat_nothing() {
     let stream = everything(Packing::concatenated(5), 2.0);
     let build = |rank, world, states| {
-        on(&stream, rank, world, 8).allow_uneven(true).resume(states).build(Host).unwrap()
+        on(&stream, rank, world, 8).allow_uneven(true).resume_from(states).build(Host).unwrap()
     };
     let ranks = [0, 1, 2, 3].map(|rank| build(rank, 4, Vec::new()));
     let mut rows = Vec::from_iter(
@@ -72,7 +73,7 @@ fn uneven_ranks_that_stopped_at_different_steps_lose_and_repeat_nothing() {
 fn new_weights_survive_later_resumes() {
     let packing = Packing::best_fit(12);
     let build = |weight, states| {
-        [on(&everything(packing, weight).repeat(), 0, 1, 8).resume(states).build(Host).unwrap()]
+        [on(&everything(packing, weight).repeat(), 0, 1, 8).resume_from(states).build(Host).unwrap()]
     };
     let first = build(2.0, Vec::new());
     take(&first, 5);
@@ -93,7 +94,7 @@ fn a_resume_reads_only_what_its_buffers_held() {
     let run = [on(&stream, 0, 1, 8).num_workers(0).build(Host).unwrap()];
     take(&run, 2400);
     reads.store(0, Relaxed);
-    take(&[on(&stream, 0, 1, 8).num_workers(0).resume(states(&run)).build(Host).unwrap()], 1);
+    take(&[on(&stream, 0, 1, 8).num_workers(0).resume_from(states(&run)).build(Host).unwrap()], 1);
     assert!((1..400).contains(&reads.load(Relaxed)));
 }
 
@@ -110,14 +111,14 @@ fn a_state_of_another_run_is_refused_with_what_differs() {
     take(&ranks, 2);
     let (saved, same) = (states(&ranks), || on(&stream(50, 8, 4), 0, 1, 8));
     for (builder, cause) in [
-        (on(&stream(51, 8, 4), 0, 1, 8).resume(saved.clone()), "other files"),
-        (on(&stream(50, 9, 4), 0, 1, 8).resume(saved.clone()), "another shuffle"),
-        (on(&stream(50, 8, 5), 0, 1, 8).resume(saved.clone()), "another packing"),
-        (on(&stream(50, 8, 4).flat_map(|n, _| [n]), 0, 1, 8).resume(saved.clone()), "other steps"),
-        (same().lanes(16).resume(saved.clone()), "with 8 lanes, and this loader has 16"),
-        (same().seed(2).resume(saved.clone()), "the seed 1"),
-        (same().resume(saved[..1].to_vec()), "none holds lane 1"),
-        (same().resume([saved[0].clone(), early[1].clone()]), "different times"),
+        (on(&stream(51, 8, 4), 0, 1, 8).resume_from(saved.clone()), "other files"),
+        (on(&stream(50, 9, 4), 0, 1, 8).resume_from(saved.clone()), "another shuffle"),
+        (on(&stream(50, 8, 5), 0, 1, 8).resume_from(saved.clone()), "another packing"),
+        (on(&stream(50, 8, 4).flat_map(|n, _| [n]), 0, 1, 8).resume_from(saved.clone()), "other steps"),
+        (same().lanes(16).resume_from(saved.clone()), "with 8 lanes, and this loader has 16"),
+        (same().seed(2).resume_from(saved.clone()), "the seed 1"),
+        (same().resume_from(saved[..1].to_vec()), "none holds lane 1"),
+        (same().resume_from([saved[0].clone(), early[1].clone()]), "different times"),
     ] {
         let text = refusal(builder);
         assert!(text.contains(cause), "{text}");
@@ -137,7 +138,7 @@ fn a_state_of_another_run_is_refused_with_what_differs() {
 fn a_state_of_version_1_goes_on_as_it_did() {
     let stream = everything(Packing::best_fit(12), 0.25).repeat();
     let text = include_str!("../fixtures/lanes-state-1");
-    let resumed = [on(&stream, 0, 1, 8).resume([text.parse().unwrap()]).build(Host).unwrap()];
+    let resumed = [on(&stream, 0, 1, 8).resume_from([text.parse().unwrap()]).build(Host).unwrap()];
     assert_eq!(format!("{}\n", resumed[0].state()), text);
     let hash = values(take(&resumed, 100))
         .into_iter()

@@ -15,7 +15,7 @@ use crate::loader::state::Identity;
 use crate::make::Pipeline;
 use crate::order::{Cursor, Dealer, Schedule};
 use crate::{
-    Dataset, Error, Host, Indexed, IntoDataset, Launch, LoaderBuilder, Order, Result, Sample, State, Target,
+    Dataset, Error, Host, Indexed, IntoDataset, LoaderBuilder, Order, Result, Sample, State, Target,
 };
 
 /// Starts to build a loader over `dataset`, as [`Loader::builder`] does.
@@ -56,28 +56,6 @@ impl<T: Send + 'static> LoaderBuilder<T> {
     #[doc(alias("sampler", "batch_sampler"))]
     pub fn order(mut self, order: Order) -> Self {
         self.source.order = Some(order);
-        self
-    }
-
-    /// Loads only the share of rank `rank`, out of `world` ranks that split each epoch between them.
-    ///
-    /// Each sample goes to exactly one rank, and all ranks take the same number of steps.
-    #[doc(alias = "DistributedSampler")]
-    pub fn shard(mut self, rank: usize, world: usize) -> Self {
-        (self.source.rank, self.source.world) = (rank, world);
-        self
-    }
-
-    /// [`shard`](Self::shard) by the rank and world that a launcher gave this process.
-    pub fn shard_for(self, launch: &Launch) -> Self {
-        self.shard(launch.rank(), launch.world())
-    }
-
-    /// Lets some ranks or devices take one step fewer, where equal steps would need an empty batch.
-    ///
-    /// That suits evaluation. It would hang a loop whose ranks wait for each other at every step.
-    pub fn allow_uneven(mut self, allow_uneven: bool) -> Self {
-        self.source.allow_uneven = allow_uneven;
         self
     }
 

@@ -13,8 +13,9 @@ use super::state::LaneState;
 use super::supply::{Agree, LaneSteps, Pace};
 use crate::engine::{Engine, Options, Prefetch, Supply};
 use crate::lanes::{Outline, Setting};
+use crate::loader::source::Ranked;
 use crate::make::{Maker, Pipeline};
-use crate::{BoxError, Error, Host, Lanes, Launch, LoaderBuilder, OnFault, Result, Sample, Target};
+use crate::{BoxError, Error, Host, Lanes, LoaderBuilder, OnFault, Result, Sample, Target};
 
 const DEFAULT_LANES: u64 = 64;
 const MAX_LANES: u64 = 1 << 16;
@@ -37,6 +38,16 @@ pub struct Laned {
     steps: Option<u64>,
     agree: Option<Agree>,
     resume: Vec<LaneState>,
+}
+
+impl Ranked for Laned {
+    fn set_rank(&mut self, rank: usize, world: usize) {
+        (self.rank, self.world) = (rank as u64, world as u64);
+    }
+
+    fn set_uneven(&mut self, allow_uneven: bool) {
+        self.allow_uneven = allow_uneven;
+    }
 }
 
 impl fmt::Debug for Laned {
@@ -77,29 +88,8 @@ impl<T> LoaderBuilder<T, Laned> {
         self
     }
 
-    /// Loads only the lanes of rank `rank`, out of `world`. With the same `batch_size` times `world`, each step
-    /// holds the same rows over all ranks.
-    ///
-    /// No rank knows when another's lanes end. So the stream must [`repeat`](Lanes::repeat), or the loader have
-    /// [`steps`](Self::steps), [`agree_on_end`](Self::agree_on_end) or `allow_uneven`.
-    pub fn shard(mut self, rank: usize, world: usize) -> Self {
-        (self.source.rank, self.source.world) = (rank as u64, world as u64);
-        self
-    }
-
-    /// `shard` by the rank and world that a launcher gave this process.
-    pub fn shard_for(self, launch: &Launch) -> Self {
-        self.shard(launch.rank(), launch.world())
-    }
-
-    /// Lets each rank stop when its own lanes end. That would hang a loop whose ranks wait for each other.
-    pub fn allow_uneven(mut self, allow_uneven: bool) -> Self {
-        self.source.allow_uneven = allow_uneven;
-        self
-    }
-
-    /// Ends the run after this many steps, those before a resume included. One of several ranks that runs out of
-    /// rows before that gets [padding](Lanes::padded_with).
+    /// Ends the run after this many steps, those before a resume included. Unless ranks are uneven, the
+    /// run is then one epoch, and a rank with no rows in a step gets [padding](Lanes::padded_with).
     pub fn steps(mut self, steps: u64) -> Self {
         self.source.steps = Some(steps);
         self
@@ -119,7 +109,8 @@ impl<T> LoaderBuilder<T, Laned> {
     ///
     /// On the same number of ranks, each needs only its own. On another number, give each the states of all.
     /// `build` refuses those from other files, lanes, steps or another seed; with no seed set, it takes theirs.
-    pub fn resume(mut self, states: impl IntoIterator<Item = LaneState>) -> Self {
+    #[doc(alias("resume", "load_state_dict"))]
+    pub fn resume_from(mut self, states: impl IntoIterator<Item = LaneState>) -> Self {
         self.source.resume = states.into_iter().collect();
         self
     }
@@ -160,7 +151,7 @@ impl Laned {
             LaneState::fresh(&self.outline, lanes, seed, own).resume(&self.resume, self.allow_uneven)?;
         let pace = match self.agree.take() {
             Some(agree) => Pace::Agreed(agree),
-            None if self.world > 1 && !self.allow_uneven => Pace::Every,
+            None if (self.world > 1 || self.steps.is_some()) && !self.allow_uneven => Pace::Every,
             None => Pace::Own,
         };
         let (is_lockstep, batch_size) = (!matches!(pace, Pace::Own), options.batch_size);
@@ -218,6 +209,7 @@ impl Laned {
             engine.meter.warnings.add("shared file", text);
         }
         engine.meter.steps.lock().fault_count = state.faults;
+        let sees_all_ranks = self.world == 1 || matches!(pace, Pace::Agreed(_));
         let dealer = (self.new_dealer)(setting, seats, engine.maker.clone());
         let (LaneState { epoch, row, .. }, full_step) = (state.clone(), seats.full_step());
         let supply =
@@ -231,7 +223,7 @@ impl Laned {
             }),
             outline: self.outline,
             last_step: self.steps.unwrap_or(u64::MAX),
-            is_alone: self.world == 1,
+            sees_all_ranks,
             engine,
         });
         running.look_ahead_from(state.step);

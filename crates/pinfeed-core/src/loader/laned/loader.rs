@@ -30,7 +30,7 @@ const FETCHED_FOR_STEPS: u64 = 1 << 14;
 /// for rank in &ranks {
 ///     rank.iter().take(10).try_for_each(|batch| batch.map(drop))?;
 /// }
-/// let alone = on(0, 1).resume(ranks.iter().map(LaneLoader::state)).build(Host)?;
+/// let alone = on(0, 1).resume_from(ranks.iter().map(LaneLoader::state)).build(Host)?;
 /// assert_eq!(alone.step(), 10);
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
@@ -47,8 +47,8 @@ pub(super) struct Running {
     pub progress: Mutex<Progress>,
     pub outline: Outline,
     pub last_step: u64,
-    /// Whether this rank has all the rows.
-    pub is_alone: bool,
+    /// Whether its epoch ends only when every rank's lanes have.
+    pub sees_all_ranks: bool,
     pub engine: Arc<Engine>,
 }
 
@@ -77,7 +77,7 @@ impl Running {
         let outcome = ready!(prefetch.poll(&self.engine, deadline, deliver));
         let (supply, progress) = (&mut prefetch.supply, &mut *self.progress.lock());
         let outcome = match outcome {
-            None if self.is_alone && row == 0 => Some(Err(Error::argument(
+            None if self.sees_all_ranks && row == 0 => Some(Err(Error::argument(
                 "the stream has no items: its source is empty, or all were filtered out or skipped",
             ))),
             outcome => outcome,
