@@ -3,7 +3,7 @@
 #
 #   TEXT_ARGS  options for benches/text, such as "--only speed --rounds 5"
 
-TEXT_PACKAGES := datasets grain tokenizers
+TEXT_PACKAGES := datasets grain "tokenizers>=1"
 
 .PHONY: bench-text
 

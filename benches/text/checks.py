@@ -20,7 +20,7 @@ import tokenizers
 import pinfeed
 
 from .corpus import Corpus
-from .rivals import BATCH, BUFFER, EOS, ROW
+from .rivals import BATCH, BUFFER, EOS, ROW, compiled
 
 CORES = len(os.sched_getaffinity(0))
 Row = tuple[str, str]
@@ -54,7 +54,7 @@ class Rig:
 
 
 def tokens(rig: Rig) -> Iterator[Row]:
-    theirs = tokenizers.Tokenizer.from_file(str(rig.tokenizer)).encode_batch(rig.corpus.texts)
+    theirs = compiled(str(rig.tokenizer)).encode_batch(rig.corpus.texts)
     expected = Counter(np.array([*encoding.ids, EOS], np.int64).tobytes() for encoding in theirs)
     for name, path in ("JSON Lines", rig.corpus.json_lines(0)), ("Parquet", rig.corpus.parquet(0)):
         documents = rig.documents(pinfeed.read_text(path).shuffle(BUFFER))
@@ -92,9 +92,7 @@ def resume(rig: Rig) -> Iterator[Row]:
     for name, make in ("JSON Lines", rig.corpus.json_lines), ("Parquet", rig.corpus.parquet):
         data, state = make(10e9), rig.corpus.scratch / "state"
         rows = rig.documents(pinfeed.read_text(data).shuffle(BUFFER)).pack(ROW, padding=-1)
-        each_copy = sum(
-            len(each) + 1 for each in tokenizers.Tokenizer.from_file(str(rig.tokenizer)).encode_batch(rig.corpus.texts)
-        )
+        each_copy = sum(len(each) + 1 for each in compiled(str(rig.tokenizer)).encode_batch(rig.corpus.texts))
         loader = pinfeed.StreamLoader(rows, batch_size=BATCH, seed=1)
         deque(islice(loader, int(0.95 * each_copy * rig.corpus.copies_in(10e9) / ROW / BATCH)), 0)
         state.write_text(loader.state_dict()["lanes"])

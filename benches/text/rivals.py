@@ -3,6 +3,7 @@
 Each loader shuffles, tokenises, adds the end token, and gives batches of 64 rows of 1,024 as int64.
 """
 
+import functools
 import json
 import os
 import sys
@@ -19,19 +20,28 @@ Pass = Callable[[], Iterator[int]]
 """It yields the tokens of each batch."""
 
 
-def bare(files: list[Path], tokenizer: Any, _: int) -> Pass:
+@functools.cache
+def compiled(path: str) -> Any:
+    return tokenizers.Tokenizer.from_file(path).compile()
+
+
+def bare(files: list[Path], tokenizer: str, _: int) -> Pass:
     """On all cores, from strings in memory, and with no id read."""
     texts = [json.loads(line)["text"] for file in files for line in file.read_bytes().splitlines()]
-    return lambda: (sum(map(len, tokenizer.encode_batch(texts[at : at + 1000]))) for at in range(0, len(texts), 1000))
+    return lambda: (
+        sum(map(len, compiled(tokenizer).encode_batch(texts[at : at + 1000]))) for at in range(0, len(texts), 1000)
+    )
 
 
-def with_datasets(files: list[Path], tokenizer: Any, workers: int) -> Pass:
+def with_datasets(files: list[Path], tokenizer: str, workers: int) -> Pass:
     sys.path.append(os.environ["PINFEED_TORCH"])
     import datasets
     import torch
 
     def pack(batch: dict[str, list[str]]) -> dict[str, Any]:
-        ids = np.concatenate([part for each in tokenizer.encode_batch(batch["text"]) for part in (ids_of(each), [EOS])])
+        ids = np.concatenate(
+            [part for each in compiled(tokenizer).encode_batch(batch["text"]) for part in (ids_of(each), [EOS])]
+        )
         return {"tokens": ids[: len(ids) // ROW * ROW].astype(np.int64).reshape(-1, ROW)}
 
     texts = datasets.load_dataset("json", data_files=list(map(str, files)), split="train", streaming=True)
@@ -58,14 +68,14 @@ class Lines:
             return os.pread(file.fileno(), length, start)
 
 
-def with_grain(files: list[Path], tokenizer: Any, workers: int) -> Pass:
+def with_grain(files: list[Path], tokenizer: str, workers: int) -> Pass:
     import grain
     from absl import flags
 
     flags.FLAGS.mark_as_parsed()
 
     def encode(line: bytes) -> dict[str, Any]:
-        return {"tokens": np.append(ids_of(tokenizer.encode(json.loads(line)["text"])), EOS).astype(np.int64)}
+        return {"tokens": np.append(ids_of(compiled(tokenizer).encode(json.loads(line)["text"])), EOS).astype(np.int64)}
 
     documents = grain.MapDataset.source(Lines(files)).shuffle(seed=0).map(encode)
     in_turn = documents.to_iter_dataset(
@@ -77,20 +87,20 @@ def with_grain(files: list[Path], tokenizer: Any, workers: int) -> Pass:
 
 
 def ids_of(encoding: Any) -> Any:
-    return np.asarray(encoding.ids, np.uint32)
+    return np.from_dlpack(encoding.ids_dlpack)
 
 
-def with_pinfeed(files: list[Path], _: Any, __: int) -> Pass:
+def with_pinfeed(files: list[Path], tokenizer: str, _: int) -> Pass:
     import pinfeed
 
-    rows = pinfeed.read_text(files).shuffle(BUFFER).tokenize(pinfeed.Tokenizer(sys.argv[3], eos=EOS)).pack(ROW)
+    rows = pinfeed.read_text(files).shuffle(BUFFER).tokenize(pinfeed.Tokenizer(tokenizer, eos=EOS)).pack(ROW)
     return lambda: (batch.tokens.size for batch in pinfeed.StreamLoader(rows, batch_size=BATCH))
 
 
 def main() -> None:
     name, folder, tokenizer, workers = sys.argv[1:]
     make = {"bare": bare, "datasets": with_datasets, "grain": with_grain, "python": with_pinfeed}[name]
-    run = make(sorted(Path(folder).iterdir()), tokenizers.Tokenizer.from_file(tokenizer), int(workers))
+    run = make(sorted(Path(folder).iterdir()), tokenizer, int(workers))
     # The clock starts at the first batch, so that no loader's start counts.
     batches = run()
     next(batches)

@@ -21,10 +21,13 @@ const GRAIN: u64 = 1 << 20;
 const MAX_READ_FOR_A_NAME: u64 = 16 << 30;
 const MAX_DOWNLOAD_FOR_A_NAME: u64 = 256 << 20;
 
+/// `None` stands for one past the limit.
+type Line = Option<Arc<[u8]>>;
+
 pub struct LineFile {
     pub file: StreamFile,
-    /// Its lines, if it cannot be sought in. `None` stands for one past the limit.
-    tee: Option<Arc<Tee<Option<Arc<[u8]>>>>>,
+    /// Its lines, if it cannot be sought in.
+    tee: Option<Arc<Tee<Line>>>,
     numbers: LineNumbers,
 }
 

@@ -36,7 +36,7 @@ fn it_learns_from_raw_text() {
         format!(r#"{{"version": "1.0", "pre_tokenizer": {{"type": "Whitespace"}}, "model": {model}}}"#);
     fs::write(folder.path().join("tokenizer.json"), tokenizer).unwrap();
     for name in ["train.jsonl", "valid.jsonl"] {
-        let mut line = |first| {
+        let mut line = |first: usize| {
             let ids = iter::successors(Some(first), |id| Some((7 * id + 1 + rng.below(2)) % 100));
             format!("{{\"text\": \"{}\"}}\n", String::from_iter(ids.take(500).map(|id| format!("w{id} "))))
         };

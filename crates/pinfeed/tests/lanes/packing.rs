@@ -65,7 +65,7 @@ fn no_token_is_lost_and_best_fit_keeps_documents_whole_with_little_padding() {
         let [joined, fitted] =
             [Packing::concatenated(512), Packing::best_fit(512)].map(|way| packed(source.clone(), way));
         let lens = (0..20_000).map(|n| 1 + pinfeed::Rng::new(n).below(longest));
-        assert_eq!(joined.iter().map(|row| row.tokens().len()).sum::<usize>(), lens.sum());
+        assert_eq!(joined.iter().map(|row| row.tokens().len()).sum::<usize>(), lens.sum::<usize>());
         assert_eq!(fitted.iter().flat_map(|row| row.tokens().chunk_by(|a, b| a == b)).count(), 20_000);
         assert!(longest > 40 || tokens(&joined) == tokens(&fitted));
         assert!(

@@ -14,7 +14,7 @@ use super::supply::LaneSteps;
 use crate::engine::{Deliver, Engine, Prefetch, Supply};
 use crate::lanes::{Outline, Tally};
 use crate::loader::feed::Iteration;
-use crate::{Error, ErrorKind, Feed, Report, Result, Sample, SourceShare, Target, Verdict};
+use crate::{Error, ErrorKind, Feed, Launch, Report, Result, Sample, SourceShare, Target, Verdict};
 
 /// What is fetched ahead and never taken, as after `set_epoch`, is dropped this many steps later.
 const FETCHED_FOR_STEPS: u64 = 1 << 14;
@@ -216,11 +216,17 @@ impl<S: Sample, T: Target> LaneLoader<S, T> {
     pub fn report(&self) -> Report {
         let (mut report, lanes) = (self.running.engine.report(), self.running.progress.lock().state.at.len());
         report.sources = self.running.shares();
+        let tokenises = self.running.outline.hashes.iter().any(|(kind, _)| *kind == "tokenizer");
         if !matches!(report.verdict, Verdict::Model | Verdict::Copy) && lanes < report.workers {
             report.advice = format!(
                 "this rank has {lanes} lanes for {} workers, and a lane keeps one busy: start the run with more `lanes`",
                 report.workers
             );
+        } else if report.verdict == Verdict::Decode
+            && tokenises
+            && report.workers >= Launch::cores_for_this_process()
+        {
+            report.advice = "every core is tokenising: use more cores, or train from a token file".into();
         }
         report
     }
