@@ -40,7 +40,7 @@ class Stream:
         listed = list(parts)
         # Any other part's text may hold its address, and a URL's query its signature.
         files = [os.fsdecode(part).partition("?")[0] for part in listed if isinstance(part, (str, os.PathLike))]
-        fingerprint = zlib.crc32(repr([os.path.basename(file) for file in files]).encode())
+        fingerprint = zlib.crc32(repr([file.rpartition("/")[2] for file in files]).encode())
         names = [f"{part!s:.200}".partition("?")[0] for part in listed]
         return Stream(_native.Stream.parts(names, lambda at: read(listed[at]), fingerprint))
 

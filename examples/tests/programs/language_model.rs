@@ -61,7 +61,7 @@ fn any_text_is_a_file_of_bytes() {
 fn bad_files_and_stray_ids_are_named() {
     let folder = token_files();
     let folder = folder.path();
-    refuses(PROGRAM, folder, "train.bin valid.bin --vocabulary 100", &["train.bin", "is not below 100"]);
+    refuses(PROGRAM, folder, "train.bin valid.bin --vocabulary 100", &["valid.bin", "is not below 100"]);
     refuses(PROGRAM, folder, "train.bin nowhere.bin", &["nowhere.bin"]);
     fs::write(folder.join("short.bin"), [0; 20]).unwrap();
     refuses(PROGRAM, folder, "short.bin valid.bin", &["short.bin"]);

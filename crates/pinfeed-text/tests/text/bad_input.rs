@@ -72,7 +72,8 @@ fn a_document_past_the_limit_is_refused_and_its_neighbours_are_not() {
 
 #[test]
 fn what_is_no_json_lines_is_refused_at_once_with_its_cause() {
-    let files: [(&[u8], &str); 6] = [
+    let files: [(&[u8], &str); 7] = [
+        (b"{\"text\": \"a\"}\r{\"text\": \"b\"}\r", "carriage return"),
         (b"[{\"text\": \"a\"}]", "one JSON list"),
         (b"{\r\n  \"text\": \"a\"\r\n}", "several lines each"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
