@@ -1,5 +1,5 @@
 # The comparison on raw text. The Makefile includes this, and gives it CACHE, INSTALL and libtorch; bench.mk gives it
-# PINFEED and the check of DATA. It needs 25 GB of disk.
+# PINFEED and the check of DATA. It needs 15 GB of disk.
 #
 #   TEXT_ARGS  options for benches/text, such as "--only speed --rounds 5"
 

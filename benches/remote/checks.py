@@ -63,7 +63,13 @@ class Rig:
 
     def rival(self, name: str, workers: int) -> Figures:
         self.url(RIVALS[name])
-        output = self.run(sys.executable, "-m", "remote.rivals", name, workers, self.empty("rival"))
+        command = (sys.executable, "-m", "remote.rivals", name, workers)
+        try:
+            output = self.run(*command, self.empty("rival"))
+        except RuntimeError as error:
+            # Mosaic now and then fails on a shard that it has just downloaded.
+            print(f"note: {name} failed, and gets one more try: {str(error)[-200:]}", file=sys.stderr)
+            output = self.run(*command, self.empty("rival"))
         figures: Figures = json.loads(output.splitlines()[-1])
         return figures
 

@@ -130,18 +130,16 @@ def resume(rig: Rig) -> Iterator[Row]:
 
 
 def padding(rig: Rig) -> Iterator[Row]:
-    texts = pinfeed.read_text(rig.corpus.json_lines(500e6, files=2 * CORES)).shuffle(BUFFER)
-    for name, some in (
-        ("documents", texts),
-        ("paragraphs", pinfeed.read_text(rig.corpus.json_lines(0)).flat_map(lambda text: text.split("\n\n"))),
-    ):
-        short = rig.documents(some).filter(lambda document: len(document.tokens) <= ROW)
+    small, large = (pinfeed.read_text(rig.corpus.json_lines(size)).shuffle(BUFFER) for size in (600e6, 6e9))
+    paragraphs = pinfeed.read_text(rig.corpus.json_lines(0)).flat_map(lambda text: text.split("\n\n"))
+    for name, texts in ("documents", small), ("documents", large), ("paragraphs", paragraphs):
+        short = rig.documents(texts).filter(lambda document: len(document.tokens) <= ROW)
         loader = pinfeed.StreamLoader(short.pack(ROW, best_fit=True, padding=-1), batch_size=BATCH)
         counts = [((batch.tokens < 0).sum(), batch.tokens.size, len(loader.state_dict()["lanes"])) for batch in loader]
         (padded, total, _), state = np.sum(counts, axis=0), np.max(counts, axis=0)[2]
         yield (
-            f"Best fit of {name} shorter than a row",
-            f"{padded / total:.2%} padding in {total // ROW:,} rows; states of {state / 1e3:.0f} kB at most",
+            f"Best fit of the {name} that are shorter than a row, into {total // ROW:,} rows",
+            f"{padded / total:.2%} padding; states of {state / 1e3:.0f} kB at most",
         )
 
 
@@ -168,8 +166,8 @@ def mixture(rig: Rig) -> Iterator[Row]:
 
 def memory(rig: Rig) -> Iterator[Row]:
     for name, make in ("JSON Lines", rig.corpus.json_lines), ("Parquet", rig.corpus.parquet):
-        small, large = (rig.bench(make(size))["peak_rss_mib"] for size in (300e6, 3e9))
-        yield f"Peak memory on 0.3 and on 3 GB of text in {name}", f"{small:.0f} and {large:.0f} MiB"
+        small, large = (rig.bench(make(size))["peak_rss_mib"] for size in (600e6, 6e9))
+        yield f"Peak memory on 0.6 and on 6 GB of text in {name}", f"{small:.0f} and {large:.0f} MiB"
 
 
 CHECKS: dict[str, Callable[[Rig], Iterator[Row]]] = {
