@@ -55,7 +55,7 @@ pub mod internal {
     pub use crate::dataset::{check_index, sample_error};
     pub use crate::extension::{Extension, ExtensionUsage, SourceFacts, extension_here, extension_of};
     pub use crate::forward_dataset_methods as forward;
-    pub use crate::lanes::marked;
+    pub use crate::lanes::{marked, marked_with_columns};
     pub use crate::loader::{BatchQueue, DrivenLoader, chunked_stream, ending_with, extension_mut};
     pub use crate::order::hash_values;
     pub use crate::outlook::Outlook;

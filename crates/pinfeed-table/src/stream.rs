@@ -1,9 +1,8 @@
 //! A table as the source of a stream.
 
-use pinfeed_core::internal::{hash_values, marked};
+use pinfeed_core::internal::{hash_values, marked_with_columns};
 use pinfeed_core::{BoxError, Lanes, Part, PartReader, Positions, Result, StreamSource};
 use pinfeed_files::open_each;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Table, TableRow};
 
@@ -16,7 +15,7 @@ impl Table {
         let first = self.parts.first().map_or("".as_ref(), |part| part.file().path());
         let hashes = open_each(first, &self.parts, |part| Ok(part.file().sample_hash()?.0))?;
         let lanes = Lanes::new(InSequence { table: self.clone(), hash: hash_values(hashes) });
-        Ok(marked(lanes, "column", xxh3_64(self.names.join("\0").to_ascii_lowercase().as_bytes())))
+        Ok(marked_with_columns(lanes, &self.names))
     }
 }
 

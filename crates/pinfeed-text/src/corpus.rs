@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pinfeed_core::internal::marked;
+use pinfeed_core::internal::marked_with_columns;
 use pinfeed_core::{BoxError, Error, Lanes, Result};
 use pinfeed_files::open_each;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::find::{Found, Kind, find};
 use crate::json;
@@ -117,13 +116,13 @@ impl Corpus {
         names: [&str; N],
         make: fn([String; N]) -> T,
     ) -> Result<Lanes<T>> {
-        let (hash, names) =
-            (xxh3_64(names.join("\0").to_ascii_lowercase().as_bytes()), names.map(String::from));
+        let names = names.map(String::from);
         if self.is_table() {
             return Ok(self.table_columns(names)?.map(move |texts, _| make(texts)));
         }
-        let lanes = self.read_lines(json::check_start, move |line| json::texts(line, &names).map(make))?;
-        Ok(marked(lanes, "column", hash))
+        let wanted = names.clone();
+        let lanes = self.read_lines(json::check_start, move |line| json::texts(line, &wanted).map(make))?;
+        Ok(marked_with_columns(lanes, &names))
     }
 
     #[cfg(feature = "table")]

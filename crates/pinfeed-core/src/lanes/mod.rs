@@ -20,7 +20,7 @@ mod weights;
 pub(crate) use lane::{Books, Lane, Origin, Setting, Tally};
 pub use mixture::Mixture;
 pub use pack::{Document, Packing};
-pub use recipe::{Lanes, marked};
+pub use recipe::{Lanes, marked, marked_with_columns};
 pub(crate) use recipe::{Outline, Padding};
 pub use source::{Part, PartReader, Positions, StreamSource};
 pub(crate) use stage::{Marks, Open, Place, Stage};

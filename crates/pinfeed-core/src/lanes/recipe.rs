@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::lane::{Lane, Namer};
 use super::stage::{Marks, Open, Place, Stage};
 use crate::Result;
@@ -96,6 +98,11 @@ impl<T> Lanes<T> {
 pub fn marked<T>(mut lanes: Lanes<T>, kind: &'static str, hash: u64) -> Lanes<T> {
     lanes.outline.hashes.push((kind, hash));
     lanes
+}
+
+/// Has a state refused unless it was saved with the same columns, in any letter case.
+pub fn marked_with_columns<T>(lanes: Lanes<T>, names: &[String]) -> Lanes<T> {
+    marked(lanes, "column", xxh3_64(names.join("\0").to_ascii_lowercase().as_bytes()))
 }
 
 impl<T> Clone for Lanes<T> {

@@ -52,6 +52,11 @@ impl<T: Send + 'static> Pipeline<T> {
         }))
     }
 
+    /// For a stream, all of whose items are given.
+    pub fn of_given_items() -> Self {
+        Self::new(|_| Err("a stream's item can be loaded only once".into()))
+    }
+
     pub fn map<U: 'static>(
         self,
         map: impl Fn(T, &mut Context) -> Result<U, BoxError> + Send + Sync + 'static,

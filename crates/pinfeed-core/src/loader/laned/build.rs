@@ -75,7 +75,7 @@ impl LaneLoader<i64, Host> {
             agree: None,
             resume: Vec::new(),
         };
-        LoaderBuilder::new(Pipeline::new(|_| Err("a stream's item can be loaded only once".into())), source)
+        LoaderBuilder::new(Pipeline::of_given_items(), source)
     }
 }
 
@@ -211,7 +211,7 @@ impl Laned {
         engine.meter.steps.lock().fault_count = state.faults;
         let sees_all_ranks = self.world == 1 || matches!(pace, Pace::Agreed(_));
         let dealer = (self.new_dealer)(setting, seats, engine.maker.clone());
-        let (LaneState { epoch, row, .. }, full_step) = (state.clone(), seats.full_step());
+        let (epoch, row, full_step) = (state.epoch, state.row, seats.full_step());
         let supply =
             LaneSteps { dealer, engine: engine.clone(), pace, full_step, epoch, row, news: Vec::new() };
         let running = Arc::new(Running {

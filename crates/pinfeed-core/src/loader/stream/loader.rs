@@ -110,7 +110,7 @@ impl StreamLoader<i64, Host> {
         let Stream { producers, on_drop } = stream;
         let start =
             Box::new(move |settings, threads: &mut Threads| feeder::start(producers, settings, threads));
-        let pipeline = Pipeline::new(|_| Err("a stream's item can be loaded only once".into()));
+        let pipeline = Pipeline::of_given_items();
         LoaderBuilder::new(pipeline, Streamed { start, on_drop, shuffle_buffer: 0 })
     }
 }
