@@ -17,6 +17,7 @@ mod memory;
 mod pad;
 mod pixels;
 mod plan;
+mod raster;
 mod reduce;
 mod render;
 mod resize;
@@ -31,6 +32,7 @@ pub use crate::image::{
 };
 pub use crate::index_builder::{IndexBuilder, IndexSummary};
 pub use crate::pad::PadMode;
+pub use crate::raster::*;
 pub use crate::resize::Interpolation;
 #[cfg(feature = "table")]
 pub use sources::ImageTable;

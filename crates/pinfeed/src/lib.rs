@@ -77,6 +77,12 @@
 //! Without `tch`, batches arrive on the [`Host`] as [`HostTensor`]s.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(feature = "audio")]
+pub use pinfeed_audio::*;
+#[cfg(feature = "files")]
+pub use pinfeed_files::*;
+#[cfg(feature = "vision")]
+pub use pinfeed_vision::*;
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
     ErrorKind, Fault, Feed, Field, FieldBatch, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch,

@@ -15,6 +15,7 @@ mod oversized;
 #[cfg(target_os = "linux")]
 mod ranks;
 mod rare_files;
+mod rasters;
 mod recipes;
 mod regions;
 mod steps;

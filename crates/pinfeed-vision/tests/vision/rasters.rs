@@ -1,0 +1,1 @@
+//! Pictures as arrays of their own element type and channels.
