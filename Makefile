@@ -36,9 +36,9 @@ demo: export PINFEED_DEMO_DATA := $(if $(filter ~/%,$(value DATA)),$(patsubst ~/
 demo: libtorch ## Train a small network on drawn pictures, or on the class folders in DATA=path
 	cargo run --profile $(PROFILE) --package pinfeed-examples --bin demo -- $${PINFEED_DEMO_DATA:+"$$PINFEED_DEMO_DATA"}
 
-test: test-rust test-python ## Run every test that needs no GPU, those on the simulated driver included
+test: test-rust test-python test-frameworks ## Run every test that needs no GPU, those on the simulated driver included
 
-test-rust: libtorch ## Run only those in Rust
+test-rust: libtorch ## Run only those in Rust, but for candle's and burn's
 	cargo test --workspace --all-features --no-fail-fast
 	cargo test --manifest-path examples/own_backend/Cargo.toml --target-dir target
 
@@ -54,7 +54,7 @@ fuzz: export RUSTC_BOOTSTRAP := 1
 fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
 	@$(call cargo-tool,fuzz) run -O -a $(if $(filter jpeg_progressive jpeg_reduced,$(TARGET)),--features turbo) "$(TARGET)" -- -max_total_time=$(DURATION)
 
-lint: libtorch check-modules ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
+lint: libtorch check-modules lint-frameworks ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --all-features --lib --no-deps

@@ -15,8 +15,9 @@ install-test: libtorch ## Package the crates, then use, install and document the
 	python3 scripts/install_test/check.py --target-dir "$(CACHE)/install-test" --oldest $(OLDEST_TCH) "$(LIBTORCH)" \
 		--newest $(NEWEST_TCH) "$(CACHE)/torch-$(NEWEST_TORCH)/packages/torch"
 
-msrv: ## Check the workspace with the oldest Rust that it declares, from rustup or MSRV_CARGO=path
+msrv: ## Check all but pinfeed-burn with the oldest Rust that they declare, from rustup or MSRV_CARGO=path
 	$(MSRV_CARGO) check --locked --workspace --all-features --features tch/doc-only --target-dir "$(CACHE)/msrv"
+	$(MSRV_CARGO) check --locked --manifest-path frameworks/candle/Cargo.toml --target-dir "$(CACHE)/msrv"
 
 deny: ## Check the dependencies' licences, bans, sources and advisories, or only those in CHECKS=names
 	@$(call cargo-tool,deny) check $(CHECKS)

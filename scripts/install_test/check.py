@@ -13,6 +13,10 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parent.parent
 MAX_PACKAGE_BYTES = 500_000
+FRAMEWORKS = {
+    "candle": 'candle-core = "0.11"\ncandle-nn = "0.11"',
+    "burn": 'burn = { version = "0.22", features = ["flex", "train"] }\ntempfile = "3"',
+}
 
 Package = dict[str, Any]
 Word = str | Path
@@ -87,6 +91,22 @@ def train(project: Path, source: str, features: list[str], tch: Tch) -> None:
     run("cargo", "run", folder=project, LIBTORCH=tch.libtorch, LD_LIBRARY_PATH=f"{tch.libtorch}/lib")
 
 
+def train_framework(project: Path, git: str, framework: str, dependencies: str) -> None:
+    """Makes a project of a framework's example, with no lock file and no libtorch, and has it learn two colours."""
+    step(f"a new project with {framework}")
+    run("cargo", "new", "--quiet", "--vcs=none", project, folder=project.parent)
+    shutil.copyfile(CHECKOUT / f"frameworks/{framework}/examples/{framework}_cifar10.rs", project / "src/main.rs")
+    with (project / "Cargo.toml").open("a") as manifest:
+        print(f'pinfeed = {{ {git} }}\npinfeed-{framework} = {{ {git} }}\nanyhow = "1"\n{dependencies}', file=manifest)
+    for split in ("train", "test"):
+        for name, colour in {"red": b"\xc8\x28\x28", "blue": b"\x28\x28\xc8"}.items():
+            (project / split / name).mkdir(parents=True)
+            (project / split / name / "plain.ppm").write_bytes(b"P6 32 32 255\n" + colour * 32 * 32)
+    verdict = output("cargo", "run", "--", ".", "16", folder=project).splitlines()[-1]
+    if verdict != "accuracy 100.00%":
+        raise SystemExit(f"the example for {framework} ended with {verdict!r}")
+
+
 def install_program(folder: Path) -> None:
     step("cargo install")
     run("cargo", "install", "--debug", "--path=pinfeed-cli", "--root=.", folder=folder)
@@ -138,6 +158,8 @@ def main() -> None:
         # This step sees only what is committed.
         git = f'git = "{CHECKOUT.as_uri()}", rev = "{output("git", "rev-parse", "HEAD", folder=CHECKOUT)}"'
         train(Path(temporary) / "from-git", git, ["tch", "ndarray-0_17"], Tch(*arguments.newest))
+        for framework, dependencies in FRAMEWORKS.items():
+            train_framework(Path(temporary) / f"with-{framework}", git, framework, dependencies)
         install_program(registry)
         document(packages, registry)
     step("passed")

@@ -60,6 +60,11 @@ impl Contents {
 
 /// Panics unless `backend` delivers what `Host` does, in its own element types. It must have u8 and f32.
 pub fn check<B: Backend>(backend: B, read: impl Fn(&B::Tensor<AnyElement>) -> Contents) {
+    check_by_value(backend, |tensor| read(&tensor));
+}
+
+/// As [`check`], for tensors that reading uses up.
+pub fn check_by_value<B: Backend>(backend: B, read: impl Fn(B::Tensor<AnyElement>) -> Contents) {
     let suite = Suite { backend, read: &read };
     suite.compare("every element type", || loader(from_fn(SAMPLES, numbers)));
     suite.compare("sequences", || loader(from_fn(SAMPLES, sequences)));
@@ -74,7 +79,7 @@ pub fn check<B: Backend>(backend: B, read: impl Fn(&B::Tensor<AnyElement>) -> Co
 
 struct Suite<'a, B: Backend> {
     backend: B,
-    read: &'a dyn Fn(&B::Tensor<AnyElement>) -> Contents,
+    read: &'a dyn Fn(B::Tensor<AnyElement>) -> Contents,
 }
 
 impl<B: Backend> Suite<'_, B> {
@@ -90,7 +95,7 @@ impl<B: Backend> Suite<'_, B> {
                 ours.len(),
                 hosts.len()
             );
-            for ((name, ours), (_, hosts)) in ours.iter().zip(&hosts) {
+            for ((name, ours), (_, hosts)) in ours.into_iter().zip(&hosts) {
                 let (ours, hosts) = ((self.read)(ours), Contents::of(hosts));
                 let place = format!("{case}: {name}, with {workers} workers and {devices} devices");
                 assert_eq!(

@@ -53,7 +53,7 @@ impl Machine {
             Kind::Pinned => true,
             Kind::Device(device) => device == stream.device,
             // libtorch's allocator reuses blocks with no regard for other streams.
-            Kind::Libtorch(device) => device == stream.device && !stream.is_side,
+            Kind::Framework(device) => device == stream.device && !stream.is_side,
         };
         if !reachable {
             return Err(self.misuse("a stream uses another device's memory, or a side stream a tensor"));

@@ -18,7 +18,7 @@ extern "C" fn simulator_reset() {
 #[unsafe(no_mangle)]
 extern "C" fn simulator_findings() -> Findings {
     let machine = &mut *machine();
-    let live_objects = machine.memory.count(|kind| !matches!(kind, Kind::Libtorch(_)))
+    let live_objects = machine.memory.count(|kind| !matches!(kind, Kind::Framework(_)))
         + machine.events.len()
         + machine.streams.iter().filter(|stream| stream.is_side && stream.alive).count()
         + machine.modules.len()

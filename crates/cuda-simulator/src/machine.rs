@@ -26,6 +26,9 @@ pub type Outcome<T = ()> = Result<T, Status>;
 /// below the first name the default stream.
 pub const FIRST_HANDLE: usize = 0x100;
 
+/// Names the calling thread's own stream, which is candle's.
+const PER_THREAD_STREAM: usize = 2;
+
 pub struct Stream {
     pub device: usize,
     /// Made through the driver, and so not libtorch's.
@@ -54,6 +57,8 @@ pub struct Thread {
     /// this: a protocol that passes can never be relying on another thread's luck.
     pub clock: Clock,
     pub synchronizing_calls: usize,
+    /// Its own stream on each device, once it has used that.
+    pub streams: [Option<usize>; DEVICES],
     /// Whether it has said that its calls have nothing to do with any capture.
     pub is_relaxed: bool,
 }
@@ -151,7 +156,11 @@ impl Machine {
     }
 
     /// The number of the stream that `handle` names on `device`.
-    pub fn stream(&mut self, handle: usize, device: usize) -> Outcome<usize> {
+    pub fn stream(&mut self, mut handle: usize, device: usize) -> Outcome<usize> {
+        if handle == PER_THREAD_STREAM {
+            handle = self.thread().streams[device].unwrap_or_else(|| self.add_stream(device, false));
+            self.thread().streams[device] = Some(handle);
+        }
         let number = (handle / FIRST_HANDLE).checked_sub(1).unwrap_or(device);
         match self.streams.get(number) {
             Some(stream) if stream.alive && stream.device == device => Ok(number),

@@ -12,8 +12,8 @@ pub enum Kind {
     Pinned,
     /// From the driver, on this device.
     Device(usize),
-    /// From the runtime, for libtorch's allocator, on this device.
-    Libtorch(usize),
+    /// For the tensors of libtorch or candle, on this device.
+    Framework(usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -27,7 +27,7 @@ extern "C" fn cudaGetDevice(out: *mut i32) -> Status {
 
 /// The runtime's current device is the context on top of the driver's stack.
 #[unsafe(no_mangle)]
-extern "C" fn cudaSetDevice(ordinal: i32) -> Status {
+pub extern "C" fn cudaSetDevice(ordinal: i32) -> Status {
     call(|machine, _| {
         let (device, contexts) = (device_numbered(ordinal)?, &mut machine.thread().contexts);
         contexts.pop();
@@ -107,7 +107,7 @@ extern "C" fn cudaMalloc(out: *mut usize, len: usize) -> Status {
         if machine.libtorch_is_out_of_memory {
             return Err(OUT_OF_MEMORY);
         }
-        put(out, machine.allocate(Kind::Libtorch(device), len)?)
+        put(out, machine.allocate(Kind::Framework(device), len)?)
     })
 }
 
@@ -115,7 +115,7 @@ extern "C" fn cudaMalloc(out: *mut usize, len: usize) -> Status {
 extern "C" fn cudaFree(start: usize) -> Status {
     call(|machine, device| {
         machine.wait_for_device(device);
-        if start == 0 { Ok(()) } else { machine.free(Kind::Libtorch(device), start) }
+        if start == 0 { Ok(()) } else { machine.free(Kind::Framework(device), start) }
     })
 }
 

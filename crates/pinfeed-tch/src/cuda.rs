@@ -1,6 +1,7 @@
 //! libtorch's CUDA devices, and their current streams.
 
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use pinfeed_batch::{BoxError, DeviceStream, Gpu};
 use pinfeed_core::Launch;
@@ -30,7 +31,7 @@ pub fn gpu(ordinal: usize) -> Result<Gpu, BoxError> {
     // Asked before the library is loaded below: libtorch keeps its first answer.
     let sees_device = (ordinal as i64) < Cuda::device_count();
     os::libtorch_cuda()?;
-    match (sees_device, cfg!(feature = "load-libtorch-cuda")) {
+    match (sees_device, os::IS_LOADED_EARLY.load(Ordering::Relaxed)) {
         (true, _) => Ok(gpu),
         (false, true) => {
             Err("the driver sees it and libtorch does not, as when the driver is older than libtorch's CUDA"

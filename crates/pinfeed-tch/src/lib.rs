@@ -12,6 +12,8 @@ mod os;
 pub use cuda::device_for;
 pub use dataset::from_tensor;
 use form::Form;
+#[doc(hidden)]
+pub use os::load_before_main;
 use pinfeed_batch::{
     AnyElement, Backend, BoxError, ColumnLayout, DType, DeviceStream, DeviceTensor, Gpu, HostTensor,
 };

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::ffi::c_void;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use libloading::Library;
 
@@ -65,15 +66,27 @@ fn load() -> Result<LibtorchCuda, Box<dyn Error + Send + Sync>> {
     Err("pinfeed loads it only on Linux".into())
 }
 
+/// Whether [`load_before_main`] has run.
+pub static IS_LOADED_EARLY: AtomicBool = AtomicBool::new(false);
+
+pub extern "C" fn load_before_main() {
+    let _ = libtorch_cuda();
+    IS_LOADED_EARLY.store(true, Ordering::Relaxed);
+}
+
 /// No symbol of libtorch_cuda is named, so the linker drops it, and libtorch then sees no GPU. It keeps
 /// that answer, and users ask before they make a loader, so the library must be loaded before `main`.
-#[cfg(all(target_os = "linux", feature = "load-libtorch-cuda"))]
-#[used]
-// SAFETY: the section holds pointers to functions like this one, which needs nothing that `main` sets up.
-#[unsafe(link_section = ".init_array")]
-static LOAD_BEFORE_MAIN: extern "C" fn() = {
-    extern "C" fn load_before_main() {
-        let _ = libtorch_cuda();
-    }
-    load_before_main
-};
+///
+/// The facade calls this. A feature that it passed on would put tch into the lock file of every user, where it
+/// clashes with the tch that burn names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! load_libtorch_cuda_before_main {
+    () => {
+        #[cfg(target_os = "linux")]
+        #[used]
+        // SAFETY: the section holds pointers to functions like this one, which needs nothing that `main` sets up.
+        #[unsafe(link_section = ".init_array")]
+        static LOAD_BEFORE_MAIN: extern "C" fn() = $crate::load_before_main;
+    };
+}

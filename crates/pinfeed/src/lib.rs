@@ -79,10 +79,6 @@
 
 #[cfg(feature = "audio")]
 pub use pinfeed_audio::*;
-#[cfg(feature = "files")]
-pub use pinfeed_files::*;
-#[cfg(feature = "vision")]
-pub use pinfeed_vision::*;
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
     ErrorKind, Fault, Feed, Field, FieldBatch, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch,
@@ -96,6 +92,8 @@ pub use pinfeed_core::{
     PartReader, Positions, SourceShare, StreamSource, WhenEmpty,
 };
 pub use pinfeed_derive::Sample;
+#[cfg(feature = "files")]
+pub use pinfeed_files::*;
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
     AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row, TokenPairs,
@@ -120,6 +118,8 @@ pub use pinfeed_text::{Tokenize, Tokenizer};
 #[cfg(all(feature = "parquet", feature = "vision"))]
 pub use pinfeed_vision::ImageTable;
 #[cfg(feature = "vision")]
+pub use pinfeed_vision::*;
+#[cfg(feature = "vision")]
 pub use pinfeed_vision::{
     AutoAugmentPolicy, Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor,
     IndexBuilder, IndexSummary, Interpolation, IntoImages, MNIST, Mask, Mix, Mixable, Normalization, PadMode,
@@ -129,6 +129,9 @@ pub use pinfeed_vision::{
 pub use pinfeed_vision::{
     ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards,
 };
+
+#[cfg(all(feature = "tch", feature = "load-libtorch-cuda"))]
+pinfeed_tch::load_libtorch_cuda_before_main!();
 
 /// [`Context`], by a name that `anyhow::Context` leaves free.
 pub type SampleContext = Context;

@@ -23,3 +23,5 @@ mod samples;
 mod simulator;
 mod timing;
 mod values;
+
+pinfeed_tch::load_libtorch_cuda_before_main!();

@@ -53,3 +53,12 @@ fn samples_that_are_slow_only_to_write_do_not_deepen_the_ring() {
     assert_eq!(loader.iter().map(Result::unwrap).count(), 125);
     assert!(loader.report().memory.ring_bytes <= 6 * (32 << 16));
 }
+
+#[test]
+fn a_rank_knows_how_many_samples_it_is_dealt() {
+    for (rank, drop_last, samples) in [(0, false, 9), (2, false, 8), (1, true, 6)] {
+        let loader = numbers(25).batch_size(3).shard(rank, 3).drop_last(drop_last).build(Host).unwrap();
+        assert_eq!(loader.samples(), samples);
+        assert_eq!(loader.iter().map(|batch| batch.unwrap().shape()[0]).sum::<usize>(), samples);
+    }
+}
