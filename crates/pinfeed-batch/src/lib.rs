@@ -48,12 +48,12 @@ pub mod internal {
         CopyObserver, Device, DeviceSlot, DeviceTicket, Framework, RingSettings, RingUsage, gpu, within,
     };
     pub use crate::error::{Mistake, error_of_sample, is_passing, keep_or, kind_of};
-    pub use crate::layout::{ColumnSpec, Description, StagedColumn, Staging};
+    pub use crate::layout::{ColumnSpec, Description, Frame, StagedColumn, Staging};
     pub use crate::locality::Locality;
     pub use crate::residence::{Residence, SharedBytes, StoredArray, StoredRow, StoredWindow};
     pub use crate::ring::{Ring, Ticket};
     pub use crate::rows::{Claims, MAX_ROWS, OpenSlot, RowCells, RowWriter, Run};
-    pub use crate::sample::{Assembler, ListItem, SingleColumn, add_to_row, empty_row};
+    pub use crate::sample::{Assembler, ListItem, SingleColumn, add_to_row, empty_row, padded_with_bytes};
     pub use crate::scratch::{new_scratch, shared_by};
     pub use crate::secrets::without_secrets;
     pub use crate::single_column_sample;

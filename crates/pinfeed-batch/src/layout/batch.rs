@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::column::{ColumnLayout, Finish, StagedColumn, Staging};
 use super::description::{ColumnSpec, Description, Stacking};
+use super::frame::SIZE_BYTES;
 use crate::DType;
 use crate::cast::Cast;
 use crate::residence::WindowRecord;
@@ -39,10 +40,18 @@ pub(crate) enum Division {
     Absent,
 }
 
+/// The heights and widths of rows that are padded along both.
+pub(crate) struct Sides {
+    pub each: Vec<[usize; 2]>,
+    pub padded: [usize; 2],
+    pub fill: [u8; 8],
+}
+
 /// A column, and how its rows are written.
 pub(crate) struct Column {
     pub staged: StagedColumn,
     pub division: Division,
+    pub sides: Option<Sides>,
     /// The slot's bytes in one step along the first varying axis.
     pub step: usize,
     pub finish: Finish,
@@ -71,8 +80,8 @@ impl BatchLayout {
                     spec.dtype
                 ));
             }
-            let lengths = each.iter().map(|sample| sample.columns[number].shape[0]);
-            Column::new(spec, dtype, rows, lengths, format.is_for_device).ok_or_else(|| {
+            let each = each.iter().map(|sample| &sample.columns[number]);
+            Column::new(spec, dtype, rows, each, format.is_for_device).ok_or_else(|| {
                 let limit = MAX_COLUMN_BYTES >> 30;
                 format!("field {number} ({spec}) of {rows} samples is over the limit of {limit} GiB a tensor")
             })
@@ -88,21 +97,32 @@ impl BatchLayout {
 
 impl Column {
     /// `None` if it is too large.
-    fn new(
+    fn new<'a>(
         spec: &ColumnSpec,
         dtype: DType,
         rows: usize,
-        lengths: impl Iterator<Item = usize>,
+        each: impl Iterator<Item = &'a ColumnSpec> + Clone,
         is_for_device: bool,
     ) -> Option<Self> {
+        let (mut row_shape, mut sides) = (spec.shape.clone(), None);
+        if let Some(margin) = spec.margin {
+            let each: Vec<_> = each.clone().map(ColumnSpec::sides).collect();
+            for (side, axis) in spec.side_axes().into_iter().enumerate() {
+                let largest = each.iter().map(|size| size[side]).max()?;
+                row_shape[axis] = largest.checked_next_multiple_of(margin.multiple)?;
+            }
+            sides =
+                Some(Sides { each, padded: spec.side_axes().map(|axis| row_shape[axis]), fill: margin.fill });
+        }
+        let lengths = each.map(|spec| spec.shape[0]);
         let (division, outer, inner) = match spec.stacking {
-            Stacking::Stacked => (Division::Equal, vec![rows], &spec.shape[..]),
+            Stacking::Stacked => (Division::Equal, vec![rows], &row_shape[..]),
             Stacking::Absent => (Division::Absent, vec![0], &[][..]),
             Stacking::Offsets => (Division::Offsets, vec![rows + 1], &[][..]),
             Stacking::Padded { fill, multiple } => {
                 let lengths: Vec<usize> = lengths.collect();
                 let longest = lengths.iter().max()?.checked_next_multiple_of(multiple)?;
-                (Division::Padded { lengths, longest, fill }, vec![rows, longest], &spec.shape[1..])
+                (Division::Padded { lengths, longest, fill }, vec![rows, longest], &row_shape[1..])
             }
             Stacking::Ragged | Stacking::Ends => {
                 let (mut offsets, mut end) = (vec![0], usize::from(spec.stacking == Stacking::Ends));
@@ -111,7 +131,7 @@ impl Column {
                     offsets.push(end);
                 }
                 let total = offsets[rows];
-                (Division::Ragged { offsets }, vec![total], &spec.shape[1..])
+                (Division::Ragged { offsets }, vec![total], &row_shape[1..])
             }
         };
         let times = |bytes: usize, axes: &[usize]| {
@@ -124,7 +144,13 @@ impl Column {
         let (staging, step) =
             match (spec.conversion.filter(|_| is_for_device), spec.is_resident && is_for_device) {
                 (Some(conversion), true) => (Staging::StoredWindows(conversion), size_of::<WindowRecord>()),
-                (Some(conversion), false) => (Staging::Pixels(conversion), times(1, inner)?),
+                (Some(conversion), false) => match spec.margin {
+                    None => (Staging::Pixels(conversion), times(1, inner)?),
+                    Some(margin) => (
+                        Staging::PaddedPixels { conversion, fill: margin.fill },
+                        SIZE_BYTES + times(1, inner)?.next_multiple_of(SIZE_BYTES),
+                    ),
+                },
                 (None, true) => (Staging::StoredRows, size_of::<u64>()),
                 (None, false) => (Staging::Values, times(dtype.size(), inner)?),
             };
@@ -135,11 +161,11 @@ impl Column {
             }
             _ => Finish::Nothing,
         };
-        let is_channels_last = spec.conversion.is_some_and(|conversion| conversion.is_channels_last());
-        let layout = ColumnLayout { dtype, shape, is_channels_last };
+        let layout = ColumnLayout { dtype, shape, is_channels_last: spec.is_channels_last() };
         Some(Self {
             staged: StagedColumn { layout, staging, bytes: times(step, &outer)? },
             division,
+            sides,
             step,
             finish,
         })

@@ -45,6 +45,14 @@ pub enum Staging {
     Values,
     /// Pictures as `[N, H, W, C]` u8, for the device to convert.
     Pixels(Conversion),
+    /// Pictures of different sizes, in rows of equal length. Each is its height and its width as `u64`s, and then its
+    /// own pixels. The device converts them, and sets the margins to the element that `fill` begins with.
+    PaddedPixels {
+        /// Of the pixels.
+        conversion: Conversion,
+        /// In this machine's byte order.
+        fill: [u8; 8],
+    },
     /// For each row, a record of where it is among the resident arrays.
     StoredRows,
     /// For each picture, a record of what it shows of the resident arrays.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::frame::Margin;
 use crate::DType;
 use crate::convert::Conversion;
 
@@ -34,6 +35,10 @@ pub struct ColumnSpec {
     pub(crate) shape: SmallVec<[usize; 4]>,
     pub(crate) conversion: Option<Conversion>,
     pub(crate) stacking: Stacking,
+    /// Set if rows differ in height and width, and are padded to the largest.
+    pub(crate) margin: Option<Margin>,
+    /// Set for a sequence of planes: the margin that they get if it is padded or ragged.
+    pub(crate) plane_margin: Option<Margin>,
     /// Whether the row is part of a resident array.
     pub(crate) is_resident: bool,
 }
@@ -43,7 +48,15 @@ impl ColumnSpec {
     #[inline]
     pub fn new(dtype: DType, shape: &[usize]) -> Self {
         let shape = SmallVec::from_slice(shape);
-        Self { dtype, shape, conversion: None, stacking: Stacking::Stacked, is_resident: false }
+        Self {
+            dtype,
+            shape,
+            conversion: None,
+            stacking: Stacking::Stacked,
+            margin: None,
+            plane_margin: None,
+            is_resident: false,
+        }
     }
 
     /// A picture that is written as interleaved u8 pixels, and arrives through `conversion`.
@@ -55,17 +68,56 @@ impl ColumnSpec {
         Self { conversion: Some(conversion), ..Self::new(conversion.output(), &shape) }
     }
 
+    /// A sequence of planes, `[count, height, width]`. If it is padded or ragged, their sides are padded with
+    /// zeros to a `multiple`.
+    pub fn planes(dtype: DType, shape: [usize; 3], multiple: usize) -> Self {
+        Self { plane_margin: Some(Margin { fill: [0; 8], multiple }), ..Self::new(dtype, &shape) }
+    }
+
+    pub(crate) fn is_channels_last(&self) -> bool {
+        self.conversion.is_some_and(|conversion| conversion.is_channels_last())
+    }
+
+    /// The axes of the height and the width, of a row that has them.
+    pub(crate) fn side_axes(&self) -> [usize; 2] {
+        let end = self.shape.len() - usize::from(self.is_channels_last());
+        [end - 2, end - 1]
+    }
+
+    pub(crate) fn sides(&self) -> [usize; 2] {
+        self.side_axes().map(|axis| self.shape[axis])
+    }
+
     pub(crate) fn stacked_as(self, stacking: Stacking) -> Self {
         Self { stacking, ..self }
     }
 
     /// Whether the two rows can be in one column.
     fn fits(&self, other: &Self) -> bool {
-        let varying_axes =
-            usize::from(matches!(self.stacking, Stacking::Padded { .. } | Stacking::Ragged | Stacking::Ends));
         (self.dtype, self.conversion, self.stacking) == (other.dtype, other.conversion, other.stacking)
-            && self.is_resident == other.is_resident
-            && self.shape[varying_axes..] == other.shape[varying_axes..]
+            && (self.is_resident, self.margin) == (other.is_resident, other.margin)
+            && (self.shape == other.shape || self.differs_only_where_it_may(other))
+    }
+
+    fn differs_only_where_it_may(&self, other: &Self) -> bool {
+        let is_sequence =
+            matches!(self.stacking, Stacking::Padded { .. } | Stacking::Ragged | Stacking::Ends);
+        let may_differ =
+            |axis| (axis == 0 && is_sequence) || (self.margin.is_some() && self.side_axes().contains(&axis));
+        self.shape.len() == other.shape.len()
+            && (0..self.shape.len()).all(|axis| self.shape[axis] == other.shape[axis] || may_differ(axis))
+    }
+
+    /// The advice for a row whose shape does not fit this one's.
+    fn cure(&self) -> &'static str {
+        match self.stacking {
+            _ if self.margin.is_some() => "only their heights and widths may differ",
+            _ if self.conversion.is_some() => "resize or crop them to one shape",
+            Stacking::Padded { .. } if self.shape.len() > 1 => {
+                "pad them to one shape, or use `Padded::in_2d`"
+            }
+            _ => "pad them to one shape",
+        }
     }
 }
 
@@ -148,8 +200,7 @@ impl Description {
                 ours.clone_from(theirs);
             } else if theirs.stacking != Stacking::Absent && !ours.fits(theirs) {
                 return Err(if (ours.dtype, &ours.shape) != (theirs.dtype, &theirs.shape) {
-                    let cure = if ours.conversion.is_some() { "resize or crop" } else { "pad" };
-                    format!("field {number} is {theirs}, where others are {ours}; {cure} them to one shape")
+                    format!("field {number} is {theirs}, where others are {ours}; {}", ours.cure())
                 } else if ours.is_resident != theirs.is_resident {
                     format!("field {number} is a view of a resident array in some samples, and not in others")
                 } else {

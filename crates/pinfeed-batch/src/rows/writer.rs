@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::{mem, slice};
 
 use crate::cast::{Cast, Inexact};
-use crate::layout::{BatchLayout, Division, Finish, Staging};
+use crate::layout::{BatchLayout, Division, Finish, Frame, SIZE_BYTES, Staging, repeat};
 use crate::residence::StoredRow;
 use crate::{BoxError, DType, Scratch};
 
@@ -67,16 +67,46 @@ impl<'a> RowWriter<'a> {
         &mut self,
         write: impl FnOnce(&mut [u8], &mut Scratch) -> Result<(), BoxError>,
     ) -> Result<(), BoxError> {
+        self.framed_column(|bytes, frame, scratch| match frame {
+            None => write(bytes, scratch),
+            Some(frame) => frame.pad(bytes, |bytes| write(bytes, scratch)),
+        })
+    }
+
+    /// As [`column`](Self::column). If `write` is given a frame, its bytes are padded planes, margins and all.
+    #[inline]
+    pub(crate) fn framed_column(
+        &mut self,
+        write: impl FnOnce(&mut [u8], Option<Frame<'_>>, &mut Scratch) -> Result<(), BoxError>,
+    ) -> Result<(), BoxError> {
         let (number, layout, row) = (self.next_column, self.target.layout, self.target.row);
         self.next_column += 1;
-        let (column, bytes) = (&layout.columns[number], self.target.bytes(number));
+        let (column, mut bytes) = (&layout.columns[number], self.target.bytes(number));
+        let (mut written_frame, mut final_frame) = (None, None);
+        if let Some(sides) = &column.sides {
+            let (spec, size) = (&layout.description.columns[number], sides.each[row]);
+            let fill = &sides.fill[..spec.dtype.size()];
+            let frame = Frame { size, padded: sides.padded, pixel_bytes: fill.len(), fill };
+            match (column.staged.staging(), spec.conversion) {
+                (Staging::PaddedPixels { conversion, .. }, _) => {
+                    bytes[..SIZE_BYTES].copy_from_slice(bytemuck::bytes_of(&size.map(|side| side as u64)));
+                    bytes = &mut bytes[SIZE_BYTES..][..size[0] * size[1] * conversion.channels()];
+                }
+                (_, Some(conversion)) => {
+                    let interleaved = if conversion.is_channels_last() { conversion.channels() } else { 1 };
+                    written_frame = Some(Frame { pixel_bytes: conversion.channels(), fill: &[0], ..frame });
+                    final_frame = Some(Frame { pixel_bytes: fill.len() * interleaved, ..frame });
+                }
+                (_, None) => written_frame = Some(frame),
+            }
+        }
         let write_and_pad = |bytes: &mut [u8], scratch: &mut Scratch| {
             let Division::Padded { lengths, longest, fill } = &column.division else {
-                return write(bytes, scratch);
+                return write(bytes, written_frame, scratch);
             };
             let (values, padding) = bytes.split_at_mut(bytes.len() / longest.max(&1) * lengths[row]);
             repeat(&fill[..layout.description.columns[number].dtype.size()], padding);
-            write(values, scratch)
+            write(values, written_frame, scratch)
         };
         let written_size = match column.finish {
             Finish::Nothing => return write_and_pad(bytes, self.scratch),
@@ -93,7 +123,8 @@ impl<'a> RowWriter<'a> {
         write_and_pad(written, self.scratch)?;
         match column.finish {
             Finish::Convert(conversion) => {
-                conversion.apply(written, bytes, column.staged.bytes() > CACHED_BYTES)
+                conversion.apply(written, bytes, column.staged.bytes() > CACHED_BYTES);
+                final_frame.inspect(|frame| frame.fill_margins(bytes));
             }
             Finish::Cast(cast) => {
                 cast.apply(written, bytes).map_err(|value| too_wide(number, cast, value))?
@@ -150,6 +181,13 @@ impl<'a> RowWriter<'a> {
         self.target.row
     }
 
+    /// This row's height and width in the next column, if that is padded along them alone.
+    pub(crate) fn picture_size(&self) -> Option<[usize; 2]> {
+        let column = &self.target.layout.columns[self.next_column];
+        let sides = column.sides.as_ref().filter(|_| matches!(column.division, Division::Equal))?;
+        Some(sides.each[self.target.row])
+    }
+
     /// This row's length in the next column, which is padded.
     pub(crate) fn sequence_length(&self) -> usize {
         match &self.target.layout.columns[self.next_column].division {
@@ -185,16 +223,4 @@ fn too_wide(number: usize, Cast { from, to }: Cast, Inexact { value, .. }: Inexa
         "field {number} holds the {from} {value}, which does not fit in {to}, this backend's type for it; \
          cast it with `as {to}` {cure}, or wrap it in `OnHost`"
     )
-}
-
-/// Fills `bytes` with copies of `element`, doubling the part that is done.
-fn repeat(element: &[u8], bytes: &mut [u8]) {
-    let Some(first) = bytes.get_mut(..element.len()) else { return };
-    first.copy_from_slice(element);
-    let mut done = element.len();
-    while done < bytes.len() {
-        let more = done.min(bytes.len() - done);
-        bytes.copy_within(..more, done);
-        done += more;
-    }
 }

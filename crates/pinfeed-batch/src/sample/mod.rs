@@ -18,6 +18,6 @@ pub use host_value::OnHost;
 pub use optional::OptionalBatch;
 pub use packed::{PackedBatch, PackedRow, add_to_row, empty_row};
 pub use record::{FieldBatch, Record, RecordBatch, RecordField};
-pub use sequence::{Masked, MaskedBatch, Padded, PaddedBatch, Ragged, RaggedBatch};
+pub use sequence::{Masked, MaskedBatch, Padded, PaddedBatch, Ragged, RaggedBatch, padded_with_bytes};
 pub use shaped::Shaped;
 pub use traits::{ListItem, Sample, SingleColumn};

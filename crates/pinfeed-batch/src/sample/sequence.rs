@@ -2,11 +2,14 @@
 
 use super::{Assembler, ListItem, Sample, SingleColumn};
 use crate::error::Mistake;
-use crate::layout::{ColumnSpec, Description, Stacking};
+use crate::layout::{ColumnSpec, Description, Margin, Stacking};
 use crate::rows::RowWriter;
 use crate::{Backend, BoxError, DType, Element, Scratch};
 
 /// A sequence, filled up along its first axis to the longest of its batch.
+///
+/// A picture is filled up below and to the right instead, after it is normalised, to the greatest height and the
+/// greatest width of its batch.
 ///
 /// ```
 /// # use pinfeed_core::{Host, Loader, Padded};
@@ -25,6 +28,7 @@ pub struct Padded<S> {
     sequence: S,
     fill: [u8; 8],
     multiple: usize,
+    is_2d: bool,
 }
 
 /// A batch of [`Padded`] sequences.
@@ -33,7 +37,7 @@ pub struct Padded<S> {
 pub struct PaddedBatch<B: Backend, E> {
     /// The sequences, of shape `[samples, longest, ...]`.
     pub values: B::Tensor<E>,
-    /// Each sequence's length before padding.
+    /// Each sequence's length before padding. For pictures it has the shape `[samples, 2]`: each one's height and width.
     pub lengths: B::Tensor<i64>,
 }
 
@@ -42,31 +46,60 @@ impl<S: SingleColumn<Element: Element>> Padded<S> {
     pub fn new(sequence: S, fill: S::Element) -> Self {
         let mut bytes = [0; 8];
         bytes[..size_of_val(&fill)].copy_from_slice(bytemuck::bytes_of(&fill));
-        Self { sequence, fill: bytes, multiple: 1 }
+        padded_with_bytes(sequence, bytes)
     }
+}
 
+/// Pads a sequence whose type is known only at run time. `fill` begins with the bytes of one element.
+pub fn padded_with_bytes<S: SingleColumn>(sequence: S, fill: [u8; 8]) -> Padded<S> {
+    Padded { sequence, fill, multiple: 1, is_2d: false }
+}
+
+impl<S: SingleColumn> Padded<S> {
     /// Rounds the padded length up to a multiple of `multiple`, which tensor cores like to be 8.
+    ///
+    /// Of a picture, a stack of masks or a row that is padded [`in_2d`](Self::in_2d), it rounds the height and the width.
     pub fn to_multiple_of(self, multiple: usize) -> Self {
         Self { multiple: multiple.max(1), ..self }
+    }
+
+    /// Pads the last two axes, as a picture's are, and not the first: for a segmentation mask, or an array of
+    /// shape `[..., height, width]`.
+    pub fn in_2d(self) -> Self {
+        Self { is_2d: true, ..self }
     }
 
     /// Gives the batch a mask as well as the lengths.
     pub fn with_mask(self) -> Masked<S> {
         Masked(self)
     }
-}
 
-impl<S: SingleColumn> Padded<S> {
-    /// Describes the values and the lengths, and returns this sample's length.
-    fn describe_with_length(
+    /// Describes the values and the lengths, and returns the description of their mask.
+    fn describe_with_lengths(
         &self,
         description: &mut Description,
         scratch: &mut Scratch,
-    ) -> Result<usize, BoxError> {
-        let stacking = Stacking::Padded { fill: self.fill, multiple: self.multiple };
-        let length = describe_sequence(&self.sequence, stacking, description, scratch)?;
+    ) -> Result<ColumnSpec, BoxError> {
+        let Self { fill, multiple, .. } = *self;
+        let column = describe_sequence(&self.sequence, description, scratch)?;
+        if column.conversion.is_some() || self.is_2d {
+            if column.shape.len() < 2 {
+                return Err(Mistake(format!("`in_2d` pads two axes, and the field is {column}")).into());
+            }
+            (column.margin, column.plane_margin) = (Some(Margin { fill, multiple }), None);
+            let margin = Some(Margin { fill: [0; 8], multiple });
+            let mask = ColumnSpec { margin, ..ColumnSpec::new(DType::Bool, &column.sides()) };
+            description.columns.push(ColumnSpec::new(DType::I64, &[2]));
+            return Ok(mask);
+        }
+        column.margin = column
+            .plane_margin
+            .map(|margin| if multiple > 1 { Margin { multiple, ..margin } } else { margin });
+        let multiple = if column.margin.is_some() { 1 } else { multiple };
+        column.stacking = Stacking::Padded { fill, multiple };
+        let mask = ColumnSpec::new(DType::Bool, &column.shape[..1]);
         description.columns.push(ColumnSpec::new(DType::I64, &[]));
-        Ok(length)
+        Ok(mask.stacked_as(Stacking::Padded { fill: [0; 8], multiple }))
     }
 }
 
@@ -75,10 +108,14 @@ impl<S: SingleColumn> Sample for Padded<S> {
     const NEEDS_WHOLE_BATCH: bool = true;
 
     fn describe_columns(&self, description: &mut Description, scratch: &mut Scratch) -> Result<(), BoxError> {
-        self.describe_with_length(description, scratch).map(drop)
+        self.describe_with_lengths(description, scratch).map(drop)
     }
 
     fn write_columns(&self, row: &mut RowWriter<'_>) -> Result<(), BoxError> {
+        if let Some(size) = row.picture_size() {
+            self.sequence.write_columns(row)?;
+            return size.map(|side| side as i64).write_columns(row);
+        }
         let length = row.sequence_length();
         self.sequence.write_columns(row)?;
         (length as i64).write_columns(row)
@@ -99,9 +136,9 @@ pub struct Masked<S>(Padded<S>);
 pub struct MaskedBatch<B: Backend, E> {
     /// The sequences, of shape `[samples, longest, ...]`.
     pub values: B::Tensor<E>,
-    /// Each sequence's length before padding.
+    /// As in [`PaddedBatch`].
     pub lengths: B::Tensor<i64>,
-    /// Of shape `[samples, longest]`: true at values, false at padding.
+    /// Of shape `[samples, longest]`, or `[samples, height, width]` for pictures: true at values, false at padding.
     pub mask: B::Tensor<bool>,
 }
 
@@ -110,9 +147,8 @@ impl<S: SingleColumn> Sample for Masked<S> {
     const NEEDS_WHOLE_BATCH: bool = true;
 
     fn describe_columns(&self, description: &mut Description, scratch: &mut Scratch) -> Result<(), BoxError> {
-        let length = self.0.describe_with_length(description, scratch)?;
-        let stacking = Stacking::Padded { fill: [0; 8], multiple: self.0.multiple };
-        description.columns.push(ColumnSpec::new(DType::Bool, &[length]).stacked_as(stacking));
+        let mask = self.0.describe_with_lengths(description, scratch)?;
+        description.columns.push(mask);
         Ok(())
     }
 
@@ -145,7 +181,13 @@ impl<S: SingleColumn> Sample for Ragged<S> {
     const NEEDS_WHOLE_BATCH: bool = true;
 
     fn describe_columns(&self, description: &mut Description, scratch: &mut Scratch) -> Result<(), BoxError> {
-        describe_sequence(&self.0, Stacking::Ragged, description, scratch)?;
+        let column = describe_sequence(&self.0, description, scratch)?;
+        if column.conversion.is_some() {
+            return Err(
+                "pictures cannot be ragged; wrap them in `Padded`, or resize or crop them to one size".into(),
+            );
+        }
+        (column.stacking, column.margin) = (Stacking::Ragged, column.plane_margin);
         description.columns.push(ColumnSpec::new(DType::I64, &[]).stacked_as(Stacking::Offsets));
         Ok(())
     }
@@ -164,25 +206,20 @@ impl<S: SingleColumn> ListItem for Padded<S> {}
 impl<S: SingleColumn> ListItem for Masked<S> {}
 impl<S: SingleColumn> ListItem for Ragged<S> {}
 
-/// Describes `sequence` as a column that is put together by `stacking`, and returns its length.
-fn describe_sequence(
+/// Describes `sequence`, and returns its column, which has an axis to pad or join along.
+fn describe_sequence<'a>(
     sequence: &impl SingleColumn,
-    stacking: Stacking,
-    description: &mut Description,
+    description: &'a mut Description,
     scratch: &mut Scratch,
-) -> Result<usize, BoxError> {
+) -> Result<&'a mut ColumnSpec, BoxError> {
     sequence.describe_columns(description, scratch)?;
     let column = description.columns.last_mut().expect("a single column describes itself");
-    match (column.shape.first(), column.conversion) {
-        (None, _) => Err("a single number has no length to pad or join along".into()),
-        (_, Some(_)) => Err("pictures cannot be padded or ragged; resize or crop them to one size".into()),
-        _ if column.is_resident => Err(Mistake(
-            "`Padded` and `Ragged` cannot be made on the device; leave them or `resident` out".into(),
-        )
-        .into()),
-        (Some(&length), None) => {
-            column.stacking = stacking;
-            Ok(length)
-        }
+    if column.shape.is_empty() {
+        return Err("a single number has no length to pad or join along".into());
     }
+    if column.is_resident {
+        let cause = "`Padded` and `Ragged` cannot be made on the device; leave them or `resident` out";
+        return Err(Mistake(cause.into()).into());
+    }
+    Ok(column)
 }

@@ -1,7 +1,7 @@
 //! The traits of all samples.
 
 use super::Assembler;
-use crate::layout::{ColumnSpec, Description};
+use crate::layout::{ColumnSpec, Description, Frame};
 use crate::residence::StoredRow;
 use crate::rows::RowWriter;
 use crate::{Backend, BoxError, Scratch};
@@ -67,6 +67,11 @@ pub trait SingleColumn: Sample {
     /// Sets every byte of `row`, which is aligned for its elements. A picture's is its interleaved u8 pixels.
     fn write_row(&self, row: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError>;
 
+    /// As [`write_row`](Self::write_row), into planes that are padded to `frame`. It sets the margins too.
+    fn write_framed(&self, row: &mut [u8], frame: Frame<'_>, scratch: &mut Scratch) -> Result<(), BoxError> {
+        frame.pad(row, |row| self.write_row(row, scratch))
+    }
+
     /// For a resident loader: the part of an array that the row shows. The error says why no device can make it.
     #[inline]
     fn stored_row(&self) -> Result<Option<StoredRow<'_>>, BoxError> {
@@ -100,7 +105,10 @@ pub trait SingleColumn: Sample {
         if row.is_gathered() {
             return row.stored(self.stored_row()?.ok_or("the row is no longer part of an array")?);
         }
-        row.column(|bytes, scratch| self.write_row(bytes, scratch))
+        row.framed_column(|bytes, frame, scratch| match frame {
+            None => self.write_row(bytes, scratch),
+            Some(frame) => self.write_framed(bytes, frame, scratch),
+        })
     }
 }
 

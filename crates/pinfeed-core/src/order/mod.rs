@@ -95,6 +95,21 @@ impl Order {
         Self(Arc::new(buckets::LengthBuckets { lengths: lengths.into_iter().collect(), window_batches }))
     }
 
+    /// Each sample once, in batches of pictures of similar shape, which need little padding once their shorter sides
+    /// are equal. `sizes` are `(height, width)`.
+    ///
+    /// It is [`length_buckets`](Self::length_buckets) of the ratios of width to height.
+    #[doc(alias = "GroupedBatchSampler")]
+    pub fn aspect_ratio_buckets(
+        sizes: impl IntoIterator<Item = (usize, usize)>,
+        window_batches: usize,
+    ) -> Self {
+        // Coarse, so that a few pixels do not decide which pictures always share a batch.
+        const STEPS: usize = 32;
+        let ratio = |(height, width): (usize, usize)| width.saturating_mul(STEPS) / height.max(1);
+        Self::length_buckets(sizes.into_iter().map(ratio), window_batches)
+    }
+
     /// Each sample once, in an order that a slow disk can serve.
     ///
     /// Blocks of `block_len` neighbouring samples are shuffled, and then the samples of every

@@ -12,7 +12,11 @@ use crate::resident::Resident;
 
 /// The conversion whose table the column needs, unless a plain copy gives the same bytes.
 pub fn table_for(column: &StagedColumn) -> Option<Conversion> {
-    let Staging::Pixels(conversion) = column.staging() else { return None };
+    let conversion = match column.staging() {
+        Staging::Pixels(conversion) => conversion,
+        Staging::PaddedPixels { conversion, .. } => return Some(conversion),
+        Staging::Values | Staging::StoredRows | Staging::StoredWindows(_) => return None,
+    };
     (conversion.output() != DType::U8 || (conversion.channels() > 1 && !conversion.is_channels_last()))
         .then_some(conversion)
 }
@@ -24,7 +28,7 @@ pub struct Addresses {
     pub tensor: u64,
 }
 
-/// `convert.cu`'s `Shape`.
+/// What the kernels that make pictures are told first.
 #[repr(C)]
 struct Shape {
     pictures: u64,
@@ -49,6 +53,15 @@ impl Shape {
             channel_stride,
         }
     }
+}
+
+/// `convert.cu`'s `Shape`.
+#[repr(C)]
+struct ConvertShape {
+    shape: Shape,
+    padded_width: u64,
+    staged_bytes: u64,
+    fill: u64,
 }
 
 /// `gather.cu`'s `Rows`.
@@ -118,13 +131,20 @@ impl Kernels {
         match (column.staging(), table_for(column)) {
             _ if layout.bytes() == 0 => Ok(()),
             // SAFETY: the caller's promise. Without a kernel, a tensor is as large as its staged bytes.
-            (Staging::Values | Staging::Pixels(_), None) => unsafe {
+            (Staging::Values | Staging::Pixels(_) | Staging::PaddedPixels { .. }, None) => unsafe {
                 stream.copy(at.tensor, at.staged, column.bytes())
             },
-            (_, Some(conversion)) => {
+            (staging, Some(conversion)) => {
                 let (shape, size) = (Shape::of(layout, conversion), layout.dtype().size().ilog2() as usize);
                 let grid = Grid { rows: shape.pictures, items: shape.pixels };
-                // SAFETY: the caller's promise. The shape covers exactly the staged bytes and the tensor.
+                let (padded_width, fill) = match staging {
+                    Staging::PaddedPixels { fill, .. } => (sides(layout)[1], u64::from_le_bytes(fill)),
+                    _ => (0, 0),
+                };
+                let staged_bytes = column.bytes() as u64 / shape.pictures;
+                let shape = ConvertShape { shape, padded_width, staged_bytes, fill };
+                // SAFETY: the caller's promise. The shape covers exactly the staged bytes and the tensor. A padded
+                // picture's size is written by the slot and not by the sample, and fits its row.
                 unsafe { self.convert.launch(size, grid, [at.staged, at.table, at.tensor], shape, stream) }
             }
             (Staging::StoredRows, _) => {
