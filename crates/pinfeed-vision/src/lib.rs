@@ -24,7 +24,9 @@ mod resize;
 mod sources;
 mod warp;
 
-pub use crate::annotation::{Boxes, Mask};
+pub use crate::annotation::{
+    BoxFormat, Boxes, IouCrop, Keypoints, Mask, MaskStack, Objects, Targets, WideMask,
+};
 pub use crate::extension::ImageOptions;
 pub use crate::image::{
     AutoAugmentPolicy, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageTensor, IntoImages, MNIST, Mix,
@@ -36,6 +38,7 @@ pub use crate::raster::*;
 pub use crate::resize::Interpolation;
 #[cfg(feature = "table")]
 pub use sources::ImageTable;
+pub use sources::{Coco, CocoCategory, CocoOptions, MaskFolder, MaskFolderOptions};
 pub use sources::{ImageFiles, ImageFolder, ImageManifest, ImageManifestOptions, ImageRows, ImageShards};
 
 /// What the benches and the Python package reach.

@@ -34,7 +34,7 @@ impl PaddedAxis {
 
     /// The picture's pixel that shows at `place`. A border wider than the picture mirrors it again and again.
     #[inline]
-    fn source(&self, place: usize) -> usize {
+    pub fn source(&self, place: usize) -> usize {
         let last = self.inside - 1;
         let (distance, period) = match self.mode {
             PadMode::Edge => return place.saturating_sub(self.before).min(last),

@@ -38,6 +38,22 @@ pub struct Stage {
     pub operation: Operation,
 }
 
+impl Stage {
+    /// Where it takes the places of its input.
+    fn map(&self) -> Map {
+        let Window { x, y } = self.input;
+        Map::Affine(match self.operation {
+            Operation::Resize { height, width, .. } => {
+                Matrix::scaling(width as f64 / x.len() as f64, height as f64 / y.len() as f64)
+            }
+            Operation::Pad(Pad { x, y }) => Matrix::translation([x.before as f64, y.before as f64]),
+            Operation::Transpose => Matrix([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]),
+            Operation::Warp(warp) => return warp.map,
+            Operation::Effect(_) | Operation::MixChains(_) => Matrix::scaling(1.0, 1.0),
+        })
+    }
+}
+
 /// Stages in the order in which they run, and a window on the result.
 #[derive(Clone)]
 pub struct Plan {
@@ -139,33 +155,50 @@ impl Plan {
         self.window.look_through(&other.window);
     }
 
-    /// The bounds of what shows of a rectangle of the source, each as its two ends along x and along y.
-    pub fn locate(&self, rectangle: [[f64; 2]; 2]) -> Option<[[f64; 2]; 2]> {
+    /// The bounds of what shows of a rectangle of the source. Both are left, top, right and bottom.
+    pub fn locate(&self, [left, top, right, bottom]: [f64; 4]) -> Option<[f64; 4]> {
+        let rectangle = [[left, right], [top, bottom]];
         let through = |window: &Window, [x, y]: [[f64; 2]; 2]| {
             Some([window.x.locate(x), window.y.locate(y)])
                 .filter(|ends| ends.iter().all(|[low, high]| low < high))
         };
-        let moved = self.stages.iter().try_fold(rectangle, |rectangle, Stage { input, operation, .. }| {
-            let shown = through(input, rectangle)?;
-            let corners = match *operation {
-                Operation::Resize { height, width, .. } => {
-                    Matrix::scaling(width as f64 / input.x.len() as f64, height as f64 / input.y.len() as f64)
-                        .corners(shown)
-                }
-                Operation::Pad(Pad { x, y }) => {
-                    Matrix::translation([x.before as f64, y.before as f64]).corners(shown)
-                }
-                Operation::Warp(Warp { map: Map::Affine(matrix), .. }) => matrix.corners(shown),
-                Operation::Warp(Warp { map: Map::Perspective(map), .. }) => map.corners(shown),
-                Operation::Transpose => return Some([shown[1], shown[0]]),
-                Operation::Effect(_) | Operation::MixChains(_) => return Some(shown),
+        let moved = self.stages.iter().try_fold(rectangle, |rectangle, stage| {
+            let shown = through(&stage.input, rectangle)?;
+            let corners = match stage.map() {
+                Map::Affine(matrix) => matrix.corners(shown),
+                Map::Perspective(homography) => homography.corners(shown),
             };
             Some([0, 1].map(|axis| {
                 let places = corners.map(|corner| corner[axis]).into_iter();
                 [places.clone().fold(f64::MAX, f64::min), places.fold(f64::MIN, f64::max)]
             }))
         });
+        let [[left, right], [top, bottom]] = through(&self.window, moved?)?;
+        Some([left, top, right, bottom])
+    }
+
+    /// Where a point of the source shows, unless some stage loses it.
+    pub fn locate_point(&self, point: [f64; 2]) -> Option<[f64; 2]> {
+        // A point on an edge may be taken just past it by rounding.
+        let snapped =
+            |place: f64| if (place - libm::rint(place)).abs() < 1e-6 { libm::rint(place) } else { place };
+        let through = |window: &Window, [x, y]: [f64; 2]| {
+            Some([window.x.locate_point(snapped(x))?, window.y.locate_point(snapped(y))?])
+        };
+        let moved = self
+            .stages
+            .iter()
+            .try_fold(point, |point, stage| Some(stage.map().apply(through(&stage.input, point)?)));
         through(&self.window, moved?)
+    }
+
+    /// Whether the result is a mirror image of the source, however it is turned.
+    pub fn is_mirrored(&self) -> bool {
+        let flips = |window: &Window| window.x.is_reversed() != window.y.is_reversed();
+        self.stages.iter().fold(flips(&self.window), |is_mirrored, stage| {
+            let centre = [stage.input.x, stage.input.y].map(|span| span.len() as f64 / 2.0);
+            is_mirrored ^ flips(&stage.input) ^ stage.map().mirrors(centre)
+        })
     }
 
     /// Refuses a source of `(height, width)`, a stage's input or a result of more than `max_pixels`.

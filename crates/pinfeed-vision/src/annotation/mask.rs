@@ -17,6 +17,8 @@ use crate::render::Renderer;
 
 /// A class from 0 to 255 for each pixel of a picture. In a batch it is a u8 tensor of shape `[N, H, W]`.
 ///
+/// For higher ids, see [`wide`](Self::wide). For masks of different sizes, use `Padded::new(mask, fill).in_2d()`.
+///
 /// ```no_run
 /// # use pinfeed_core::Context;
 /// # use pinfeed_vision::{IMAGENET, Image, Mask};
@@ -28,23 +30,32 @@ use crate::render::Renderer;
 /// ```
 #[derive(Clone)]
 pub struct Mask {
-    /// A PNG file, or else the classes themselves.
-    bytes: Bytes,
-    is_png: bool,
-    /// The height and width of `bytes`.
-    size: (usize, usize),
-    plan: Plan,
-    fill: u8,
+    pub(super) stored: Stored,
+    /// The height and width of what is stored.
+    pub(super) size: (usize, usize),
+    pub(super) plan: Plan,
+    pub(super) fill: u8,
     /// The file that errors name.
     path: Option<Arc<Path>>,
+}
+
+#[derive(Clone)]
+pub(super) enum Stored {
+    Png(Bytes),
+    Classes(Bytes),
+    /// Only a wide mask has these.
+    Ids(Arc<[i32]>),
 }
 
 impl Mask {
     /// Reads a PNG file whose grey levels, or whose indices into its palette, are the classes.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mask =
-            Self::of_png(read_file(path, Storage::default())?).map_err(|cause| Error::file(path, cause))?;
+        Self::from_file(path, read_file(path, Storage::default())?)
+    }
+
+    pub(crate) fn from_file(path: &Path, bytes: Bytes) -> Result<Self> {
+        let mask = Self::of_png(bytes).map_err(|cause| Error::file(path, cause))?;
         Ok(Self { path: Some(path.into()), ..mask })
     }
 
@@ -57,16 +68,16 @@ impl Mask {
     pub fn from_pixels(classes: impl Into<Bytes>, height: usize, width: usize) -> Result<Self> {
         let classes = classes.into();
         PixelSource::raw(classes.clone(), height, width, PixelLayout::Gray).map_err(Error::argument)?;
-        Ok(Self::new(classes, false, (height, width)))
+        Ok(Self::new(Stored::Classes(classes), (height, width)))
     }
 
     fn of_png(bytes: Bytes) -> Result<Self, BoxError> {
         let size = mask_file::size(&bytes)?;
-        Ok(Self::new(bytes, true, size))
+        Ok(Self::new(Stored::Png(bytes), size))
     }
 
-    fn new(bytes: Bytes, is_png: bool, size: (usize, usize)) -> Self {
-        Self { bytes, is_png, size, plan: Plan::new(size.0, size.1, 1), fill: 0, path: None }
+    pub(super) fn new(stored: Stored, size: (usize, usize)) -> Self {
+        Self { stored, size, plan: Plan::new(size.0, size.1, 1), fill: 0, path: None }
     }
 
     /// Sets the class of borders, and of the corners that a rotation uncovers: usually the one that the
@@ -81,14 +92,8 @@ impl Mask {
     ///
     /// The mask must have the size of the original picture: the upright one, after [`Image::upright`].
     pub fn follow(self, image: &Image) -> Result<Self> {
-        let (height, width) = image.original_size();
-        if (height, width) == self.size {
-            return Ok(Self { plan: image.moves(), ..self });
-        }
-        let (rows, columns) = self.size;
-        Err(self.blame(
-            format!("the mask is {columns} pixels wide and {rows} high, and its picture {width} wide and {height} high").into(),
-        ))
+        check_fit(self.size, image.original_size()).map_err(|cause| self.blame(cause.into()))?;
+        Ok(Self { plan: image.moves(), ..self })
     }
 
     /// The width in pixels.
@@ -102,8 +107,11 @@ impl Mask {
     }
 
     fn render(&self, out: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
-        let copy = || with_memory(self.bytes.len(), || self.bytes.to_vec());
-        let mut classes = if self.is_png { mask_file::classes(&self.bytes)? } else { copy()? };
+        let mut classes = match &self.stored {
+            Stored::Png(file) => mask_file::classes(file)?,
+            Stored::Classes(classes) => with_memory(classes.len(), || classes.to_vec())?,
+            Stored::Ids(_) => unreachable!("a wide mask draws itself"),
+        };
         // Borders come out as 0. Doing this before and after turns them into the fill, and nothing else.
         let swap = |classes: &mut [u8]| classes.iter_mut().for_each(|class| *class ^= self.fill);
         swap(&mut classes);
@@ -113,12 +121,25 @@ impl Mask {
         Ok(())
     }
 
-    fn blame(&self, cause: BoxError) -> Error {
+    pub(super) fn blame(&self, cause: BoxError) -> Error {
         match &self.path {
             Some(path) => Error::file(&**path, cause),
             None => Error::new(ErrorKind::Sample, cause),
         }
     }
+}
+
+/// Refuses a mask whose height and width are not its picture's.
+pub(super) fn check_fit(
+    (rows, columns): (usize, usize),
+    (height, width): (usize, usize),
+) -> Result<(), String> {
+    if (rows, columns) == (height, width) {
+        return Ok(());
+    }
+    Err(format!(
+        "the mask is {columns} pixels wide and {rows} high, and its picture {width} wide and {height} high"
+    ))
 }
 
 impl SingleColumn for Mask {

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use pinfeed_core::BoxError;
 use pinfeed_files::identify_impostor;
-use png::{ColorType, Decoder, DecodingError, Reader};
+use png::{ColorType, Decoder, DecodingError, OutputInfo, Reader};
 
 use crate::geometry::check_sides;
 use crate::memory::with_memory;
@@ -18,39 +18,66 @@ pub fn size(bytes: &[u8]) -> Result<(usize, usize), BoxError> {
 
 /// Each pixel's index or grey level, as it is stored. Alpha is dropped.
 pub fn classes(bytes: &[u8]) -> Result<Vec<u8>, BoxError> {
+    decode(bytes, size_of::<u8>(), |frame, stored| {
+        if (frame.bit_depth as usize, frame.color_type.samples()) == (8, 1) {
+            return Ok(stored);
+        }
+        let too_high =
+            |id| format!("the mask has the class {id}, and the highest is 255; `Mask::wide` takes more");
+        each_id(frame, &stored, false)
+            .map(|id| id.and_then(|id| Ok(u8::try_from(id).map_err(|_| too_high(id))?)))
+            .collect()
+    })
+}
+
+/// As [`classes`], of any depth. If `colours_are_ids`, red is an id's lowest byte and blue its third.
+pub fn ids(bytes: &[u8], colours_are_ids: bool) -> Result<Vec<i32>, BoxError> {
+    decode(bytes, size_of::<i32>(), |frame, stored| each_id(frame, &stored, colours_are_ids).collect())
+}
+
+/// Has `convert` turn the rows, as they are stored, into values of `value_bytes`.
+fn decode<T>(
+    bytes: &[u8],
+    value_bytes: usize,
+    convert: impl FnOnce(&OutputInfo, Vec<u8>) -> Result<T, BoxError>,
+) -> Result<T, BoxError> {
     let mut reader = open(bytes)?;
     let (width, height) = reader.info().size();
     let len = reader.output_buffer_size().ok_or("the PNG is too large")?;
-    // The classes are collected into a vector that doubles.
-    with_memory(len + 2 * width as usize * height as usize, || read_classes(&mut reader, vec![0; len]))?
+    // The values are collected into a vector that doubles.
+    with_memory(len + 2 * value_bytes * width as usize * height as usize, || {
+        let mut stored = vec![0; len];
+        convert(&reader.next_frame(&mut stored).map_err(damaged)?, stored)
+    })?
 }
 
-fn read_classes(reader: &mut Reader<Cursor<&[u8]>>, mut stored: Vec<u8>) -> Result<Vec<u8>, BoxError> {
-    let frame = reader.next_frame(&mut stored).map_err(damaged)?;
+fn each_id(
+    frame: &OutputInfo,
+    stored: &[u8],
+    colours_are_ids: bool,
+) -> impl Iterator<Item = Result<i32, BoxError>> {
     let (bits, samples) = (frame.bit_depth as usize, frame.color_type.samples());
-    if (bits, samples) == (8, 1) {
-        return Ok(stored);
-    }
-    let sample = |row: &[u8], at: usize| match bits {
-        16 => u16::from_be_bytes([row[2 * at], row[2 * at + 1]]),
-        _ => u16::from(row[at * bits / 8] << (at * bits % 8) >> (8 - bits)),
+    let sample = move |row: &[u8], at: usize| match bits {
+        16 => i32::from(u16::from_be_bytes([row[2 * at], row[2 * at + 1]])),
+        _ => i32::from(row[at * bits / 8] << (at * bits % 8) >> (8 - bits)),
     };
     let is_colour = matches!(frame.color_type, ColorType::Rgb | ColorType::Rgba);
-    let class = |row: &[u8], first: usize| {
-        let level = sample(row, first);
-        if is_colour && [1, 2].iter().any(|channel| sample(row, first + channel) != level) {
-            return Err(
-                "the mask has colours, which name no class; save it with a palette, or as grey levels".into(),
-            );
+    let id = move |row: &[u8], first: usize| {
+        if !is_colour {
+            return Ok(sample(row, first));
         }
-        u8::try_from(level)
-            .map_err(|_| format!("the mask has the class {level}, and the highest is 255").into())
+        match [0, 1, 2].map(|channel| sample(row, first + channel)) {
+            [red, green, blue] if colours_are_ids && bits == 8 => Ok(red | green << 8 | blue << 16),
+            [red, green, blue] if red == green && red == blue => Ok(red),
+            _ => {
+                Err("the mask has colours, which name no class; save it with a palette, or as grey levels, \
+                      or read 8-bit colours as ids with `Mask::panoptic`"
+                    .into())
+            }
+        }
     };
-    let pixels = (0..frame.width as usize).map(|x| x * samples);
-    stored
-        .chunks_exact(frame.line_size)
-        .flat_map(|row| pixels.clone().map(|first| class(row, first)))
-        .collect()
+    let pixels = (0..frame.width as usize).map(move |x| x * samples);
+    stored.chunks_exact(frame.line_size).flat_map(move |row| pixels.clone().map(move |first| id(row, first)))
 }
 
 fn open(bytes: &[u8]) -> Result<Reader<Cursor<&[u8]>>, BoxError> {

@@ -117,6 +117,12 @@ impl Span {
         let [low, high] = [low, high].map(|at| (at - f64::from(self.start)).clamp(0.0, kept));
         if self.reversed { [kept - high, kept - low] } else { [low, high] }.map(|at| before + at)
     }
+
+    /// Where a place in the picture shows, if it does.
+    pub fn locate_point(&self, place: f64) -> Option<f64> {
+        let kept = f64::from(self.start)..=f64::from(self.start + self.kept);
+        (self.kept > 0 && kept.contains(&place)).then(|| self.locate([place; 2])[0])
+    }
 }
 
 /// A view of a picture. No side is longer than [`MAX_SIDE`](super::MAX_SIDE).

@@ -225,30 +225,45 @@ impl Image {
 
     /// Notes that a transform's arguments cannot work. The image keeps its size, so later ones need not care.
     #[cold]
-    pub(super) fn fail(mut self, fault: &str) -> Self {
+    pub(crate) fn fail(mut self, fault: &str) -> Self {
         self.fault.get_or_insert_with(|| TransformError::AnyPicture(fault.into()).into());
         self
     }
 
     /// [`fail`](Self::fail) for a size or a place, which may come from the sample. A fault policy forgives it.
     #[cold]
-    pub(super) fn misfit(mut self, fault: &str) -> Self {
+    pub(crate) fn misfit(mut self, fault: &str) -> Self {
         self.fault.get_or_insert_with(|| TransformError::ThisPicture(fault.into()).into());
         self
     }
 
+    /// The EXIF orientation by which it has been turned, or 1.
+    pub(crate) fn applied_orientation(&self) -> u8 {
+        self.orientation.unwrap_or(1)
+    }
+
     /// The height and width of the original picture: the source, turned upright if this image was.
     pub(crate) fn original_size(&self) -> (usize, usize) {
+        self.size_when_turned(self.applied_orientation())
+    }
+
+    /// The height and width of the source, once it is turned by this EXIF orientation.
+    pub(crate) fn size_when_turned(&self, orientation: u8) -> (usize, usize) {
         let (height, width) = (self.source.height(), self.source.width());
-        if self.orientation < Some(5) { (height, width) } else { (width, height) }
+        if orientation < 5 { (height, width) } else { (width, height) }
     }
 
     /// The plan that moves the pixels of the original picture, in grey, to where they are in this image.
     pub(crate) fn moves(&self) -> Plan {
-        let (height, width) = self.original_size();
+        self.moves_from(self.applied_orientation())
+    }
+
+    /// As [`moves`](Self::moves), from the source as this EXIF orientation turns it.
+    pub(crate) fn moves_from(&self, orientation: u8) -> Plan {
+        let (height, width) = self.size_when_turned(orientation);
         let mut moves = Plan::new(height, width, 1);
         // The two quarter turns undo each other, and every other orientation undoes itself.
-        moves.turn(match self.orientation.unwrap_or(1) {
+        moves.turn(match orientation {
             6 => 8,
             8 => 6,
             same => same,

@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 
 use pinfeed_core::{Context, Rng};
 
-use super::{Image, Padding, Size};
-use crate::geometry::Rect;
+use super::arguments::Allowed;
+use super::{Image, Padding, Size, Spread};
+use crate::geometry::{MAX_SIDE, Rect};
 
 /// How often torchvision draws a crop before it settles for a central one.
 const ATTEMPTS: usize = 10;
@@ -60,6 +61,39 @@ impl Image {
         let top = ctx.rng().below(padded.height() - height + 1);
         let left = ctx.rng().below(padded.width() - width + 1);
         padded.crop(top as i64, left as i64, height, width)
+    }
+
+    /// Half of the time, puts the image at a random place on a canvas whose sides are 1 to 4 times its own. The canvas
+    /// has the [fill](Self::with_fill).
+    #[must_use]
+    #[doc(alias = "RandomZoomOut")]
+    pub fn random_zoom_out(self, ctx: &mut Context) -> Self {
+        self.random_zoom_out_with(1.0..=4.0, 0.5, ctx)
+    }
+
+    /// [`random_zoom_out`](Self::random_zoom_out) with the given `probability`, by a factor from `sides`.
+    #[must_use]
+    pub fn random_zoom_out_with(
+        self,
+        sides: RangeInclusive<f64>,
+        probability: f64,
+        ctx: &mut Context,
+    ) -> Self {
+        let (rng, allowed) = (ctx.rng(), Allowed::Between(1.0, MAX_SIDE as f64));
+        let factor = Allowed::SHARE
+            .check("random_zoom_out's probability", probability)
+            .and_then(|_| Spread::from(sides).draw("random_zoom_out's factor", allowed, rng));
+        self.with_checked(factor, |image, factor| {
+            if !rng.chance(probability) {
+                return image;
+            }
+            let [(left, right), (top, bottom)] = [image.width(), image.height()].map(|side| {
+                let spare = (side as f64 * factor) as usize - side;
+                let before = (spare as f64 * rng.uniform(0.0..1.0)) as usize;
+                (before, spare - before)
+            });
+            image.pad((left, top, right, bottom))
+        })
     }
 
     /// Swaps left and right, half of the time.

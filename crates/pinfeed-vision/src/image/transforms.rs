@@ -47,6 +47,27 @@ impl Image {
         self
     }
 
+    /// Resizes the shorter side to `shorter`, or to less if the longer would pass `max_size`.
+    ///
+    /// With a `shorter` that is no less than `max_size`, the longer side becomes `max_size`.
+    #[must_use]
+    #[doc(alias("max_size", "LongestMaxSize"))]
+    pub fn resize_with_max(self, shorter: usize, max_size: usize) -> Self {
+        if let Err(fault) = check_sides(shorter, max_size) {
+            return self.misfit(&fault);
+        }
+        let (mut short, mut long) = (self.height().min(self.width()), self.height().max(self.width()));
+        // torchvision rounds down after each of the two steps.
+        if shorter < max_size {
+            (short, long) = (shorter, long * shorter / short);
+        }
+        if long > max_size || shorter >= max_size {
+            (short, long) = ((short * max_size / long).max(1), max_size);
+        }
+        let size = if self.height() < self.width() { (short, long) } else { (long, short) };
+        self.resize(size)
+    }
+
     /// Keeps a rectangle. What of it lies outside the image has the [fill](Self::with_fill).
     #[must_use]
     #[inline]
@@ -93,6 +114,17 @@ impl Image {
         let width = self.width().saturating_add(left).saturating_add(right);
         // A border too wide for an `i64` makes a side that `crop` refuses.
         self.crop((top as i64).wrapping_neg(), (left as i64).wrapping_neg(), height, width)
+    }
+
+    /// Pads each side that is shorter than `size`, at both its ends, by what it lacks.
+    ///
+    /// `RandomCrop(size, pad_if_needed=True)` is `pad_if_needed(size).random_crop(size, 0, ctx)`, which puts a small
+    /// picture anywhere in the crop.
+    #[must_use]
+    pub fn pad_if_needed(self, size: impl Into<Size>) -> Self {
+        let Size { height, width, .. } = size.into();
+        let lacking = (width.saturating_sub(self.width()), height.saturating_sub(self.height()));
+        self.pad(lacking)
     }
 
     /// Adds a border that repeats or mirrors the image.

@@ -87,6 +87,14 @@ impl Filter {
     }
 }
 
+/// Which of `from` pixels is under the point at `offset` in a new `pixel`, which is `scale` times as large.
+#[inline]
+pub fn nearest_pixel(pixel: u32, offset: f64, scale: f64, from: u32) -> u32 {
+    // In f32, as PyTorch computes it, so that a point on a boundary falls to the same side.
+    let place = ((f64::from(pixel) + offset) * f64::from(scale as f32)) as f32;
+    (place as u32).min(from - 1)
+}
+
 /// Keys' cubic with a slope of -1/2, from a distance of 0 to 2.
 #[inline]
 fn cubic(distance: f64) -> f64 {
@@ -109,9 +117,7 @@ impl Axis<'_> {
     /// Takes the pixel under the point at `offset` in each new pixel.
     fn nearest(self, offset: f64) -> Range<usize> {
         let run = |pixel: u32| {
-            // In f32, as PyTorch computes it, so that a point on a boundary falls to the same side.
-            let place = ((f64::from(pixel) + offset) * f64::from(self.scale as f32)) as f32;
-            let input = (place as u32).min(self.from - 1);
+            let input = nearest_pixel(pixel, offset, self.scale, self.from);
             input..input + 1
         };
         self.taps.prepare(self.output, run, |_, _| 1.0)

@@ -16,7 +16,7 @@ mod taps;
 
 use std::io;
 
-pub use filter::{Filter, Interpolation};
+pub use filter::{Filter, Interpolation, nearest_pixel};
 use pinfeed_simd::InstructionSet;
 use taps::Taps;
 

@@ -28,6 +28,21 @@ pub enum Map {
     Perspective(Homography),
 }
 
+impl Map {
+    pub fn apply(&self, point: [f64; 2]) -> [f64; 2] {
+        match self {
+            Self::Affine(matrix) => matrix.apply(point),
+            Self::Perspective(homography) => homography.apply(point),
+        }
+    }
+
+    /// Whether it makes a mirror image of what is around `[x, y]`.
+    pub fn mirrors(&self, [x, y]: [f64; 2]) -> bool {
+        let [origin, right, down] = [[x, y], [x + 0.5, y], [x, y + 0.5]].map(|point| self.apply(point));
+        (right[0] - origin[0]) * (down[1] - origin[1]) < (right[1] - origin[1]) * (down[0] - origin[0])
+    }
+}
+
 /// How a value is computed from the pixels around its place.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sampler {
@@ -62,6 +77,15 @@ impl Warp {
         match self.map {
             Map::Affine(matrix) => self.apply_at(set, matrix, input, out),
             Map::Perspective(homography) => self.apply_at(set, homography, input, out),
+        }
+    }
+
+    /// Sets each place of `rows` to the `value` of the column and the row that the nearest sampler takes.
+    pub fn pick<'a, T: 'a>(&self, rows: impl Iterator<Item = &'a mut [T]>, value: impl Fn(i64, i64) -> T) {
+        let at = |x: i64, y: i64| value(x >> POINT, y >> POINT);
+        match self.map {
+            Map::Affine(matrix) => matrix.sample(rows, at),
+            Map::Perspective(homography) => homography.sample(rows, at),
         }
     }
 

@@ -16,7 +16,7 @@ fn classes_of(mask: Mask) -> Result<Vec<u8>> {
     Ok(batch.to_vec())
 }
 
-fn turned_files() -> impl Iterator<Item = Image> + Clone {
+pub fn turned_files() -> impl Iterator<Item = Image> + Clone {
     (2..=8).map(|turn| {
         Image::open(fixtures::path(&format!("awkward/images/exif_{turn}.jpg"))).unwrap().upright()
     })
@@ -74,7 +74,7 @@ fn pictures_may_have_any_number_of_boxes() {
 }
 
 /// A PNG of two rows of three pixels.
-fn png(colour: ColorType, depth: BitDepth, stored: &[u8]) -> Vec<u8> {
+pub fn png(colour: ColorType, depth: BitDepth, stored: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, 3, 2);
     encoder.set_color(colour);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pinfeed_core::{Context, Dataset, Host, Loader, LoaderBuilder, Report, Rng, try_from_fn};
+use pinfeed_core::{Context, Dataset, Host, Loader, LoaderBuilder, Report, Result, Rng, Sample, try_from_fn};
 use pinfeed_vision::{Image, PixelLayout};
 
 pub fn path(name: &str) -> PathBuf {
@@ -23,6 +23,17 @@ pub fn pixels(image: &Image) -> Vec<u8> {
 
 pub fn error_of(image: &Image) -> String {
     image.to_pixels(&mut Context::new(0)).unwrap_err().to_string()
+}
+
+pub fn batch_of<S: Sample + Clone + Sync>(samples: Vec<S>) -> Result<S::Batch<Host>> {
+    let len = samples.len();
+    Loader::builder(samples).batch_size(len).num_workers(0).build(Host)?.iter().next().unwrap()
+}
+
+/// What pycocotools and torchvision gave for one kind of case.
+pub fn detection_cases<T: serde::de::DeserializeOwned>(kind: &str) -> T {
+    let mut cases: serde_json::Value = serde_json::from_str(&text("torchvision/detection.json")).unwrap();
+    serde_json::from_value(cases[kind].take()).unwrap()
 }
 
 pub fn noise(height: usize, width: usize, layout: PixelLayout, rng: &mut Rng) -> Image {
