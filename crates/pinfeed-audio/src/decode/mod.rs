@@ -22,6 +22,9 @@ use crate::limits;
 
 type Result<T> = std::result::Result<T, BoxError>;
 
+/// Up to this size, reading all of a file costs about as much as finding a part of it.
+pub const LONG_BYTES: u64 = 512 << 10;
+
 /// What a header says.
 #[derive(Clone, Copy)]
 pub struct Signal {

@@ -91,7 +91,7 @@ fn parse_format(chunk: &[u8]) -> Result<(Signal, Encoding)> {
         (0x31, _) => return Err(not_read("WAV in GSM")),
         _ => return Err(not_read(&format!("WAV in the encoding {tag:#06x} with {bits} bits"))),
     };
-    // A smaller size cannot be meant, and is a slip of the writer's. A larger one leaves open where the bits lie.
+    // Writers often get the frame's size wrong. Only here may it be meant, and leave open where the bits lie.
     if frame > (signal.channels * encoding.size()) as u64
         && frame.is_multiple_of(signal.channels as u64)
         && bits == 24

@@ -9,11 +9,8 @@ use pinfeed_core::internal::{Mistake, is_passing};
 use pinfeed_core::{BoxError, Error, ErrorKind, Result};
 use pinfeed_files::{Blob, Bytes, Storage, read_file, url};
 
-use crate::decode::{Recording, Signal};
+use crate::decode::{LONG_BYTES, Recording, Signal};
 use crate::resample::Ratio;
-
-/// Up to this size, reading all of a file costs less than finding a part of it.
-const LONG_BYTES: u64 = 512 << 10;
 
 /// A sound and its pending transforms. In a batch it is an f32 tensor of shape `[N, samples]`, or
 /// `[N, samples, channels]` if it has several channels. Full scale is from -1 to 1.

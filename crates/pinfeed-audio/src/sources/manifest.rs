@@ -9,9 +9,9 @@ use pinfeed_core::{BoxError, Dataset, Result};
 use pinfeed_files::{Labelling, ListedFiles, Manifest, ManifestOptions, Storage};
 use serde::de::DeserializeOwned;
 
+use super::folders::SoundFiles;
 use super::listed::{ListedSounds, Listing};
 use super::spans::Span;
-use super::folders::SoundFiles;
 use crate::Sound;
 
 /// Sounds and their labels, from the columns `path` and `label` of a CSV, TSV or JSON Lines file.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::Sound;
+use crate::{Sound, SoundLength};
 
 /// Manifests round their times, and programs disagree by a frame or two on an MP3's length.
 const SLACK: Duration = Duration::from_millis(100);
@@ -32,11 +32,12 @@ impl Span {
         let (has, start) = (sound.duration(), self.offset.map_or(Duration::ZERO, |offset| offset.0));
         let end = self.duration.map_or(has.max(start), |duration| start.saturating_add(duration.0));
         if start > has || end > has + SLACK {
+            let [has, start, end] = [has, start, end].map(|time| time.as_secs_f64());
             return Err(format!(
-                "the sound lasts {has:.2?}, and the span from {start:.2?} to {end:.2?} is wanted"
+                "the sound lasts {has:.2} s, and the span from {start:.2} to {end:.2} s is wanted"
             ));
         }
-        let samples = |time| crate::SoundLength::Time(time).at(sound.sample_rate()) as usize;
+        let samples = |time| SoundLength::Time(time).at(sound.sample_rate()) as usize;
         let first = samples(start).min(sound.len());
         // With no offset, a duration that is about the file's only describes the file.
         let is_to_end = self.duration.is_none() || self.offset.is_none() && end + SLACK >= has;

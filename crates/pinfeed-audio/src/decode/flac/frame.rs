@@ -9,6 +9,8 @@ use symphonia::core::io::Monitor;
 use crate::decode::reader::big_endian;
 use crate::decode::{Reader, Signal};
 
+/// The most headers, and the most ends of each, that are tried in looking for an intact frame.
+pub const MAX_TRIES: usize = 16;
 const MAX_HEADER: usize = 16;
 const RATES: [u32; 12] =
     [0, 88_200, 176_400, 192_000, 8000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 96_000];
@@ -39,18 +41,33 @@ impl Framing {
         Ok(self.parse(reader.at(byte, MAX_HEADER)?, byte))
     }
 
+    /// The frame after `frame`, if that is intact.
     pub fn successor(&self, reader: &mut Reader<'_>, frame: &Frame) -> io::Result<Option<Frame>> {
+        let (mut checksum, mut summed) = (Crc16Ansi::new(0), frame.byte);
         reader.find(frame.byte + 1..frame.byte + self.max_frame_bytes + 1, 0xff, |reader, byte| {
-            Ok(self.frame_at(reader, byte)?.filter(|next| next.first_sample == frame.end_sample))
+            let next = self.frame_at(reader, byte)?.filter(|next| next.first_sample == frame.end_sample);
+            // Compressed bytes may look like the very header that comes next. The checksum tells.
+            if next.is_some() {
+                checksum.process_buf_bytes(reader.at(summed, (byte - summed) as usize)?);
+                summed = byte;
+            }
+            Ok(next.filter(|_| checksum.crc() == 0))
         })
     }
 
-    /// The first frame that starts in `bytes`, and that its successor shows to be one.
-    pub fn first_in(&self, reader: &mut Reader<'_>, bytes: Range<u64>) -> io::Result<Option<Frame>> {
-        reader.find(bytes, 0xff, |reader, byte| match self.frame_at(reader, byte)? {
-            Some(frame) => Ok(self.successor(reader, &frame)?.and(Some(frame))),
-            None => Ok(None),
-        })
+    /// The first intact frame that starts in `bytes`, other than the file's last.
+    pub fn first_in(&self, reader: &mut Reader<'_>, mut bytes: Range<u64>) -> io::Result<Option<Frame>> {
+        for _ in 0..MAX_TRIES {
+            let Some(frame) = reader.find(bytes.clone(), 0xff, |reader, byte| self.frame_at(reader, byte))?
+            else {
+                break;
+            };
+            if self.successor(reader, &frame)?.is_some() {
+                return Ok(Some(frame));
+            }
+            bytes.start = frame.byte + 1;
+        }
+        Ok(None)
     }
 
     #[inline]

@@ -6,15 +6,12 @@ use pinfeed_core::BoxError;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_FLAC;
 use symphonia::default::codecs::FlacDecoder;
 
-use self::frame::{Frame, Framing, intact_lengths, is_intact};
+use self::frame::{Frame, Framing, MAX_TRIES, intact_lengths, is_intact};
 use super::identify::not_read;
 use super::packet::{decode, new_decoder};
 use super::reader::big_endian;
 use super::seek::{Mark, seek};
 use super::{Output, Reader, Result, Signal, cut_in_header, cut_short};
-
-/// The most headers, and the most ends of each, that are tried in looking for the last frame.
-const MAX_TRIES: usize = 16;
 
 pub struct Flac {
     stream_info: [u8; 34],
@@ -104,18 +101,11 @@ impl Flac {
         while !output.is_full() {
             let damaged = || damaged(frame.first_sample);
             let is_last = frame.byte == last.byte;
-            let mut next =
+            let next =
                 if is_last { frame } else { framing.successor(reader, &frame)?.ok_or_else(damaged)? };
             if frame.end_sample > output.missing().start {
                 if frame.has_side_channel && framing.bits == 32 {
                     return Err(not_read("FLAC with 32 bits in joint stereo"));
-                }
-                // Compressed bytes may look like the very header that comes next. The checksum tells.
-                while !is_last && !is_intact(reader.at(frame.byte, (next.byte - frame.byte) as usize)?) {
-                    let later = framing.successor(reader, &Frame { byte: next.byte, ..frame })?;
-                    next = later
-                        .filter(|next| next.byte - frame.byte <= framing.max_frame_bytes)
-                        .ok_or_else(damaged)?;
                 }
                 let len = if is_last { framing.max_frame_bytes } else { next.byte - frame.byte };
                 let packet =

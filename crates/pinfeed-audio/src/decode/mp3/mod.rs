@@ -12,7 +12,7 @@ use self::header::{Header, Tag};
 use super::identify::not_read;
 use super::packet::{decode, new_decoder};
 use super::reader::little_endian;
-use super::{Output, Reader, Result, Signal, cut_short};
+use super::{LONG_BYTES, Output, Reader, Result, Signal, cut_short};
 
 /// How far into a file its first frame is looked for.
 const MAX_LEADING_BYTES: u64 = 128 << 10;
@@ -20,8 +20,6 @@ const MAX_LEADING_BYTES: u64 = 128 << 10;
 const RESERVOIR_BYTES: u64 = 511;
 /// The transform and the filter bank each reach back by a granule, of 576 samples.
 const OVERLAP_SAMPLES: u64 = 2 * 576;
-/// A shorter file is walked, which takes little time and guesses nothing.
-const LONG_BYTES: u64 = 512 << 10;
 
 pub struct Mp3 {
     frames: Frames,
@@ -57,10 +55,12 @@ pub fn open(reader: &mut Reader<'_>, start: u64) -> Result<(Signal, Mp3)> {
     frames.first = frames.next(reader, frames.bytes.start)?.map_or(header, |(_, first)| first);
     let (tag, has) = (tag.unwrap_or_default(), end.saturating_sub(byte));
 
-    let constant_count = if has > LONG_BYTES { frames.count_if_constant(reader)? } else { None };
+    // A short file is walked, which guesses nothing.
+    let is_long = has > LONG_BYTES;
+    let constant_count = if is_long { frames.count_if_constant(reader)? } else { None };
     let (count, layout) = match (constant_count, tag.frames) {
         (Some(count), _) => (count, Layout::ConstantRate),
-        (None, Some(count)) if tag.bytes == Some(has) => (count, Layout::Unwalked),
+        (None, Some(count)) if is_long && tag.bytes == Some(has) => (count, Layout::Unwalked),
         (None, _) => frames.index(reader).map(|index| (index.count, Layout::Indexed(index)))?,
     };
     match (tag.frames, tag.bytes) {

@@ -8,10 +8,12 @@ use self::vorbis::Vorbis;
 use super::identify::not_read;
 use super::reader::little_endian;
 use super::seek::{Mark, seek};
-use super::{Output, Reader, Result, Signal, cut_in_header, cut_short};
+use super::{LONG_BYTES, Output, Reader, Result, Signal, cut_in_header, cut_short};
 
 /// Muxers that count in milliseconds declare up to a block more than the packets hold.
 const MAX_SHORTFALL: u64 = 4096;
+
+const CHAINED: &str = "several Ogg streams, one after another";
 
 pub struct Ogg {
     stream: u32,
@@ -25,6 +27,7 @@ pub struct Ogg {
 
 pub fn open(reader: &mut Reader<'_>, start: u64) -> Result<(Signal, Ogg)> {
     let (stream, streams) = find_vorbis(reader, start)?;
+    check_is_one_stream(reader, start)?;
     let last = last_page(reader, start, stream, &streams)?;
 
     let (mut packets, mut headers, mut sound) = (Packets::new(stream, start), Vec::new(), Vec::new());
@@ -90,12 +93,24 @@ fn find_vorbis(reader: &mut Reader<'_>, mut position: u64) -> Result<(u32, Vec<u
     }
 }
 
+/// Streams in a chain should differ in their numbers, and do not if their encoder was told to be repeatable.
+/// A short file can be searched for a second start.
+fn check_is_one_stream(reader: &mut Reader<'_>, start: u64) -> Result<()> {
+    let first = reader.array::<18>(start)?.ok_or_else(|| cut_in_header("Ogg"))?;
+    if reader.len() <= LONG_BYTES
+        && memchr::memmem::find(reader.at(start + 1, LONG_BYTES as usize)?, &first).is_some()
+    {
+        return Err(not_read(CHAINED));
+    }
+    Ok(())
+}
+
 /// Where the last page of `stream` is, and the sample that it ends with.
 fn last_page(reader: &mut Reader<'_>, start: u64, stream: u32, streams: &[u32]) -> Result<Mark> {
     let (mut end, mut has_ended) = (reader.len(), false);
     while let Some(page) = reader.find_last(start..end, b'O', Page::at)? {
         if !streams.contains(&page.stream) {
-            return Err(not_read("several Ogg streams, one after another"));
+            return Err(not_read(CHAINED));
         }
         if page.stream == stream {
             has_ended |= page.is_last;

@@ -1,0 +1,1 @@
+"""Compares pinfeed's sound with libsndfile and Whisper's extractor, and races DataLoader."""
