@@ -6,7 +6,7 @@ use pinfeed_core::BoxError;
 use pinfeed_files::{Bytes, identify_impostor};
 use pinfeed_jpeg::Jpeg;
 
-use super::exif;
+use super::directory;
 use super::library::Format;
 use crate::extension::Key;
 
@@ -69,7 +69,7 @@ impl EncodedFile {
     /// From 1, which is upright, to 8. Metadata that is absent or damaged says nothing, which is 1.
     pub fn orientation(&self) -> u8 {
         let orientation = match self.jpeg() {
-            Some(jpeg) => jpeg.exif().and_then(exif::orientation),
+            Some(jpeg) => jpeg.exif().and_then(directory::orientation),
             None => self.format.orientation(self.bytes()),
         };
         orientation.unwrap_or(1)

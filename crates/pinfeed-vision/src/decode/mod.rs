@@ -1,22 +1,31 @@
 //! Supplying a region of a source's pixels: from the cache, or by decoding as little as its format allows.
 
-mod exif;
+mod canvas;
+mod directory;
+mod failure;
 mod file;
 #[cfg(feature = "libdeflate")]
 mod libdeflate;
 mod library;
 #[cfg(feature = "libwebp")]
 mod libwebp;
+mod packing;
 mod png;
+mod rare_jpeg;
 mod source;
 mod tiff;
 mod webp;
 
+pub use canvas::{Canvas, fill};
+pub use failure::{damaged, without_panic};
 use file::EncodedFile;
 use library::Format;
+pub use packing::Packing;
 use pinfeed_core::BoxError;
 use pinfeed_jpeg::{Jpeg, Region};
+pub use png::{PixelChunks, reader as png_reader};
 pub use source::{Content, PixelLayout, PixelSource};
+pub use tiff::Page as TiffPage;
 
 use crate::extension::{ImageExtension, Key, Lookup, SeekIndex};
 use crate::geometry::{Rect, Window};
@@ -49,6 +58,10 @@ impl Decoder {
             Content::Raw(planes, PixelLayout::PlanarRgb) => self.interleave(source, planes, rect),
             Content::Raw(pixels, _) => Ok(whole(source, pixels).crop(rect)),
             Content::File(file) => self.decode_or_recall(source, file, rect, extension),
+            Content::Black => self.fill(rect, 0, |out| {
+                out.fill(0);
+                Ok(())
+            }),
             Content::Cached { rgb, .. } => {
                 extension.cache().inspect(|cache| cache.hits.add_one());
                 Ok(whole(source, rgb).crop(rect))
@@ -129,18 +142,18 @@ impl Decoder {
         }
         let (bytes, all_pixels) = (file.bytes(), source.height() * source.width());
         if file.format == Format::PNG && png::is_read_by_rows(bytes) {
-            let allowed = library::allowed_for_metadata(bytes);
+            let allowed = png::allowed_for_metadata(bytes);
             let decode = |out: &mut [u8]| {
                 let chunks = png::PixelChunks::checked(bytes)?;
                 if !chunks.is_closed {
                     let last_row = Rect { x: 0..1, y: source.height() - 1..source.height() };
-                    png::decode(bytes, &last_row, allowed, &mut [0; 3])?;
+                    png::decode(bytes, &last_row, &mut [0; 3])?;
                 }
                 #[cfg(feature = "libdeflate")]
                 if let Some((part, rect)) = libdeflate::leading_up_to(&chunks, rect) {
-                    return png::decode(&part, &rect, allowed, out);
+                    return png::decode(&part, &rect, out);
                 }
-                png::decode(chunks.file, rect, allowed, out)
+                png::decode(chunks.file, rect, out)
             };
             return self.fill(rect, allowed, |out| file.format.checked(|| decode(out)));
         }
@@ -155,7 +168,7 @@ impl Decoder {
             return Ok(decoded?.crop(&rect.within(&region)));
         }
         let rgb = match file.jpeg() {
-            Some(jpeg) => library::decode_jpeg(jpeg, file.bytes())?,
+            Some(jpeg) => rare_jpeg::rgb(jpeg, file.bytes())?,
             None => file.format.decode(file.bytes(), all_pixels)?,
         };
         if rgb.len() != 3 * all_pixels {

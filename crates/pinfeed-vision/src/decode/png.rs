@@ -3,11 +3,14 @@
 use std::io::Cursor;
 
 use pinfeed_core::BoxError;
-use png::{BitDepth, DecodeOptions, Decoder, Limits, Transformations};
+use png::{BitDepth, DecodeOptions, Decoder, DecodingError, Limits, Reader, Transformations};
 
 use crate::geometry::Rect;
 
 const SIGNATURE_BYTES: usize = 8;
+
+/// What metadata may inflate to, beyond a few times its file. A row counts among it.
+const METADATA_BYTES: usize = 16 << 20;
 
 /// Whether its rows come in order, with at most 8 bits a value.
 pub fn is_read_by_rows(bytes: &[u8]) -> bool {
@@ -15,16 +18,25 @@ pub fn is_read_by_rows(bytes: &[u8]) -> bool {
     decoder.read_header_info().is_ok_and(|info| !info.interlaced && info.bit_depth != BitDepth::Sixteen)
 }
 
-/// Sets `rgb` to the pixels in `rect`. The decoder may allocate `allowed` bytes. It reads no checksum.
-pub fn decode(bytes: &[u8], rect: &Rect, allowed: usize, rgb: &mut [u8]) -> Result<(), BoxError> {
+pub fn allowed_for_metadata(file: &[u8]) -> usize {
+    METADATA_BYTES + 3 * file.len()
+}
+
+/// A reader of rows, which allocates what is [allowed](allowed_for_metadata) at most, and reads no checksum.
+pub fn reader(bytes: &[u8], changes: Transformations) -> Result<Reader<Cursor<&[u8]>>, DecodingError> {
     let mut options = DecodeOptions::default();
     options.set_ignore_checksums(true);
     options.set_ignore_iccp_chunk(true);
     options.set_ignore_text_chunk(true);
     let mut decoder = Decoder::new_with_options(Cursor::new(bytes), options);
-    decoder.set_limits(Limits { bytes: allowed });
-    decoder.set_transformations(Transformations::EXPAND);
-    let mut reader = decoder.read_info()?;
+    decoder.set_limits(Limits { bytes: allowed_for_metadata(bytes) });
+    decoder.set_transformations(changes);
+    decoder.read_info()
+}
+
+/// Sets `rgb` to the pixels in `rect`.
+pub fn decode(bytes: &[u8], rect: &Rect, rgb: &mut [u8]) -> Result<(), BoxError> {
+    let mut reader = reader(bytes, Transformations::EXPAND)?;
     let channels = reader.output_color_type().0.samples();
 
     let mut lines = rgb.as_chunks_mut::<3>().0.chunks_exact_mut(rect.x.len());

@@ -38,6 +38,8 @@ pub enum Content {
         format: Format,
         orientation: u8,
     },
+    /// Nothing but a size, for an image that only notes what is done to something else.
+    Black,
 }
 
 /// A file's content or raw pixels, with sides that pass [`check_sides`].
@@ -113,13 +115,18 @@ impl PixelSource {
         })
     }
 
+    pub fn black(height: usize, width: usize) -> Result<Self, String> {
+        check_sides(height, width)?;
+        Ok(Self { content: Content::Black, read_by_views: None, height: height as u32, width: width as u32 })
+    }
+
     pub fn file(&self) -> Option<&EncodedFile> {
         if let Content::File(file) = &self.content { Some(file) } else { None }
     }
 
     pub fn format(&self) -> &'static str {
         match &self.content {
-            Content::Raw(..) => "raw",
+            Content::Raw(..) | Content::Black => "raw",
             Content::File(file) => file.format.name(),
             Content::Cached { format, .. } => format.name(),
         }
@@ -166,7 +173,7 @@ impl PixelSource {
     /// From 1, which is upright, to 8.
     pub fn exif_orientation(&self) -> u8 {
         match &self.content {
-            Content::Raw(..) => 1,
+            Content::Raw(..) | Content::Black => 1,
             Content::File(file) => file.orientation(),
             Content::Cached { orientation, .. } => *orientation,
         }

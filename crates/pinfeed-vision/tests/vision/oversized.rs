@@ -167,7 +167,11 @@ fn a_tiffs_tile_may_not_dwarf_it() {
         (325, 64),
         (338, 0),
     ];
-    assert_is_cheap(|| directory(&fields.map(|(tag, value)| (tag, 1, value))), load, "in one row");
+    assert_is_cheap(
+        || directory(&fields.map(|(tag, value)| (tag, 1, value))),
+        load,
+        "tiles that are 2147483648 wide",
+    );
 }
 
 #[test]

@@ -95,10 +95,10 @@ fn a_kind_that_cannot_be_decoded_names_its_cause_and_cure() {
     (thirds[frame + 11], thirds[frame + 14]) = (0x31, 0x21);
     for (file, cause) in [
         (thirds, "sampling of 3x1"),
-        (fixtures::read("rare/LA.tif"), "grey with alpha"),
         (fixtures::read("rare/YCbCr.tif"), "YCbCr"),
-        (fixtures::read("rare/F.tif"), "32 bits"),
-        (fixtures::read("rare/P.tif"), "Palette"),
+        (fixtures::read("rare/F.tif"), "f32 values"),
+        (fixtures::read("rasters/u16_13_bands.tif"), "has 13 bands"),
+        (fixtures::read("rasters/lzma.tif"), "LZMA"),
     ] {
         let error = decode(&file).unwrap_err().to_string();
         assert!(error.contains(cause) && error.contains("save it again"), "{error}");
