@@ -17,6 +17,29 @@ pub fn identify_impostor(head: &[u8]) -> Option<&'static str> {
     } else if head.starts_with(b"\x00\x05\x16\x07") {
         Some("the file is macOS metadata (an AppleDouble `._` file), not the data")
     } else {
+        identify_unread_picture(head)
+    }
+}
+
+/// Browsers and phones save these formats under any name, and none of them is decoded.
+fn identify_unread_picture(head: &[u8]) -> Option<&'static str> {
+    // The first box lists the standards that the file keeps to, in four letters each.
+    let has_brand = |wanted: &[&[u8; 4]]| match head.as_chunks::<4>().0 {
+        [len, name, brands @ ..] if name == b"ftyp" => {
+            let count = (u32::from_be_bytes(*len) as usize / 4).saturating_sub(2);
+            brands.iter().take(count).any(|brand| wanted.contains(&brand))
+        }
+        _ => false,
+    };
+    if has_brand(&[b"avif", b"avis"]) {
+        Some("the file is an AVIF picture, which pinfeed does not decode; convert it to JPEG or PNG")
+    } else if has_brand(&[b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"]) {
+        Some("the file is a HEIC picture, which pinfeed does not decode; convert it to JPEG or PNG")
+    } else if head.starts_with(b"\0\0\0\x0cJXL \r\n") {
+        Some("the file is a JPEG XL picture, which pinfeed does not decode; convert it to JPEG or PNG")
+    } else if head.starts_with(b"\0\0\0\x0cjP  \r\n") || head.starts_with(b"\xff\x4f\xff\x51") {
+        Some("the file is a JPEG 2000 picture, which pinfeed does not decode; convert it to JPEG or PNG")
+    } else {
         None
     }
 }
@@ -46,6 +69,10 @@ mod tests {
         assert!(cause(b"version https://git-lfs.github.com/spec/v1\noid").contains("Git LFS"));
         assert!(cause(b"\xef\xbb\xbf\r\n<!DOCTYPE HTML>").contains("web page"));
         assert!(cause(b"\x00\x05\x16\x07\x00\x02").contains("macOS"));
+        assert!(cause(b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif").contains("AVIF"));
+        assert!(cause(b"\0\0\0\x18ftypheic\0\0\0\0mif1heicavif").contains("HEIC"));
+        assert!(cause(b"\0\0\0\x0cjP  \r\n\x87\n").contains("JPEG 2000"));
+        assert_eq!(cause(b"\0\0\0\x14ftypM4A \0\0\0\0isom"), "");
         assert_eq!(cause(b"\xff\xd8\xff\xe0"), "");
         assert_eq!(cause(b"path,label\n"), "");
     }

@@ -95,13 +95,16 @@ impl Decoder {
     /// only on the file's bytes and the allowance.
     pub fn learn(&mut self, jpeg: &Jpeg, allowance: usize) -> Result<Option<&[u8]>, Error> {
         let frame = jpeg.frame()?;
-        if frame.is_plain() {
-            self.survey(frame)?;
-        } else {
-            self.scans.load(frame, &mut self.stream)?;
-            self.scans.read((self.set, frame, &self.stream), 0..frame.rows, None, |_, _| {})?;
-        }
+        self.check(frame)?;
         Ok(self.write_index(frame, allowance))
+    }
+
+    /// Checks all scans, and counts the bytes between the last pixel's and the end marker. A few, or a run of one
+    /// byte, count as none. Spare bytes change no pixel, but rarely they are all that shows of damage.
+    pub fn spare_bytes(&mut self, jpeg: &Jpeg) -> Result<usize, Error> {
+        let frame = jpeg.frame()?;
+        self.check(frame)?;
+        Ok(if frame.is_plain() { self.survey.spare_bytes } else { self.scans.spare_bytes() })
     }
 
     /// Decodes `region` into `rgb`, reading only the part of the scan that `index` leads to.
@@ -124,6 +127,14 @@ impl Decoder {
         let bits = Index::parse(frame, index)?.seek(frame, &crop, &mut self.starts);
         self.load(frame, bits);
         self.decode_rows(frame, &crop, rgb)
+    }
+
+    fn check(&mut self, frame: &Frame) -> Result<(), Error> {
+        if frame.is_plain() {
+            return self.survey(frame);
+        }
+        self.scans.load(frame, &mut self.stream)?;
+        self.scans.read((self.set, frame, &self.stream), 0..frame.rows, None, |_, _| {})
     }
 
     fn write_index(&mut self, frame: &Frame, allowance: usize) -> Option<&[u8]> {

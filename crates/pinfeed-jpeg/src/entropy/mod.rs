@@ -17,6 +17,6 @@ mod walk;
 pub use code::{Code, Codes, Symbol};
 pub use rows::{RowReader, RowStart};
 pub use scan::{Entry, Scan};
-pub use stream::{BitStream, Bits};
+pub use stream::{BitStream, Bits, SURPLUS};
 pub use survey::Survey;
 pub use tables::Tables;

@@ -10,8 +10,11 @@ pub const MAX_BITS: usize = Bits::WINDOW / 4;
 /// Zeros after the last byte: room for a chunk of look-ups from just past the end, and for one more window.
 const PADDING: usize = 1 + CHUNK * 64 * MAX_BITS / 8 + 8;
 const FIRST_RESTART: u8 = 0xD0;
-/// Some encoders leave a few bytes after an interval's last MCU. More than this means lost MCUs.
+/// Some encoders leave a few bytes after an interval's last MCU. More than this may mean lost MCUs.
 const MAX_STRAY_BYTES: usize = 16;
+
+/// The cause given for spare bytes that are taken for lost MCUs.
+pub const SURPLUS: &str = "it holds more data than its pixels need";
 
 /// A copy of the scans in which a bit's place is a plain number.
 #[derive(Default)]
@@ -88,15 +91,17 @@ impl BitStream {
         self.lost_restart
     }
 
-    /// Checks what an interval has left after its last MCU. A run of one byte at the end is padding.
-    pub fn check_spare(&self, bits: Range<usize>) -> Result<(), &'static str> {
+    /// The bytes that an interval has left after its last MCU, or 0 if they are few. A run of one byte at the
+    /// end is padding.
+    pub fn spare_bytes(&self, bits: Range<usize>) -> usize {
         let stray = &self.bytes[bits.start.div_ceil(8)..bits.end / 8];
         let padding = stray.iter().rev().take_while(|&byte| Some(byte) == stray.last()).count();
-        if stray.len() - padding > MAX_STRAY_BYTES {
-            Err("it holds more data than its pixels need")
-        } else {
-            Ok(())
-        }
+        if stray.len() - padding > MAX_STRAY_BYTES { stray.len() } else { 0 }
+    }
+
+    /// Whether only ones lie between `bit` and the next whole byte, as an encoder leaves them after its last MCU.
+    pub fn is_closed_at(&self, bit: usize) -> bool {
+        self.bits().window(bit).leading_ones() as usize >= bit.next_multiple_of(8) - bit
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::{
-    Entry, RowStart, Scan,
+    Entry, RowStart, SURPLUS, Scan,
     lanes::LANES,
     walk::{GuessedWalk, Walker},
 };
@@ -24,6 +24,8 @@ pub struct Survey {
     entries: Vec<Entry>,
     trails: [GuessedWalk; LANES],
     walker: Walker,
+    /// What follows the last MCU, if that is much.
+    pub spare_bytes: usize,
 }
 
 impl Survey {
@@ -77,7 +79,30 @@ impl Survey {
         }
         let spare = self.reached()..bits.end;
         self.entries.pop();
-        scan.stream.check_spare(spare).map_err(Stop::Damage)
+        self.spare_bytes = scan.stream.spare_bytes(spare.clone());
+        let is_whole = self.spare_bytes == 0
+            || end == scan.frame.mcus()
+                && scan.stream.is_closed_at(spare.start)
+                && !self.are_mcus(scan, spare);
+        if is_whole { Ok(()) } else { Err(Stop::Damage(SURPLUS)) }
+    }
+
+    /// Whether these last bits of a scan are whole MCUs, and closed as a scan is. After damage that made the walk
+    /// count too many, they are. Bytes that a writer left behind the picture hardly ever are.
+    #[cold]
+    fn are_mcus(&mut self, scan: Scan, bits: Range<usize>) -> bool {
+        let mut entries = vec![Entry { bit: bits.start as u32, dc: [0; 3] }];
+        loop {
+            let outcome = self.walker.walk_surely(scan, &mut entries, usize::MAX);
+            let mut ends = entries.iter().map(|entry| entry.bit as usize);
+            if let Some(end) = ends.find(|end| end + 8 > bits.end) {
+                return end <= bits.end && scan.stream.is_closed_at(end);
+            }
+            if outcome.is_err() {
+                return false;
+            }
+            entries.drain(..entries.len() - 1);
+        }
     }
 
     /// Walks until entry `end` is known, or the bits are used up.

@@ -11,7 +11,7 @@ pub(crate) use segments::CodeSpec;
 pub use tidy::check_and_tidy;
 
 use crate::{Error, Region};
-use segments::Segments;
+use segments::{LOSSLESS, Segments};
 
 /// A JPEG file whose header has been read.
 #[derive(Clone)]
@@ -20,6 +20,8 @@ pub struct Jpeg<'a> {
     height: u32,
     exif: Option<&'a [u8]>,
     components: &'a [[u8; 3]],
+    process: u8,
+    precision: u8,
     /// The frame, or what puts the file beyond this decoder.
     frame: Result<Frame<'a>, &'static str>,
 }
@@ -33,8 +35,8 @@ impl<'a> Jpeg<'a> {
             Err(Error::Unsupported(kind)) => Err(kind),
             Err(error) => return Err(error),
         };
-        let Segments { width, height, exif, components, .. } = segments;
-        Ok(Self { width: width.into(), height: height.into(), exif, components, frame })
+        let Segments { width, height, exif, components, process, precision, .. } = segments;
+        Ok(Self { width: width.into(), height: height.into(), exif, components, process, precision, frame })
     }
 
     /// The width in pixels, from 1 to 65,535.
@@ -69,6 +71,20 @@ impl<'a> Jpeg<'a> {
     /// Each component's sampling factors, across and down.
     pub fn sampling_factors(&self) -> impl Iterator<Item = (u8, u8)> {
         self.components.iter().map(|&[_, factors, _]| (factors >> 4, factors & 15))
+    }
+
+    /// The bits of a sample, which are nearly always 8.
+    pub fn precision(&self) -> u8 {
+        self.precision
+    }
+
+    /// `"arithmetic-coded"` or `"hierarchical"`, for a file that is either.
+    pub fn rare_process(&self) -> Option<&'static str> {
+        match self.process {
+            ..=LOSSLESS => None,
+            0xC9..=0xCB => Some("arithmetic-coded"),
+            _ => Some("hierarchical"),
+        }
     }
 
     /// Whether a [`Decoder`](crate::Decoder) reads this kind of JPEG. If not, it needs another decoder.

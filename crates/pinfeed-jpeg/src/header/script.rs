@@ -7,7 +7,7 @@ use super::segments::{CodeSpec, PROGRESSIVE, Segments};
 use crate::Error;
 
 /// Encoders write about 10.
-const MAX_SCANS: usize = 256;
+pub const MAX_SCANS: usize = 256;
 /// The most blocks in an MCU of several components.
 const MAX_BLOCKS: usize = 10;
 /// In place of a coefficient's lowest known bit.
@@ -66,9 +66,8 @@ impl<'a> Frame<'a> {
             let is_whole = low_bits[..self.components().len()].as_flattened().iter().all(|&bit| bit == 0);
             match segments.read_to_scan(take(scan)) {
                 Ok(true) => {}
-                Ok(false) if is_whole => return Ok(frame),
-                // Only a progressive file is held to its end marker.
-                Err(Error::CutHeader) if is_whole && segments.process != PROGRESSIVE => return Ok(frame),
+                // With no end marker, reading the last scan still shows whether it is all there.
+                Ok(false) | Err(Error::CutHeader) if is_whole => return Ok(frame),
                 Ok(false) | Err(Error::CutHeader) => return Err(Error::MissingScans),
                 Err(other) => return Err(other),
             }

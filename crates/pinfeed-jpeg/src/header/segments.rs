@@ -5,6 +5,7 @@ use crate::Error;
 pub const BASELINE: u8 = 0xC0;
 pub const EXTENDED: u8 = 0xC1;
 pub const PROGRESSIVE: u8 = 0xC2;
+pub const LOSSLESS: u8 = 0xC3;
 const HUFFMAN_TABLES: u8 = 0xC4;
 pub const START_OF_IMAGE: u8 = 0xD8;
 pub const END_OF_IMAGE: u8 = 0xD9;

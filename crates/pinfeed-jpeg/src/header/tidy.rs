@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::script::MAX_SCANS;
 use super::segments::{
     END_OF_IMAGE, PROGRESSIVE, START_OF_IMAGE, START_OF_SCAN, Segments, next_body, next_marker,
 };
@@ -24,7 +25,7 @@ pub fn check_and_tidy(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
     let (start, mut rest) = bytes.split_at(2);
     let mut kept = vec![start];
     let mut finished_by_id = [0; 256];
-    let mut after_last_scan = 0;
+    let (mut scans, mut after_last_scan) = (0, 0);
     while let Ok(marker) = next_marker(&mut rest) {
         let segment = &bytes[bytes.len() - rest.len() - 2..];
         match marker {
@@ -38,6 +39,10 @@ pub fn check_and_tidy(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         let body = next_body(&mut rest).or(Err(Error::MissingScans))?;
         kept.push(&segment[..4 + body.len()]);
         if marker == START_OF_SCAN {
+            scans += 1;
+            if scans > MAX_SCANS {
+                return Err(Error::TooManyScans);
+            }
             let [_, scanned @ .., first, last, bits] = body else {
                 return Err(Error::BadHeader("its scan header is malformed"));
             };

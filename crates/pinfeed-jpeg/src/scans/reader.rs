@@ -66,6 +66,11 @@ impl ScanReader {
         Ok(())
     }
 
+    /// After all rows have been read, what follows the last scan's last MCU, if that is much.
+    pub fn spare_bytes(&self) -> usize {
+        self.scans[..self.count].last().map_or(0, |scan| scan.spare_bytes)
+    }
+
     /// After all rows have been read, the densest index that fits `allowance`.
     pub fn index(&mut self, allowance: usize) -> Option<&[u8]> {
         index::write(&self.cursors, self.count, allowance, &mut self.index).map(|()| &*self.index)

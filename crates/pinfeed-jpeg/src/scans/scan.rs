@@ -7,7 +7,7 @@ use super::blocks::{BandReader, Outcome, first_dc};
 use super::row::Row;
 use super::table::Table;
 use crate::Error;
-use crate::entropy::BitStream;
+use crate::entropy::{BitStream, SURPLUS};
 use crate::header::{Frame, Part, ScanHeader};
 use crate::kernels::{Block, InstructionSet};
 
@@ -42,6 +42,8 @@ pub struct Scan {
     restart_interval: usize,
     /// Its restart intervals among those of the stream.
     intervals: Range<usize>,
+    /// What follows its last MCU, if that is much. Known once its last row is read.
+    pub spare_bytes: usize,
 }
 
 impl Scan {
@@ -109,7 +111,11 @@ impl Scan {
             }
             outcome.map_err(damaged)?;
             if unit == interval_end {
-                stream.check_spare(self.cursor.bit..bits.end).map_err(damaged)?;
+                self.spare_bytes = stream.spare_bytes(self.cursor.bit..bits.end);
+                let ends_file = unit == self.units && self.intervals.end == stream.intervals();
+                if self.spare_bytes > 0 && !(ends_file && stream.is_closed_at(self.cursor.bit)) {
+                    return Err(damaged(SURPLUS));
+                }
             }
         }
         Ok(())

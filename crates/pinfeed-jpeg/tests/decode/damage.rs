@@ -73,6 +73,41 @@ fn the_harmless_oddities_of_real_files_change_nothing() {
 }
 
 #[test]
+fn spare_bytes_before_the_end_marker_are_counted_and_change_nothing() {
+    let (mut rng, mut decoder) = (Rng::with_seed(3), Decoder::new());
+    for name in ["420", "444_restarts", "progressive_420", "progressive_restarts"] {
+        let bytes = fixture(name);
+        assert_eq!(decoder.spare_bytes(&Jpeg::parse(&bytes).unwrap()), Ok(0));
+        for len in [20, 99, 1153, 70_000] {
+            let spare: Vec<u8> = (0..len).map(|_| rng.u8(..0xFF)).collect();
+            let odd = inserted(&bytes, bytes.len() - 2, &spare);
+            assert_eq!(whole(&odd).unwrap(), whole(&bytes).unwrap(), "{name} with {len}");
+            assert_eq!(decoder.spare_bytes(&Jpeg::parse(&odd).unwrap()), Ok(len));
+        }
+    }
+}
+
+#[test]
+fn data_that_is_left_over_after_damage_is_not_taken_for_spare_bytes() {
+    let (bytes, mut decoder, mut left_over) = (fixture("444"), Decoder::new(), 0);
+    for at in (scan_start(&bytes)..bytes.len() / 2).step_by(5) {
+        // A stretch that was written twice makes too many MCUs.
+        let doubled = inserted(&bytes, at, &bytes[at..at + 300]);
+        let outcome = decoder.spare_bytes(&Jpeg::parse(&doubled).unwrap());
+        assert!(matches!(outcome, Ok(0) | Err(_)), "at {at}");
+        left_over += usize::from(outcome.is_err_and(|error| error.to_string().contains("more data")));
+    }
+    assert!(left_over > 50, "{left_over}");
+
+    let spare = b"bytes that no encoder wrote";
+    let (restarts, scans) = (fixture("422_restarts"), fixture("progressive_420"));
+    let second_scan = scan_start(&scans) + find(&scans[scan_start(&scans)..], 0xC4);
+    for odd in [inserted(&restarts, find(&restarts, 0xD1), spare), inserted(&scans, second_scan, spare)] {
+        assert_eq!(cause(&odd), "it holds more data than its pixels need");
+    }
+}
+
+#[test]
 fn each_kind_of_damage_is_named_even_for_the_first_pixel() {
     let bytes = fixture("444");
     let middle = bytes.len() / 2;

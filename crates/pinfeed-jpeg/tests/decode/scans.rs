@@ -1,7 +1,7 @@
 //! Progressive files, and others of several scans.
 
 use fastrand::Rng;
-use pinfeed_jpeg::{Decoder, Error, Jpeg, Region};
+use pinfeed_jpeg::{Decoder, Error, Jpeg, Region, check_and_tidy};
 
 use crate::files::{any_region, cut_out, decode, decode_indexed, find, fixture, inserted, whole};
 
@@ -16,10 +16,19 @@ fn scan_headers(bytes: &[u8]) -> Vec<usize> {
 fn a_file_cut_anywhere_is_an_error_even_for_the_first_pixel_and_behind_an_end_marker() {
     let mut decoder = Decoder::new();
     for bytes in ["progressive_restarts", "progressive_by_bits"].map(fixture) {
-        let cuts = (0..bytes.len()).map(|len| bytes[..len].to_vec());
+        let cuts = (0..bytes.len() - END.len()).map(|len| bytes[..len].to_vec());
         for cut in cuts.chain((0..bytes.len() - END.len()).map(|len| [&bytes[..len], END].concat())) {
             let outcome = Jpeg::parse(&cut).and_then(|jpeg| decode(&mut decoder, &jpeg, CORNER));
             assert!(outcome.is_err(), "{} of {} bytes", cut.len(), bytes.len());
+        }
+    }
+}
+
+#[test]
+fn a_file_whose_scans_are_whole_needs_no_end_marker() {
+    for bytes in ["progressive_420", "progressive_restarts", "progressive_by_bits"].map(fixture) {
+        for lost in [1, 2] {
+            assert_eq!(whole(&bytes[..bytes.len() - lost]).unwrap(), whole(&bytes).unwrap());
         }
     }
 }
@@ -52,6 +61,8 @@ fn in_scans_of_one_bit(bits: u8) -> Vec<u8> {
 fn up_to_256_scans_are_read() {
     assert_eq!(whole(&in_scans_of_one_bit(4)).unwrap(), [128; 3 * 64]);
     assert_eq!(whole(&in_scans_of_one_bit(5)), Err(Error::TooManyScans));
+    assert!(check_and_tidy(&in_scans_of_one_bit(4)).is_ok());
+    assert_eq!(check_and_tidy(&in_scans_of_one_bit(5)), Err(Error::TooManyScans));
 }
 
 #[test]

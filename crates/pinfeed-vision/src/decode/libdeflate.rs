@@ -16,7 +16,7 @@ const SUB: u8 = 1;
 
 /// That file, without checksums, and the place of `rect` in it. `None` where it would be no faster, or there is damage.
 pub fn leading_up_to(chunks: &PixelChunks<'_>, rect: &Rect) -> Option<(Vec<u8>, Rect)> {
-    let mut decoder = png::Decoder::new(Cursor::new(chunks.file));
+    let mut decoder = png::Decoder::new(Cursor::new(&*chunks.file));
     let info = decoder.read_header_info().ok()?;
     let (height, stride) = (info.height as usize, info.raw_row_length());
     let kept = u16::try_from(info.raw_row_length_from_width(rect.x.end as u32)).ok()?;

@@ -56,11 +56,12 @@ impl Format {
     }
 
     pub fn orientation(self, bytes: &[u8]) -> Option<u8> {
-        match self.kind() {
-            ImageFormat::Tiff => directory::orientation(bytes),
-            ImageFormat::WebP => directory::orientation(webp::exif(bytes)?),
-            _ => directory::orientation(&self.open(bytes).ok()?.exif_metadata().ok()??),
-        }
+        directory::orientation(match self.kind() {
+            ImageFormat::Png => png::exif(bytes)?,
+            ImageFormat::Tiff => bytes,
+            ImageFormat::WebP => webp::exif(bytes)?,
+            _ => return None,
+        })
     }
 
     /// The RGB of a file whose header promises `pixels`.
@@ -68,6 +69,7 @@ impl Format {
         if self.kind() == ImageFormat::Tiff {
             return tiff::rgb(bytes);
         }
+        let bytes: &[u8] = &if self == Self::PNG { png::with_end(bytes) } else { bytes.into() };
         let mut decoder = self.open(bytes)?;
         let stored = decoder.total_bytes() as usize;
         let converted = if decoder.color_type() == ColorType::Rgb8 { 0 } else { 3 * pixels };

@@ -147,13 +147,13 @@ impl Decoder {
                 let chunks = png::PixelChunks::checked(bytes)?;
                 if !chunks.is_closed {
                     let last_row = Rect { x: 0..1, y: source.height() - 1..source.height() };
-                    png::decode(bytes, &last_row, &mut [0; 3])?;
+                    png::decode(&chunks.file, &last_row, &mut [0; 3])?;
                 }
                 #[cfg(feature = "libdeflate")]
                 if let Some((part, rect)) = libdeflate::leading_up_to(&chunks, rect) {
                     return png::decode(&part, &rect, out);
                 }
-                png::decode(chunks.file, rect, out)
+                png::decode(&chunks.file, rect, out)
             };
             return self.fill(rect, allowed, |out| file.format.checked(|| decode(out)));
         }

@@ -1,6 +1,8 @@
 //! A region of a PNG, from no more rows than lead up to its last.
 
+use std::borrow::Cow;
 use std::io::Cursor;
+use std::iter;
 
 use pinfeed_core::BoxError;
 use png::{BitDepth, DecodeOptions, Decoder, DecodingError, Limits, Reader, Transformations};
@@ -8,6 +10,8 @@ use png::{BitDepth, DecodeOptions, Decoder, DecodingError, Limits, Reader, Trans
 use crate::geometry::Rect;
 
 const SIGNATURE_BYTES: usize = 8;
+
+const LAST_CHUNK: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
 /// What metadata may inflate to, beyond a few times its file. A row counts among it.
 const METADATA_BYTES: usize = 16 << 20;
@@ -63,7 +67,8 @@ fn to_rgb<const N: usize>(row: &[u8], line: &mut [[u8; 3]], convert: impl Fn([u8
 /// A file whose chunks of pixels are whole, and have the right checksums.
 #[cfg_attr(not(feature = "libdeflate"), allow(dead_code))]
 pub struct PixelChunks<'a> {
-    pub file: &'a [u8],
+    /// [With an end](with_end).
+    pub file: Cow<'a, [u8]>,
     /// All that comes before them.
     pub header: &'a [u8],
     pub bodies: Vec<&'a [u8]>,
@@ -78,11 +83,18 @@ impl<'a> PixelChunks<'a> {
             (file.get(SIGNATURE_BYTES..).unwrap_or_default(), None, Vec::new());
         loop {
             let cut = "it ends among its pixels";
-            let name: &[u8; 4] = rest.get(4..).and_then(<[u8]>::first_chunk).ok_or(cut)?;
+            let Some(name) = rest.get(4..).and_then(<[u8]>::first_chunk::<4>) else {
+                return Ok(Self {
+                    file: with_end(file),
+                    header: header.ok_or(cut)?,
+                    bodies,
+                    is_closed: false,
+                });
+            };
             let chunk = first_chunk(rest);
             if let Some(header) = header.filter(|_| name != b"IDAT") {
                 let is_closed = chunk.is_some_and(|(summed, sum, _)| crc32fast::hash(summed) == sum);
-                return Ok(Self { file, header, bodies, is_closed });
+                return Ok(Self { file: file.into(), header, bodies, is_closed });
             }
             let (summed, sum, after) = chunk.ok_or(cut)?;
             // A capital marks a chunk that the pixels depend on.
@@ -96,6 +108,28 @@ impl<'a> PixelChunks<'a> {
             rest = after;
         }
     }
+}
+
+/// The file with a last chunk, if it stops after a whole one. Decoders read on to the name after the pixels.
+pub fn with_end(file: &[u8]) -> Cow<'_, [u8]> {
+    match chunks(file).last() {
+        Some((summed, _, rest)) if summed.starts_with(b"IDAT") && rest.len() < 8 => {
+            [&file[..file.len() - rest.len()], LAST_CHUNK].concat().into()
+        }
+        _ => file.into(),
+    }
+}
+
+/// The EXIF block, which may come before the pixels or after them.
+pub fn exif(file: &[u8]) -> Option<&[u8]> {
+    let mut chunks = chunks(file).take_while(|(summed, ..)| !summed.starts_with(b"IEND"));
+    chunks
+        .find_map(|(summed, sum, _)| summed.strip_prefix(b"eXIf").filter(|_| crc32fast::hash(summed) == sum))
+}
+
+/// Those before any cut.
+fn chunks(file: &[u8]) -> impl Iterator<Item = (&[u8], u32, &[u8])> {
+    iter::successors(file.get(SIGNATURE_BYTES..).and_then(first_chunk), |(.., rest)| first_chunk(rest))
 }
 
 /// Its name and body, its checksum, and what follows.

@@ -16,6 +16,7 @@ const MOST_PIXELS_A_BYTE: usize = 8 * 16 * 16;
 
 /// The RGB of a JPEG of any kind. `jpeg` is the header of `bytes`.
 pub fn rgb(jpeg: &Jpeg<'_>, bytes: &[u8]) -> Result<Vec<u8>, BoxError> {
+    check_kind(jpeg)?;
     if let Some((across, down)) = jpeg.sampling_factors().find(|&(across, _)| across == 3) {
         return Err(format!("the JPEG's chroma sampling of {across}x{down} cannot be decoded; {CURE}").into());
     }
@@ -26,6 +27,16 @@ pub fn rgb(jpeg: &Jpeg<'_>, bytes: &[u8]) -> Result<Vec<u8>, BoxError> {
         );
     }
     with_memory(working_bytes(jpeg, len), || decode(bytes, true))?
+}
+
+/// Refuses a sound file that the decoder would call damaged.
+pub fn check_kind(jpeg: &Jpeg<'_>) -> Result<(), BoxError> {
+    let kind = match (jpeg.rare_process(), jpeg.precision()) {
+        (Some(process), _) => format!("is {process}"),
+        (None, 8) => return Ok(()),
+        (None, bits) => format!("has {bits} bits a sample"),
+    };
+    Err(format!("the JPEG {kind}, which cannot be decoded; {CURE}").into())
 }
 
 /// The levels, each component's coefficients, and a tidy copy of the file with a list of its segments.

@@ -6,6 +6,7 @@ mod array;
 mod png;
 mod pnm;
 mod sample;
+mod spare_bytes;
 mod transforms;
 mod values;
 

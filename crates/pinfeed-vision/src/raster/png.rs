@@ -24,8 +24,7 @@ fn read_rows(file: &[u8], canvas: &mut Canvas<'_>) -> Result<(), BoxError> {
     let ((packing, channels), rect) = (header(file)?, canvas.rect());
     let chunks = PixelChunks::checked(file).map_err(|cause| damaged("PNG", cause))?;
     let broken = |cause| damaged("PNG", cause);
-    let file = chunks.file;
-    let mut reader = png_reader(file, Transformations::IDENTITY).map_err(broken)?;
+    let mut reader = png_reader(&chunks.file, Transformations::IDENTITY).map_err(broken)?;
     let mut room = Vec::new();
     let mut put = |y, row: &[u8]| match rect.y.contains(&y) {
         true => canvas.put(y, 0, 0..channels, packing.values(row, rect.x.end * channels, &mut room)),

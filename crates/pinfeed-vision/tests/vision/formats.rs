@@ -1,7 +1,7 @@
 //! Files of every kind that users bring, sound and broken.
 
 use pinfeed_core::{Context, Result};
-use pinfeed_vision::{Image, PixelLayout};
+use pinfeed_vision::{Image, PixelLayout, Raster};
 
 use crate::fixtures::{self, difference, error_of, pixels};
 
@@ -19,24 +19,62 @@ fn assert_matches(image: &Image, answer: &str, (max, mean): (u8, f64)) {
     assert!(found.0 <= max && found.1 <= mean, "{answer} is off by {found:?}");
 }
 
-#[test]
-fn every_awkward_file_has_its_stated_outcome() {
-    let table = fixtures::text("awkward/expected.tsv");
-    assert!(table.lines().count() > 80);
+/// Holds the files in a `folder` of `awkward` to its table, and returns the errors of those that are refused.
+fn refusals(folder: &str, count: usize) -> Vec<String> {
+    let (table, mut errors) = (fixtures::text(&format!("awkward/{folder}expected.tsv")), Vec::new());
+    assert_eq!(table.lines().count(), 1 + count);
     for line in table.lines().skip(1) {
         let [name, _, outcome, answer, upright, max, mean, _] = line.split('\t').collect::<Vec<_>>()[..]
         else {
             panic!("{line}");
         };
+        let upright = if upright == "-" { answer } else { upright };
+        let [name, answer, upright] = &[name, answer, upright].map(|name| format!("{folder}{name}"));
         if let Err(error) = load(name) {
             assert!(outcome != "ok" && error.to_string().contains(name), "{error}");
+            errors.extend((outcome != "error").then(|| error.to_string()));
             continue;
         }
         assert_ne!(outcome, "error", "{name} loads");
         let image = Image::open(fixtures::path(&format!("awkward/{name}"))).unwrap();
         let tolerance = (max.parse().unwrap(), mean.parse().unwrap());
         assert_matches(&image, answer, tolerance);
-        assert_matches(&image.upright().upright(), if upright == "-" { answer } else { upright }, tolerance);
+        assert_matches(&image.upright().upright(), upright, tolerance);
+    }
+    errors
+}
+
+#[test]
+fn every_awkward_file_has_its_stated_outcome() {
+    assert_eq!(refusals("", 87), [""; 0]);
+}
+
+#[test]
+fn every_reported_file_loads_or_is_refused_for_its_true_cause() {
+    let causes = [
+        "float-255.tif: the TIFF holds the float 212, where black is 0 and white is 1",
+        "arithmetic.jpg: the JPEG is arithmetic-coded",
+        "renamed.jpg: the file is an AVIF picture",
+        "wide-grey.tif: the TIFF holds f32 values",
+        "bands.tif: the TIFF has 3 bands",
+    ];
+    let errors = refusals("reported/", 20);
+    assert_eq!(errors.len(), causes.len(), "{errors:#?}");
+    for (error, cause) in errors.iter().zip(causes) {
+        assert!(error.contains(cause) && !error.contains("damaged"), "{error}");
+    }
+}
+
+#[test]
+fn a_reported_tiff_that_is_no_image_is_a_raster_of_its_answer() {
+    for (name, repeats) in [("float-255", 1), ("wide-grey", 3), ("bands", 1)] {
+        let name = format!("reported/images/a-tiff_{name}");
+        let raster = Raster::open(fixtures::path(&format!("awkward/{name}.tif"))).unwrap();
+        let (height, width) = (raster.height(), raster.width());
+        let values = raster.cast::<u8>().channels_last().to_values(&mut Context::new(0)).unwrap();
+        let rgb: Vec<u8> = values.into_iter().flat_map(|value| vec![value; repeats]).collect();
+        let image = Image::from_pixels(rgb, height, width, PixelLayout::Rgb).unwrap();
+        assert_matches(&image, &format!("{name}.npy"), (0, 0.0));
     }
 }
 
@@ -66,7 +104,8 @@ fn errors_name_the_cause() {
 #[test]
 fn a_file_cut_anywhere_is_an_error_or_the_whole_picture() {
     let mut ctx = Context::new(0);
-    for entry in std::fs::read_dir(fixtures::path("awkward/images")).unwrap() {
+    let files = |folder| std::fs::read_dir(fixtures::path(folder)).unwrap();
+    for entry in files("awkward/images").chain(files("awkward/reported/images")) {
         let path = entry.unwrap().path();
         let file = std::fs::read(&path).unwrap();
         let mut decode = |len: usize| Image::from_bytes(file[..len].to_vec())?.to_pixels(&mut ctx);

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use pinfeed_core::{Context, Host, Loader, OnFault};
 use pinfeed_files::Storage;
-use pinfeed_vision::{Image, ImageFiles, ImageOptions, Mask, PixelLayout};
+use pinfeed_vision::{Image, ImageFiles, ImageOptions, Mask, PixelLayout, Raster};
 
 use crate::{child, fixtures};
 
@@ -172,6 +172,39 @@ fn a_tiffs_tile_may_not_dwarf_it() {
         load,
         "tiles that are 2147483648 wide",
     );
+}
+
+fn load_raster(path: &str) -> String {
+    outcome(
+        Raster::open(path)
+            .and_then(|raster| raster.center_crop(8).cast::<f64>().to_values(&mut Context::new(0))),
+    )
+}
+
+#[test]
+fn each_oversized_file_is_a_raster_or_an_error_that_names_it() {
+    for name in FILES {
+        let (said, _) = capped(&oversized(name), load_raster);
+        assert!(said == "a picture" || said.contains(name), "{said}");
+    }
+}
+
+#[test]
+fn a_rasters_strip_may_need_too_much() {
+    // One deflated strip, of 16,384 pixels square with 4,000 bands.
+    let fields = [(256, 16384), (257, 16384), (258, 16), (259, 8), (273, 8), (277, 4000), (279, 9)];
+    assert_is_cheap(|| directory(&fields.map(|(tag, value)| (tag, 1, value))), load_raster, "no memory");
+}
+
+#[test]
+fn a_rasters_pages_may_not_go_round_in_a_circle() {
+    let tiff = || {
+        let mut file = directory(&[(256, 1, 1), (257, 1, 1), (258, 1, 8), (273, 1, 8)]);
+        let link = file.len() - 4;
+        file[link] = 8;
+        file
+    };
+    assert_is_cheap(tiff, load_raster, "its pages overlap");
 }
 
 #[test]

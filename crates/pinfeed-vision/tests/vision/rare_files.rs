@@ -1,7 +1,7 @@
-//! The rarer kinds of JPEG, TIFF and EXIF.
+//! The rarer kinds of JPEG, PNG, TIFF and EXIF.
 
 use pinfeed_core::{Context, Result};
-use pinfeed_vision::Image;
+use pinfeed_vision::{Image, Raster};
 
 use crate::fixtures::{self, pixels};
 
@@ -40,13 +40,64 @@ fn a_jpeg_cut_inside_a_scan_is_an_error_despite_its_end_marker() {
 }
 
 #[test]
-fn lossless_arithmetic_and_12_bit_jpegs_are_errors() {
+fn a_jpeg_of_a_kind_that_is_not_decoded_is_not_called_damaged() {
     let file = fixtures::read("awkward/images/jpeg_420.jpg");
     let frame = places(&file, 0xC0).next().unwrap();
-    for (at, byte) in [(1, 0xC3), (1, 0xC9), (1, 0xCA), (4, 12)] {
+    for (at, byte, kind) in [(1, 0xC5, "hierarchical"), (1, 0xCA, "arithmetic-coded"), (4, 12, "12 bits")] {
         let mut changed = file.clone();
         changed[frame + at] = byte;
-        assert!(decode(&changed).is_err(), "{byte:#x}");
+        let error = decode(&changed).unwrap_err().to_string();
+        assert!(error.contains(kind) && !error.contains("damaged"), "{error}");
+    }
+}
+
+/// The picture that `draw.py` saves in many ways.
+fn drawn() -> Vec<u8> {
+    decode(&fixtures::read("rare/turned_long.png")).unwrap()
+}
+
+#[test]
+fn a_lossless_jpeg_loads() {
+    assert_eq!(decode(&fixtures::read("rare/lossless.jpg")).unwrap(), drawn());
+}
+
+#[test]
+fn spare_bytes_before_a_jpegs_end_change_nothing_and_can_be_counted() {
+    let spare: Vec<u8> = (0..200).map(|n: u32| (n * n % 251) as u8).collect();
+    let rare = ["rare/cmyk_restarts.jpg", "awkward/images/jpeg_cmyk_progressive.jpg"].map(fixtures::read);
+    for (place, file) in files_of_several_scans().into_iter().chain(rare).enumerate() {
+        let odd = [&file[..file.len() - END.len()], &spare, END].concat();
+        assert_eq!(decode(&odd).unwrap(), decode(&file).unwrap(), "file {place}");
+        let count = |file| Image::from_bytes(file).unwrap().spare_bytes(&mut Context::new(0));
+        assert_eq!((count(file), count(odd)), (0, if place < 3 { 200 } else { 0 }));
+    }
+}
+
+#[test]
+fn a_png_needs_no_last_chunk() {
+    let values =
+        |file: &[u8]| Raster::from_bytes(file.to_vec())?.cast::<u16>().to_values(&mut Context::new(0));
+    for name in ["rgb", "rgb16", "adam7", "palette_4bit"] {
+        let file = fixtures::read(&format!("awkward/images/png_{name}.png"));
+        for cut in (1..=12).map(|lost| &file[..file.len() - lost]) {
+            assert_eq!(decode(cut).unwrap(), decode(&file).unwrap(), "{name}");
+            assert_eq!(values(cut).unwrap(), values(&file).unwrap(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_tiffs_colours_are_pillows_however_they_are_stored() {
+    for name in ["floats", "planes_16_bits", "premultiplied_16_bits"] {
+        assert_eq!(decode(&fixtures::read(&format!("rare/{name}.tif"))).unwrap(), drawn(), "{name}");
+    }
+    for (name, most) in
+        [("LA", 0), ("P", 0), ("inverted_4_bits", 0), ("cmyk_planes", 1), ("jpeg", 2), ("jpeg_tiles", 4)]
+    {
+        let [ours, pillows] =
+            ["tif", "png"].map(|kind| decode(&fixtures::read(&format!("rare/{name}.{kind}"))));
+        let (found, _) = fixtures::difference(&ours.unwrap(), &pillows.unwrap());
+        assert!(found <= most, "{name} is off by {found}");
     }
 }
 

@@ -144,6 +144,7 @@ impl Jpegs {
 
 fn header(bytes: &[u8], shape: Shape) -> Result<Jpeg<'_>, BoxError> {
     let jpeg = Jpeg::parse(bytes).map_err(damaged)?;
+    rare_jpeg::check_kind(&jpeg)?;
     let (width, height, depth) =
         (jpeg.width() as usize, jpeg.height() as usize, jpeg.sampling_factors().count());
     if (width, depth) != (shape.width, shape.depth) || width * height > shape.most_pixels {
