@@ -25,7 +25,7 @@ pub fn identify_impostor(head: &[u8]) -> Option<&'static str> {
 fn identify_unread_picture(head: &[u8]) -> Option<&'static str> {
     // The first box lists the standards that the file keeps to, in four letters each.
     let has_brand = |wanted: &[&[u8; 4]]| match head.as_chunks::<4>().0 {
-        [len, name, brands @ ..] if name == b"ftyp" => {
+        [len, [b'f', b't', b'y', b'p'], brands @ ..] => {
             let count = (u32::from_be_bytes(*len) as usize / 4).saturating_sub(2);
             brands.iter().take(count).any(|brand| wanted.contains(&brand))
         }

@@ -70,7 +70,7 @@ impl Raster {
 
     /// The raster in an image's file, which is not read again. So any source of images is one of rasters.
     ///
-    /// It [follows](Self::follow) the image. An image that a loader's cache supplied has no file, and is an error.
+    /// It [follows](Self::follow) the image. A TIFF, PNG or PNM that a loader's cache supplied as RGB is an error.
     ///
     /// ```no_run
     /// # use pinfeed_core::Loader;

@@ -43,12 +43,12 @@ impl Values {
         let pixels = (Stored::Pixels, DType::U8, source.channels());
         let file = match &source.content {
             Content::File(file) => file.bytes(),
-            Content::Cached { .. } => {
+            Content::Cached { .. } if matches!(source.format(), "TIFF" | "PNG" | "PNM") => {
                 return Err(
                     "the loader's cache holds only its RGB; use `Raster::open`, or leave out `cache`".into(),
                 );
             }
-            Content::Raw(..) | Content::Black => return Ok(pixels),
+            _ => return Ok(pixels),
         };
         Ok(match source.format() {
             "TIFF" => {

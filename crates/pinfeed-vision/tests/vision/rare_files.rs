@@ -87,6 +87,16 @@ fn a_png_needs_no_last_chunk() {
 }
 
 #[test]
+fn a_jpeg_in_a_tiff_needs_all_its_data_and_no_end_marker() {
+    // The last tile ends the file.
+    let file = fixtures::read("rare/jpeg_tiles.tif");
+    assert_eq!(decode(&file[..file.len() - END.len()]).unwrap(), decode(&file).unwrap());
+    for lost in 6..200 {
+        assert!(decode(&file[..file.len() - lost]).is_err(), "{lost} bytes");
+    }
+}
+
+#[test]
 fn a_tiffs_colours_are_pillows_however_they_are_stored() {
     for name in ["floats", "planes_16_bits", "premultiplied_16_bits"] {
         assert_eq!(decode(&fixtures::read(&format!("rare/{name}.tif"))).unwrap(), drawn(), "{name}");

@@ -261,6 +261,8 @@ fn errors_name_the_file_and_the_cause() {
     for (error, name, cause) in [
         (open("lzma").unwrap_err(), "lzma", "compressed with LZMA"),
         (open("complex").unwrap_err(), "complex", "complex numbers"),
+        (open("volume").unwrap_err(), "volume", "a volume in one page"),
+        (open("one_page_stack").unwrap_err(), "one_page_stack", "a stack of 2 pictures"),
         (open("absent").unwrap_err(), "absent", "No such file"),
         (open("i32").unwrap().cast::<u8>().to_values(ctx).unwrap_err(), "i32", "does not fit in u8"),
         (

@@ -1,6 +1,5 @@
 //! From the stored bytes of a strip or a tile to its rows.
 
-use std::borrow::Cow;
 use std::io::Read;
 
 use flate2::bufread::ZlibDecoder;
@@ -66,6 +65,7 @@ impl Compression {
             3 => fax(EncodingMode::Group3_2D { k: 2 }, false)?,
             4 => fax(EncodingMode::Group4, false)?,
             5 => Self::Lzw,
+            7 if !matches!(depth, 1 | 3 | 4) => return refuse(&format!("JPEG of {depth} bands")),
             7 if packing.bits != 8 => return refuse(&format!("JPEG of {} bits", packing.bits)),
             7 => Self::Jpeg(Jpegs {
                 tables: tags.field(tags::JPEG_TABLES)?,
@@ -84,7 +84,8 @@ impl Compression {
         };
         let is_full = || {
             Ok::<_, BoxError>(
-                tags.number(tags::CHROMA_SAMPLING)? == Some(1) && tags.is_uniform(tags::CHROMA_SAMPLING)?,
+                tags.number(tags::CHROMA_SAMPLING)? == Some(1)
+                    && tags.is_uniform(tags::CHROMA_SAMPLING, 2)?,
             )
         };
         if is_ycbcr && !compression.gives_rgb() && !is_full()? {
@@ -134,11 +135,14 @@ impl Compression {
 
 impl Jpegs {
     /// A chunk as a whole JPEG. The tables lose their end marker, and the chunk its start marker.
-    fn joined<'a>(&self, file: &[u8], stored: &'a [u8]) -> Cow<'a, [u8]> {
-        match self.tables.and_then(|tables| tables.bytes(file)?.split_last_chunk::<2>()) {
-            Some((tables, _)) => [tables, stored.get(2..).unwrap_or_default()].concat().into(),
-            None => stored.into(),
-        }
+    fn joined(&self, file: &[u8], stored: &[u8]) -> Vec<u8> {
+        let (tables, rest) = match self.tables.and_then(|tables| tables.bytes(file)?.split_last_chunk::<2>())
+        {
+            Some((tables, _)) => (tables, stored.get(2..).unwrap_or_default()),
+            None => (&[][..], stored),
+        };
+        // For a chunk with no end marker. If it is cut, the decoder trips over the ones, which are no code.
+        [tables, rest, [[0xFF, 0]; 16].as_flattened(), b"\xFF\xD9"].concat()
     }
 }
 

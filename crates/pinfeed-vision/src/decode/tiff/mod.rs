@@ -11,6 +11,7 @@ mod compression;
 mod fax;
 mod page;
 mod predictor;
+mod stack;
 mod tags;
 
 pub use colour::rgb;

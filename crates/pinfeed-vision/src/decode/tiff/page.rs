@@ -10,13 +10,10 @@ use crate::decode::packing::Packing;
 use crate::geometry::check_sides;
 
 /// The most bands of a page, and of all pages together.
-const MAX_BANDS: usize = 65_535;
+pub(super) const MAX_BANDS: usize = 65_535;
 
 /// What a strip or a tile may have beyond twice the picture's pixels, as a tile can be larger than a small picture.
 const SPARE_PIXELS: usize = 4096 * 4096;
-
-/// The bits of [`tags::SUBFILE_TYPE`] for a smaller copy of another page, and for its transparency.
-const OVERVIEW_OR_MASK: usize = 0b101;
 
 pub struct Page {
     pub height: usize,
@@ -44,40 +41,6 @@ impl Page {
         Self::of(Tags::first(file)?)
     }
 
-    /// The first page, and the later ones of its size, type and bands. A microscope has one for each channel.
-    ///
-    /// It is an error if the file ends before any of their chunks.
-    pub fn stack(file: &[u8]) -> Result<Vec<Self>, BoxError> {
-        let mut tags = Tags::first(file)?;
-        let (mut pages, mut unspent) = (vec![Self::of(tags)?], file.len());
-        // A sound file has room for all that it lists, and any other is not followed for long.
-        let mut spend = |bytes: usize| {
-            unspent = unspent.checked_sub(bytes).ok_or_else(|| damaged("its pages overlap"))?;
-            Ok::<_, BoxError>(())
-        };
-        while let Some(next) = tags.next()? {
-            tags = next;
-            spend(tags.0.field_bytes() + 1)?;
-            let first = &pages[0];
-            if tags.number(tags::SUBFILE_TYPE)?.unwrap_or(0) & OVERVIEW_OR_MASK > 0
-                || (tags.number(tags::HEIGHT)?, tags.number(tags::WIDTH)?)
-                    != (Some(first.height), Some(first.width))
-            {
-                continue;
-            }
-            let page = Self::of(tags)?;
-            if (page.packing.dtype, page.bands) == (first.packing.dtype, first.bands) {
-                spend(page.chunk_count() + page.bands)?;
-                pages.push(page);
-            }
-            if pages.len() * pages[0].bands > MAX_BANDS {
-                return Err(format!("the TIFF's pages have more than {MAX_BANDS} bands between them").into());
-            }
-        }
-        pages.iter().try_for_each(|page| page.check_is_whole(file))?;
-        Ok(pages)
-    }
-
     pub(super) fn of(tags: Tags<'_>) -> Result<Self, BoxError> {
         let (height, width) = (tags.size(tags::HEIGHT, None)?, tags.size(tags::WIDTH, None)?);
         check_sides(height, width)?;
@@ -86,7 +49,7 @@ impl Page {
             return Err(damaged(format!("it claims {bands} bands")));
         }
         let depth = if tags.number(tags::PLANAR)? == Some(2) { 1 } else { bands };
-        let packing = packing(tags)?;
+        let packing = packing(tags, bands)?;
         let compression = Compression::of(tags, packing, depth)?;
 
         let (chunk_height, chunk_width, offsets, lengths) = match tags.field(tags::TILE_OFFSETS)? {
@@ -101,7 +64,6 @@ impl Page {
                 (rows, width, offsets, tags.field(tags::STRIP_LENGTHS)?)
             }
         };
-        let no_data = tags.bytes(tags::NO_DATA).ok().flatten().and_then(|text| str::from_utf8(text).ok());
         let page = Self {
             height,
             width,
@@ -116,9 +78,13 @@ impl Page {
                 && !matches!(compression, Compression::Jpeg(_)),
             compression,
             predictor: Predictor::of(tags, packing)?,
-            no_data: no_data.and_then(|text| text.trim_matches(['\0', ' ']).parse().ok()).unwrap_or(0.0),
+            no_data: no_data(tags).unwrap_or(0.0),
         };
-        page.check_chunks().map(|()| page)
+        match page.check_chunks() {
+            Ok(()) => Ok(page),
+            // A volume has more chunks than a picture, and is not damaged.
+            Err(damage) => tags.check_is_flat().and(Err(damage)),
+        }
     }
 
     fn check_chunks(&self) -> Result<(), BoxError> {
@@ -175,22 +141,17 @@ impl Page {
             }
         })
     }
-
-    /// So that a cut file is an error whichever chunks are read.
-    fn check_is_whole(&self, file: &[u8]) -> Result<(), BoxError> {
-        for chunk in 0..self.chunk_count() {
-            if self.extent(file, chunk)?.is_some_and(|(offset, len)| offset.saturating_add(len) > file.len())
-            {
-                return Err(damaged("it ends among its pixels"));
-            }
-        }
-        Ok(())
-    }
 }
 
-fn packing(tags: Tags<'_>) -> Result<Packing, BoxError> {
+fn no_data(tags: Tags<'_>) -> Option<f64> {
+    // The lowest f64, with all its digits, fits.
+    let text = tags.bytes(tags::NO_DATA).ok()?.filter(|text| text.len() < 400)?;
+    str::from_utf8(text).ok()?.trim_matches(['\0', ' ']).parse().ok()
+}
+
+fn packing(tags: Tags<'_>, bands: usize) -> Result<Packing, BoxError> {
     const CURE: &str = "with integers or floats of 8, 16, 32 or 64 bits";
-    if !(tags.is_uniform(tags::BITS)? && tags.is_uniform(tags::SAMPLE_FORMAT)?) {
+    if !(tags.is_uniform(tags::BITS, bands)? && tags.is_uniform(tags::SAMPLE_FORMAT, bands)?) {
         return Err(unread("has bands of different types", CURE));
     }
     let (bits, is_big_endian) = (tags.size(tags::BITS, Some(1))?, tags.0.is_big_endian);

@@ -14,6 +14,7 @@ pub const BITS: usize = 258;
 pub const COMPRESSION: usize = 259;
 pub const PHOTOMETRIC: usize = 262;
 pub const FILL_ORDER: usize = 266;
+pub const DESCRIPTION: usize = 270;
 pub const STRIP_OFFSETS: usize = 273;
 pub const BANDS: usize = 277;
 pub const ROWS_PER_STRIP: usize = 278;
@@ -30,11 +31,16 @@ pub const EXTRA_BANDS: usize = 338;
 pub const SAMPLE_FORMAT: usize = 339;
 pub const JPEG_TABLES: usize = 347;
 pub const CHROMA_SAMPLING: usize = 530;
+/// The slices of a volume.
+const SLICES: usize = 32997;
 /// GDAL's value for pixels that have none, as text.
 pub const NO_DATA: usize = 42113;
 
 /// The value of [`PHOTOMETRIC`] for luma and chroma.
 pub const YCBCR: usize = 6;
+
+/// The cure for a stack that is stored in any other way.
+pub const BY_PAGES: &str = "with a page for each slice";
 
 /// A directory that is whole.
 #[derive(Clone, Copy)]
@@ -81,11 +87,16 @@ impl<'a> Tags<'a> {
         size.ok_or_else(|| damaged(format!("its tag {tag} is missing or 0")))
     }
 
-    /// Whether the tag has no two different values.
-    pub fn is_uniform(self, tag: usize) -> Result<bool, BoxError> {
+    /// Refuses a page of several slices.
+    pub fn check_is_flat(self) -> Result<(), BoxError> {
+        if self.number(SLICES)? > Some(1) { Err(unread("is a volume in one page", BY_PAGES)) } else { Ok(()) }
+    }
+
+    /// Whether the tag's first `count` values, or as many as it has, are equal.
+    pub fn is_uniform(self, tag: usize, count: usize) -> Result<bool, BoxError> {
         let Some(field) = self.field(tag)? else { return Ok(true) };
         let value = |place| field.value(self.0.file, place);
-        Ok((1..field.count.min(1 << 16)).all(|place| value(place) == value(0)))
+        Ok((1..field.count.min(count)).all(|place| value(place) == value(0)))
     }
 }
 
