@@ -22,8 +22,9 @@ fn wav_and_flac_have_the_samples_of_libsndfile() {
 
 #[test]
 fn mp3_and_vorbis_have_the_length_that_was_encoded_and_the_samples_of_libsndfile() {
-    for name in &COMPRESSED[2..] {
-        assert_expected(name, &samples(&open(name)), 1e-4);
+    // Not `thin.mp3`: symphonia and libsndfile's mpg123 disagree on one of its frames of 20 bits.
+    for name in ["variable.mp3", "constant.mp3", "stereo.ogg", "short.ogg"] {
+        assert_expected(name, &samples(&open(name)), 2e-5);
     }
     assert_eq!((open("variable.mp3").len(), open("stereo.ogg").len()), (60_000, 120_000));
 }
