@@ -27,7 +27,7 @@ def log_mel_of_batch(crops: list[torch.Tensor]) -> torch.Tensor:
     return log_mel(torch.stack(crops))
 
 
-class Crops(torch.utils.data.Dataset[torch.Tensor]):
+class Crops:
     def __init__(self, folder: Path, count: int, gives_features: bool) -> None:
         self.paths, self.count, self.gives_features = sorted(map(str, folder.iterdir())), count, gives_features
 

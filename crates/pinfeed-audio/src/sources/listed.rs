@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use pinfeed_core::internal::{check_index, hash_values};
+use pinfeed_core::internal::{check_index, hash_values, is_passing};
 use pinfeed_core::{BoxError, Dataset, Error, Result};
 use pinfeed_files::{Blob, ClassTree, FileList, ListedFiles, Manifest, Storage, url};
 
@@ -18,7 +18,7 @@ use crate::sound::{Place, is_long, open_in_parts};
 pub enum Listing {
     Plain(FileList),
     Tree(Arc<ClassTree>),
-    Manifest(ListedFiles, Option<Manifest<Span>>),
+    Manifest { path: PathBuf, listed: ListedFiles, spans: Option<Manifest<Span>> },
 }
 
 pub struct ListedSounds {
@@ -44,12 +44,12 @@ impl ListedSounds {
         match &self.listing {
             Listing::Plain(files) => files,
             Listing::Tree(tree) => tree.files(),
-            Listing::Manifest(listed, _) => listed.files(),
+            Listing::Manifest { listed, .. } => listed.files(),
         }
     }
 
     fn spans(&self) -> Option<&Manifest<Span>> {
-        if let Listing::Manifest(_, spans) = &self.listing { spans.as_ref() } else { None }
+        if let Listing::Manifest { spans, .. } = &self.listing { spans.as_ref() } else { None }
     }
 
     fn span(&self, index: usize) -> Option<Span> {
@@ -75,14 +75,20 @@ impl ListedSounds {
     fn open(&self, index: usize, in_parts: bool) -> Result<Sound> {
         let file: Blob = match (in_parts.then(|| self.path_for_parts(index)).flatten(), &self.listing) {
             (Some(path), _) => open_in_parts(&path, self.storage)?,
-            (None, Listing::Manifest(listed, _)) => listed.read(index)?.0.into(),
+            (None, Listing::Manifest { listed, .. }) => listed.read(index)?.0.into(),
             (None, _) => self.files().read(index)?.0.into(),
         };
-        let path = self.files().path(index);
-        let Some(span) = self.span(index) else { return Sound::from_file(file, Place::File(path)) };
-        span.cut(Sound::from_file(file, Place::File(path.clone()))?).map_err(|cause| {
-            let row = self.spans().and_then(|spans| spans.name(index)).unwrap_or_default();
-            Error::file(path, format!("{cause} by {row}"))
+        let sound = Sound::from_file(file, Place::File(self.files().path(index)));
+        let sound = match self.span(index) {
+            Some(span) => sound.and_then(|sound| span.cut(sound).map_err(Error::argument)),
+            None => sound,
+        };
+        sound.map_err(|error| match &self.listing {
+            Listing::Manifest { path, .. } if !is_passing(&error) => {
+                let cause = format!("{}; it is row {} of {}", error.reason(), index + 1, path.display());
+                Error::file(self.files().path(index), cause)
+            }
+            _ => error,
         })
     }
 

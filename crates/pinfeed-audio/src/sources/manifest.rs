@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use pinfeed_core::internal::{forward, hash_values};
-use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{Labelling, ListedFiles, Manifest, ManifestOptions, Storage};
+use pinfeed_core::{BoxError, Dataset, Error, Result};
+use pinfeed_files::{Labelling, ListedFiles, Manifest, ManifestOptions, Storage, url};
 use serde::de::DeserializeOwned;
 
 use super::folders::SoundFiles;
@@ -227,8 +227,8 @@ impl SoundManifestOptions {
         };
         let spans = if self.has_spans { Some(read_spans()?.1) } else { None };
         if spans.as_ref().is_some_and(|spans| spans.len() != listed.files().len()) {
-            return Err(pinfeed_core::Error::file(manifest, "the file has changed while it was read"));
+            return Err(Error::file(manifest, "the file has changed while it was read"));
         }
-        ListedSounds::new(Listing::Manifest(listed, spans), self.storage)
+        ListedSounds::new(Listing::Manifest { path: url::shown(manifest), listed, spans }, self.storage)
     }
 }

@@ -40,11 +40,13 @@ fn class_folders_are_numbered_by_name_and_leave_out_no_sound() {
 
 #[test]
 fn a_manifest_gives_labels_and_names_the_line_of_a_missing_file() {
-    let (_folder, path) = folder_with("m.csv", "path,label,duration\na.wav,dog,0.5\nb.wav,cat,2\n");
+    let (folder, path) = folder_with("m.csv", "path,label,duration\na.wav,dog,0.5\nb.wav,cat,2\n");
     let manifest = SoundManifest::open(&path).unwrap();
     let (sound, label) = manifest.load(0).unwrap();
     assert_eq!((sound.len(), label, manifest.classes().join(" ")), (8000, 1, "cat dog".into()));
     assert_fails(manifest.load(1), "listed on line 3 of");
+    fs::write(folder.path().join("b.wav"), &wav(&[0; 100])[..144]).unwrap();
+    assert_fails(manifest.load(1), "that its header declares; it is row 2 of");
     let with_spans = SoundManifest::options().spans(true).open(&path).unwrap();
     assert_eq!(
         (with_spans.load(0).unwrap().0.len(), with_spans.durations_ms().unwrap()),
@@ -77,8 +79,7 @@ fn rows_of_nemo_are_spans_of_their_files() {
         let (sound, row) = rows.load(index).unwrap();
         assert_eq!((samples(&sound)[0] * 32768.0, sound.len(), &*row.text), (first as f32, len, "hello"));
     }
-    assert_fails(rows.load(5), "lasts 1.00 s, and the span from 0.00 to 1.20 s is wanted by");
-    assert_fails(rows.load(5), "m.json, row 6");
+    assert_fails(rows.load(5), "lasts 1.00 s, and the span from 0.00 to 1.20 s is wanted; it is row 6 of");
     assert_eq!(rows.durations_ms().unwrap(), [500, 970, 550, 250, 1000, 1200]);
     fs::write(&path, line(r#""offset":-1"#)).unwrap();
     assert_fails(SoundManifest::nemo().open_files(&path), "line 1");
