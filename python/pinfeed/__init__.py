@@ -1,19 +1,23 @@
 """A fast, reproducible data loader. For PyTorch's `DataLoader`, see `pinfeed.torch`."""
 
 from pinfeed._accelerated import accelerate
-from pinfeed._datasets import Dataset, cifar, from_array, image_files, image_folder, open, tokens
+from pinfeed._datasets import Dataset, cifar, from_array, image_files, image_folder, tokens
+from pinfeed._detection import Coco, mask_folder
 from pinfeed._errors import ArgumentError, Error, FallbackWarning
 from pinfeed._image import Image, rng
 from pinfeed._loader import Launch, Loader
-from pinfeed._native import VERSION
+from pinfeed._native import VERSION, Lazy, Mask, MaskStack, Mel, Objects, Raster, Sound, Targets
+from pinfeed._open import open
 from pinfeed._order import Order
 from pinfeed._replay import Replay, ReplayBatch, ReplayLoader
 from pinfeed._report import Report
+from pinfeed._sounds import sound_files, sound_folder, sound_manifest, sound_shards, sound_table
 from pinfeed._stream import Stream, mix, read_rows, read_shards, read_text
 from pinfeed._stream_loader import PackedBatch, StreamLoader
 from pinfeed._table import Table, set_fetching
 from pinfeed._text import Document, Tokenizer
 from pinfeed._transform import CIFAR10, CIFAR100, IMAGENET, MNIST, Transform
+from pinfeed._varying import Padded, PaddedBatch, Ragged, RaggedBatch
 
 __version__: str = VERSION
 
@@ -23,22 +27,35 @@ __all__ = [
     "IMAGENET",
     "MNIST",
     "ArgumentError",
+    "Coco",
     "Dataset",
     "Document",
     "Error",
     "FallbackWarning",
     "Image",
     "Launch",
+    "Lazy",
     "Loader",
+    "Mask",
+    "MaskStack",
+    "Mel",
+    "Objects",
     "Order",
     "PackedBatch",
+    "Padded",
+    "PaddedBatch",
+    "Ragged",
+    "RaggedBatch",
+    "Raster",
     "Replay",
     "ReplayBatch",
     "ReplayLoader",
     "Report",
+    "Sound",
     "Stream",
     "StreamLoader",
     "Table",
+    "Targets",
     "Tokenizer",
     "Transform",
     "accelerate",
@@ -46,6 +63,7 @@ __all__ = [
     "from_array",
     "image_files",
     "image_folder",
+    "mask_folder",
     "mix",
     "open",
     "read_rows",
@@ -53,5 +71,10 @@ __all__ = [
     "read_text",
     "rng",
     "set_fetching",
+    "sound_files",
+    "sound_folder",
+    "sound_manifest",
+    "sound_shards",
+    "sound_table",
     "tokens",
 ]

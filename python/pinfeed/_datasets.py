@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pinfeed import _native
-from pinfeed._collate import as_array
+from pinfeed._arrays import as_array
 from pinfeed._errors import ArgumentError
 from pinfeed._image import Image
 from pinfeed._outputs import NumpyOutput
@@ -21,16 +22,27 @@ from pinfeed._trees import map_leaves
 
 Path: TypeAlias = str | os.PathLike[str]
 Storage: TypeAlias = Literal["mapped", "preloaded", "uncached"]
+Facts: TypeAlias = Mapping[str, Callable[[], NDArray[np.int64]]]
+"""What can be found out of all samples without loading them, by its name."""
 
 
 class Dataset:
     """Samples by index, which all workers share. `open` and its kin make one."""
 
     def __init__(
-        self, source: _native.Source, form: Any = 0, classes: Sequence[str] = (), labels: ArrayLike | None = None
+        self,
+        source: _native.Source,
+        form: Any = 0,
+        classes: Sequence[str] = (),
+        labels: ArrayLike | None = None,
+        *,
+        has_objects: bool = False,
+        facts: Facts | None = None,
     ) -> None:
         # `form` is a sample, with the number of each leaf in its place.
         self._source, self._form = source, form
+        # A sample with objects is put together in Python, also in a loader.
+        self._has_objects, self._facts = has_objects, facts or {}
         self.classes = list(classes)
         """The names of the labels, where they have any."""
         self.labels: NDArray[np.int64] | None = None if labels is None else np.asarray(labels, np.int64)
@@ -41,10 +53,24 @@ class Dataset:
 
     def __getitem__(self, index: int) -> Any:
         """One sample, to look at. A picture is an `Image`."""
-        leaves = self._source.load(range(len(self))[index])
-        return self._arranged(
-            [NumpyOutput().tensor(leaf)[()] if isinstance(leaf, tuple) else Image(leaf) for leaf in leaves]
-        )
+        return self._sample_of(self._source.load(range(len(self))[index]))
+
+    def map(self, function: Callable[[Any], Any]) -> Mapped:
+        """What `function` makes of each sample. It runs on a loader's threads, and its random transforms repeat."""
+        return Mapped(self, function)
+
+    def sizes(self) -> NDArray[np.int64]:
+        """Each picture's height and width, as its COCO file states them."""
+        return self._fact("sizes")
+
+    def durations_ms(self) -> NDArray[np.int64]:
+        """Each sound's milliseconds, from a manifest with spans, or else from the files' headers."""
+        return self._fact("durations")
+
+    def _fact(self, name: str) -> NDArray[np.int64]:
+        if name not in self._facts:
+            raise ArgumentError(f"this data set does not know its samples' {name}")
+        return self._facts[name]()
 
     def name(self, index: int) -> str | None:
         """What messages call a sample, such as its path."""
@@ -62,7 +88,8 @@ class Dataset:
             map_leaves(leaves.append, forms)
             source = source.zip(other._source)
             forms.append(map_leaves(len(leaves).__add__, other._form))
-        return Dataset(source, tuple(forms), self.classes, self.labels)
+        has_objects = any(part._has_objects for part in (self, *others))
+        return Dataset(source, tuple(forms), self.classes, self.labels, has_objects=has_objects, facts=self._facts)
 
     def concat(self, *others: Dataset) -> Dataset:
         """One after the other. Their samples must have one form, and their classes the same names."""
@@ -71,13 +98,17 @@ class Dataset:
             raise ArgumentError("data sets that are joined need samples of one form, and the same classes")
         labels = [part.labels for part in parts if part.labels is not None]
         joined = _native.Source.concat([part._source for part in parts])
-        return Dataset(joined, self._form, self.classes, np.concatenate(labels) if len(labels) == len(parts) else None)
+        facts = {name: functools.partial(_joined_fact, parts, name) for name in self._facts}
+        known = np.concatenate(labels) if len(labels) == len(parts) else None
+        has_objects = any(part._has_objects for part in parts)
+        return Dataset(joined, self._form, self.classes, known, has_objects=has_objects, facts=facts)
 
     def subset(self, indices: Iterable[int]) -> Dataset:
         """Those samples."""
         chosen = np.fromiter(map(operator.index, indices), np.uintp)
-        source = self._source.subset(chosen)
-        return Dataset(source, self._form, self.classes, None if self.labels is None else self.labels[chosen])
+        source, labels = self._source.subset(chosen), None if self.labels is None else self.labels[chosen]
+        facts = {name: functools.partial(_chosen_fact, fact, chosen) for name, fact in self._facts.items()}
+        return Dataset(source, self._form, self.classes, labels, has_objects=self._has_objects, facts=facts)
 
     def random_split(self, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
         """Disjoint parts that share the data."""
@@ -91,6 +122,9 @@ class Dataset:
         """A single array's rows of u8 as pictures, with their channels first, last or absent."""
         return Dataset(self._source.as_images())
 
+    def _sample_of(self, leaves: Sequence[Any]) -> Any:
+        return self._arranged([_part_of(leaf) for leaf in leaves])
+
     def _arranged(self, leaves: Sequence[Any]) -> Any:
         return map_leaves(leaves.__getitem__, self._form)
 
@@ -98,34 +132,39 @@ class Dataset:
         return f"Dataset({len(self)} samples)"
 
 
-def open(
-    path: Path,
-    *,
-    path_column: str | None = None,
-    image_column: str | None = None,
-    label_column: str | None = None,
-    split: str | None = None,
-    text_labels: bool = False,
-    delimiter: str | None = None,
-    header_row: int | None = None,
-    array: str | None = None,
-) -> Dataset:
-    """Whatever the `pinfeed` program takes as `PATH`, with its options.
+class Mapped:
+    """One of pinfeed's data sets, and a function of its samples. A `Loader` reads the files without the GIL."""
 
-    A folder, a manifest, tar shards or a table give `(picture, label)`. An array file gives rows, in a dict if it has
-    several. Give a URL as a `str`, since a `pathlib.Path` drops one of its slashes.
-    """
-    options = {"path_column": path_column, "label_column": label_column, "text_labels": text_labels}
-    options |= {"delimiter": delimiter, "array": array, "image_column": image_column, "split": split}
-    pictures, names, arrays = _native.Source.open(path, json.dumps({**options, "header_row": header_row}))
-    if pictures is not None:
-        return Dataset(pictures, (0, 1), classes=names)
-    if len(arrays) == 1:
-        return Dataset(arrays[0])
-    if len(set(map(len, arrays))) > 1:
-        raise ArgumentError(f"{os.fspath(path)}: its arrays {names} differ in length; choose one with `array`")
-    first, *others = map(Dataset, arrays)
-    return Dataset(first.zip(*others)._source, dict(zip(names, itertools.count())))
+    def __init__(self, dataset: Dataset, function: Callable[[Any], Any]) -> None:
+        self.dataset, self._function = dataset, function
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    def __getitem__(self, index: int) -> Any:
+        return self._function(self.dataset[index])
+
+    def map(self, function: Callable[[Any], Any]) -> Mapped:
+        """With `function` after the others."""
+        return Mapped(self.dataset, lambda sample: function(self._function(sample)))
+
+    def _sample_of(self, leaves: Sequence[Any]) -> Any:
+        return self._function(self.dataset._sample_of(leaves))
+
+
+def _part_of(leaf: Any) -> Any:
+    """Of what the native module gives: a column, an object in a list, or a picture."""
+    if isinstance(leaf, tuple):
+        return NumpyOutput().tensor(leaf)[()]
+    return leaf[0] if isinstance(leaf, list) else Image(leaf)
+
+
+def _joined_fact(parts: Sequence[Dataset], name: str) -> NDArray[np.int64]:
+    return np.concatenate([part._fact(name) for part in parts])
+
+
+def _chosen_fact(fact: Callable[[], NDArray[np.int64]], chosen: NDArray[np.uintp]) -> NDArray[np.int64]:
+    return fact()[chosen]
 
 
 def image_folder(root: Path, *, storage: Storage = "mapped") -> Dataset:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pinfeed import _native
-from pinfeed._errors import FallbackWarning
+from pinfeed._errors import ArgumentError, FallbackWarning
 from pinfeed._outputs import NumpyOutput, TorchOutput
 from pinfeed._transform import Step, Transforms, to_json
 from pinfeed._trees import map_leaves
@@ -100,6 +100,27 @@ class Image(Transforms):
             raise ValueError(f'an Image is "RGB" or "L", not {mode!r}')
         return self.grayscale() if mode == "L" else self if self.channels == 3 else self.grayscale(3)
 
+    def random_iou_crop(
+        self,
+        objects: _native.Objects,
+        scale: Sequence[float] = (0.3, 1.0),
+        ratio: Sequence[float] = (0.5, 2.0),
+        overlaps: Sequence[float] = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0),
+        trials: int = 40,
+    ) -> tuple[Image, _native.Objects]:
+        """`RandomIoUCrop`: the crop, and the objects whose centres it holds."""
+        if self._is_normalized():
+            raise ArgumentError("only erasing and `channels_last` may follow `normalize`")
+        picture, kept = objects._iou_crop(self._picture, scale, ratio, overlaps, trials)
+        return Image(picture, self._is_tensor), kept
+
+    def locate_points(self, points: ArrayLike) -> NDArray[np.float32]:
+        """Where points `[..., 2]` of the original picture are after the transforms so far. A lost one is NaN."""
+        given = np.asarray(points, np.float32)
+        if given.shape[-1:] != (2,):
+            raise ArgumentError(f"points have x and y along their last axis, and these have the shape {given.shape}")
+        return np.array(self._picture.locate_points(given.reshape(-1, 2).tolist()), np.float32).reshape(given.shape)
+
     def to_pixels(self) -> NDArray[Any]:
         """Computes it now, as `[H, W, C]`."""
         column = self._picture.compute()
@@ -164,6 +185,9 @@ def introduce_to_torch() -> None:
         return data.default_collate([image.to_tensor() for image in images])
 
     data._utils.collate.default_collate_fn_map[Image] = stack
+    data._utils.collate.default_collate_fn_map[_native.Lazy] = lambda rows, collate_fn_map: data.default_collate(
+        [np.asarray(row) for row in rows]
+    )
     # Two threads may come here at once, and the second is refused.
     with contextlib.suppress(ValueError):
         register = getattr(_pytree, "register_pytree_node", None) or _pytree._register_pytree_node

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from pinfeed import _native
 from pinfeed._accelerated import Accelerated, steps_of
 from pinfeed._collate import collate, fetcher
-from pinfeed._datasets import Dataset
+from pinfeed._datasets import Dataset, Mapped
 from pinfeed._errors import ArgumentError
 from pinfeed._image import Image
 from pinfeed._lifetime import closed_at_exit
@@ -19,6 +19,7 @@ from pinfeed._outputs import output_named
 from pinfeed._report import Report
 from pinfeed._transform import Transform
 from pinfeed._trees import map_leaves
+from pinfeed._varying import Padded, Ragged
 
 
 class Launch(NamedTuple):
@@ -39,7 +40,8 @@ class Loader:
     """Batches of a data set, loaded ahead of the loop. Each `for` over it is an epoch.
 
     `dataset` is one of pinfeed's, or anything with `__len__` and `__getitem__`, which then runs on several threads.
-    `transform` is for every picture of a sample: a `Transform`, or a torchvision `Compose` that pinfeed has.
+    `transform` is for every picture of a sample: a `Transform`, or a torchvision `Compose` that pinfeed has. A `Mask`
+    follows the sample's picture.
     The other options are those of the Rust builder, with times in seconds. Loading starts at once.
     """
 
@@ -99,7 +101,7 @@ class Loader:
         try:
             while (batch := feed.next()) is not None:
                 tensors = [self._output.tensor(column) for column in batch[0]]
-                if isinstance(self.dataset, Dataset):
+                if isinstance(self._origin, _native.Source):
                     yield self.dataset._arranged(tensors)
                 else:
                     yield collate([sample for sample, _ in batch[1]], iter(tensors), self._output)
@@ -156,16 +158,47 @@ _OPTIONS = (
 
 def _origin(dataset: Any, transform: Transform | Accelerated | None) -> Any:
     steps = None if transform is None else steps_of(transform)
-    if isinstance(dataset, Dataset):
+    if isinstance(dataset, Dataset) and not dataset._has_objects:
         return dataset._source if steps is None else dataset._source.with_steps(steps)
     if isinstance(dataset, (str, os.PathLike)) or not (hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")):
         raise ArgumentError(
             f"a data set has `__len__` and `__getitem__`, and this is {dataset!r:.60}; see pinfeed.open"
         )
-    get: Callable[[int], Any] = dataset.__getitem__
+    source: _native.Source | int
+    get: Callable[[Any], Any]
+    if isinstance(dataset, (Dataset, Mapped)):
+        source, get = (dataset.dataset if isinstance(dataset, Mapped) else dataset)._source, dataset._sample_of
+    else:
+        source, get = len(dataset), dataset.__getitem__
     if steps is None:
-        return len(dataset), fetcher(get)
+        return source, fetcher(get)
     read = _native.Steps(steps)
-    return len(dataset), fetcher(
-        lambda index: map_leaves(lambda leaf: leaf._with(read) if type(leaf) is Image else leaf, get(index))
+    return source, fetcher(lambda key: _transformed(get(key), read))
+
+
+def _transformed(sample: Any, steps: _native.Steps) -> Any:
+    images: list[Image] = []
+    masks: list[_native.Mask] = []
+
+    def transform(leaf: Any) -> Any:
+        if type(leaf) is Image:
+            images.append(leaf._with(steps))
+            return images[-1]
+        if type(leaf) is _native.Mask:
+            masks.append(leaf)
+        elif type(leaf) in _UNMOVED:
+            raise ArgumentError(f"`transform` would not reach the sample's {type(leaf).__name__}; {_USE_MAP}")
+        return leaf
+
+    sample = map_leaves(transform, sample)
+    if masks and len(images) != 1:
+        raise ArgumentError(f"a Mask follows one picture, and this sample has {len(images)}; {_USE_MAP}")
+    return (
+        map_leaves(lambda leaf: leaf.follow(images[0]) if type(leaf) is _native.Mask else leaf, sample)
+        if masks
+        else sample
     )
+
+
+_UNMOVED = frozenset({_native.Objects, _native.Targets, _native.MaskStack, _native.Raster, Padded, Ragged})
+_USE_MAP = "transform the picture in `__getitem__` or `Dataset.map`, and have its labels `follow` it there"

@@ -50,6 +50,11 @@ class Order:
         return Order(_native.Order.length_buckets(np.asarray(lengths).tolist(), window_batches))
 
     @staticmethod
+    def aspect_ratio_buckets(sizes: ArrayLike, window_batches: int = 100) -> Order:
+        """Each sample once, in shuffled batches of similar shapes. `sizes` has each picture's height and width."""
+        return Order(_native.Order.aspect_ratio_buckets(np.asarray(sizes).tolist(), window_batches))
+
+    @staticmethod
     def block_shuffled(block_len: int, blocks_at_once: int) -> Order:
         """Each sample once, reading few places at a time, for a slow disk."""
         return Order(_native.Order.block_shuffled(block_len, blocks_at_once))

@@ -123,6 +123,11 @@ def output_named(name: str, device: Any) -> Output:
     return NumpyOutput() if name == "numpy" else TorchOutput(device) if name == "torch" else JaxOutput(device)
 
 
+def as_numpy(column: Column, dtype: Any) -> NDArray[Any]:
+    """For the native module."""
+    return np.asarray(NumpyOutput().tensor(column), dtype)
+
+
 def _bfloat16() -> Any:
     try:
         import ml_dtypes

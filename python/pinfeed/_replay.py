@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pinfeed import _native
-from pinfeed._collate import Leaf, as_array
+from pinfeed._arrays import as_array
+from pinfeed._collate import Leaf
 from pinfeed._errors import ArgumentError
 from pinfeed._lifetime import closed_at_exit
 from pinfeed._outputs import output_named

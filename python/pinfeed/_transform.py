@@ -87,6 +87,10 @@ class Transforms(ABC):
         """By one number, `(left and right, top and bottom)` or `(left, top, right, bottom)`."""
         return self._do("pad", spread_over(4, padding), mode)
 
+    def pad_if_needed(self: T, size: Size) -> T:
+        """Adds on both sides what it lacks of `size`, as `RandomCrop(pad_if_needed=True)` does."""
+        return self._do("pad_if_needed", *spread_over(2, size), "constant")
+
     def flip(self: T) -> T:
         """Swaps left and right."""
         return self._do("flip")
@@ -122,6 +126,10 @@ class Transforms(ABC):
     def random_crop(self: T, size: Size, padding: Size = 0) -> T:
         """`RandomCrop`. For another mode of padding, call `pad` first."""
         return (self.pad(padding) if padding else self)._do("random_crop", *spread_over(2, size))
+
+    def random_zoom_out(self: T, side_range: Sequence[float] = (1.0, 4.0), p: float = 0.5) -> T:
+        """`RandomZoomOut`, onto the fill."""
+        return self._do("random_zoom_out", side_range, p)
 
     def random_flip(self: T, p: float = 0.5) -> T:
         """`RandomHorizontalFlip`."""

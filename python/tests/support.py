@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -70,6 +71,11 @@ def assert_same(ours, theirs, within=0):
 
 def labels_of(batches):
     return [label for _, labels in batches for label in labels.tolist()]
+
+
+def programs(page):
+    """The Python programs on a page of the manual."""
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text(), re.DOTALL)
 
 
 def run_python(code, *arguments, **options):

@@ -1,14 +1,9 @@
 """The manual's Python programs run."""
 
-import re
 import shutil
 
 import pytest
-from support import CHECKOUT, run_python, write_tokenizer
-
-
-def programs(page):
-    return re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text(), re.DOTALL)
+from support import programs, run_python, write_tokenizer
 
 
 def test_the_manuals_programs_run(folder, tmp_path):

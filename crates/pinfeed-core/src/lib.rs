@@ -56,7 +56,9 @@ pub mod internal {
     pub use crate::extension::{Extension, ExtensionUsage, SourceFacts, extension_here, extension_of};
     pub use crate::forward_dataset_methods as forward;
     pub use crate::lanes::{marked, marked_with_columns};
-    pub use crate::loader::{BatchQueue, DrivenLoader, chunked_stream, ending_with, extension_mut};
+    pub use crate::loader::{
+        BatchQueue, DrivenLoader, chunked_stream, ending_with, extension_mut, with_whole_batches,
+    };
     pub use crate::order::hash_values;
     pub use crate::outlook::Outlook;
 }

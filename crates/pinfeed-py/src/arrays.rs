@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use numpy::{PyArray1, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, ndarray};
+use numpy::{PyArray1, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, ndarray};
 use pinfeed::{AnyElement, Bytes, DType, HostTensor};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -18,24 +18,35 @@ pub struct Values<B = Bytes> {
 impl Values {
     /// A view of a C-contiguous array in this machine's byte order. Two bytes of `void` are a bf16.
     pub fn of(array: &Bound<'_, PyUntypedArray>) -> PyResult<Self> {
-        use DType::*;
-        let descriptor = array.dtype();
-        let types: &[DType] = match descriptor.kind() {
-            _ if !array.is_c_contiguous() || descriptor.is_native_byteorder() == Some(false) => &[],
-            b'b' => &[Bool],
-            b'u' => &[U8, U16, U32, U64],
-            b'i' => &[I8, I16, I32, I64],
-            b'f' => &[F16, F32, F64],
-            b'V' if !descriptor.has_fields() => &[BF16],
-            _ => &[],
-        };
-        let dtype = *(types.iter().find(|dtype| dtype.size() == descriptor.itemsize()))
-            .ok_or_else(|| PyTypeError::new_err(format!("no batch holds an array of {descriptor}")))?;
+        let dtype = dtype_of(&array.dtype())?;
+        if !array.is_c_contiguous() {
+            return Err(PyTypeError::new_err("no batch holds an array that is not contiguous"));
+        }
         // SAFETY: we hold the GIL, and this is an array.
         let start = unsafe { (*numpy::npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data } as usize;
         let view = ArrayView { start, len: array.len() * dtype.size(), _array: array.clone().unbind() };
         Ok(Self { dtype, shape: array.shape().into(), bytes: Bytes::from_owner(view) })
     }
+
+    /// Of whatever NumPy makes an array of.
+    pub fn of_any(values: &Bound<'_, PyAny>) -> PyResult<Self> {
+        Self::of(values.py().import("numpy")?.call_method1("ascontiguousarray", (values,))?.cast()?)
+    }
+}
+
+pub fn dtype_of(descriptor: &Bound<'_, PyArrayDescr>) -> PyResult<DType> {
+    use DType::*;
+    let types: &[DType] = match descriptor.kind() {
+        _ if descriptor.is_native_byteorder() == Some(false) => &[],
+        b'b' => &[Bool],
+        b'u' => &[U8, U16, U32, U64],
+        b'i' => &[I8, I16, I32, I64],
+        b'f' => &[F16, F32, F64],
+        b'V' if !descriptor.has_fields() => &[BF16],
+        _ => &[],
+    };
+    let dtype = types.iter().copied().find(|dtype| dtype.size() == descriptor.itemsize());
+    dtype.ok_or_else(|| PyTypeError::new_err(format!("no batch holds an array of {descriptor}")))
 }
 
 struct ArrayView {

@@ -1,13 +1,20 @@
 //! The parts of a sample that become tensors.
 
+use std::sync::Arc;
+
 use numpy::PyUntypedArray;
-use pinfeed::{AnyElement, AnyRow, BoxError, Compressed, Context, Scratch};
-use pinfeed_core::internal::{Cast, ColumnSpec, ListItem, SingleColumn, StoredRow, single_column_sample};
+use pinfeed::{AnyElement, AnyRow, BoxError, Compressed, Context, DType, Scratch};
+use pinfeed_core::internal::{
+    Cast, ColumnSpec, Frame, ListItem, SingleColumn, StoredRow, single_column_sample,
+};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::arrays::{Column, Values};
-use crate::picture::{Picture, PyPicture, Step};
+use crate::error;
+use crate::lazy::Lazy;
+use crate::picture::{Picture, PyPicture, Step, with_context};
 use crate::rows::Rows;
 
 #[derive(Clone)]
@@ -19,18 +26,41 @@ pub enum Leaf {
     Values(Values),
     Rows(Box<Rows>),
     Compressed(Values<Compressed<u8>>),
+    Lazy(Box<Lazy>),
+    /// From a source to the Python function that makes the sample. It is never in a batch.
+    Object(Arc<MakeObject>),
 }
+
+type MakeObject = dyn Fn(Python<'_>) -> error::Result<Py<PyAny>> + Send + Sync;
+
+const NOT_A_TENSOR: &str = "this part of a sample is no tensor";
 
 impl Leaf {
     pub fn picture(picture: Picture) -> Self {
         Self::Picture(Box::new(picture), &[])
     }
 
-    /// Of a native picture, an array, or an array and the indices of some of its rows.
+    pub fn object(make: impl Fn(Python<'_>) -> error::Result<Py<PyAny>> + Send + Sync + 'static) -> Self {
+        Self::Object(Arc::new(make))
+    }
+
+    /// As `Dataset` takes it: a native picture, a column, or any other object in a list.
+    pub fn into_object(self, py: Python<'_>) -> error::Result<Py<PyAny>> {
+        Ok(match self {
+            Self::Picture(picture, _) => PyPicture(*picture).into_py_any(py)?,
+            Self::Object(make) => [make(py)?].into_py_any(py)?,
+            other => with_context(|ctx| other.compute(ctx.scratch()))?.into_column(py).into_py_any(py)?,
+        })
+    }
+
+    /// Of a native picture, a `Lazy`, an array, or an array and the indices of some of its rows.
     pub fn of(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         if let Ok(pair) = object.cast::<PyTuple>() {
             let (array, indices) = pair.extract()?;
             return Ok(Self::Rows(Box::new(Rows::of(&array, indices)?)));
+        }
+        if let Ok(lazy) = object.cast::<Lazy>() {
+            return Ok(Self::Lazy(Box::new(lazy.get().clone())));
         }
         match object.cast::<PyPicture>() {
             Ok(picture) => Ok(Self::picture(picture.get().0.clone())),
@@ -46,20 +76,32 @@ impl Leaf {
         Ok(Self::Picture(picture, &[]))
     }
 
+    pub fn dtype(&self) -> DType {
+        match self {
+            Self::Picture(picture, _) => picture.normalization.map_or(DType::U8, |(dtype, ..)| dtype),
+            Self::Row(row) => row.dtype(),
+            Self::Rows(rows) => rows.dtype(),
+            Self::Label(_) | Self::Object(_) => DType::I64,
+            Self::Values(Values { dtype, .. }) | Self::Compressed(Values { dtype, .. }) => *dtype,
+            Self::Lazy(lazy) => lazy.dtype,
+        }
+    }
+
     /// Its tensor, outside any batch.
     pub fn compute(&self, scratch: &mut Scratch) -> Result<Computed, BoxError> {
-        let (dtype, shape) = match self {
+        let shape = match self {
             Self::Picture(picture, _) => {
                 return Ok(Computed(picture.compute(scratch)?, picture.is_channels_last));
             }
-            Self::Row(row) => (row.dtype(), row.shape()),
-            Self::Rows(rows) => (rows.dtype(), rows.shape()),
-            Self::Label(_) => (pinfeed::DType::I64, &[][..]),
-            Self::Values(Values { dtype, shape, .. }) | Self::Compressed(Values { dtype, shape, .. }) => {
-                (*dtype, &**shape)
-            }
+            Self::Row(row) => row.shape(),
+            Self::Rows(rows) => rows.shape(),
+            Self::Label(_) | Self::Object(_) => &[][..],
+            Self::Values(Values { shape, .. }) | Self::Compressed(Values { shape, .. }) => shape,
+            Self::Lazy(lazy) => lazy.row.row_spec(scratch).map(|_| &lazy.shape)?,
         };
-        let mut bytes = vec![0; shape.iter().product::<usize>() * dtype.size()];
+        let dtype = self.dtype();
+        let mut bytes =
+            pinfeed_files::zeroed(shape.iter().fold(dtype.size(), |len, &axis| len.saturating_mul(axis)))?;
         match self {
             Self::Label(label) => bytes.copy_from_slice(&label.to_ne_bytes()),
             _ => self.write_row(&mut bytes, scratch)?,
@@ -90,6 +132,8 @@ impl SingleColumn for Leaf {
             Self::Values(Values { dtype, shape, .. }) | Self::Compressed(Values { dtype, shape, .. }) => {
                 Ok(ColumnSpec::new(*dtype, shape))
             }
+            Self::Lazy(lazy) => lazy.row.row_spec(scratch),
+            Self::Object(_) => Err(NOT_A_TENSOR.into()),
         }
     }
 
@@ -107,6 +151,15 @@ impl SingleColumn for Leaf {
                 Ok(Cast { from: values.dtype, to: values.dtype }.apply(&values.bytes, row)?)
             }
             Self::Compressed(values) => values.bytes.write_row(row, scratch),
+            Self::Lazy(lazy) => lazy.row.write(row, None, scratch),
+            Self::Object(_) => Err(NOT_A_TENSOR.into()),
+        }
+    }
+
+    fn write_framed(&self, row: &mut [u8], frame: Frame<'_>, scratch: &mut Scratch) -> Result<(), BoxError> {
+        match self {
+            Self::Lazy(lazy) => lazy.row.write(row, Some(frame), scratch),
+            _ => frame.pad(row, |row| self.write_row(row, scratch)),
         }
     }
 

@@ -1,6 +1,6 @@
 //! `pinfeed._native`, on which the Python package in `python/` is built. Its API is private to that package.
 //!
-//! A sample is a list of `leaf`s, each of which becomes one tensor, and perhaps a Python object that is kept for
+//! A sample is a list of `leaf`s, each of which becomes one tensor or, as a padded or ragged `part`, a few, and perhaps a Python object that is kept for
 //! the loop. They come from a `source` or from Python. A `loader` runs the engine on them, and the `backend` hands
 //! its columns over. What the structure of a sample means is left to Python.
 
@@ -9,10 +9,13 @@ mod backend;
 mod error;
 mod feed;
 mod interpreter;
+mod labelled;
+mod lazy;
 mod leaf;
 mod loader;
 mod options;
 mod order;
+mod part;
 mod picture;
 mod replay;
 mod rows;
@@ -30,9 +33,15 @@ mod native {
     #[pymodule_export]
     use crate::feed::Feed;
     #[pymodule_export]
+    use crate::labelled::{Sounds, coco, mask_folder};
+    #[pymodule_export]
+    use crate::lazy::{Lazy, Mask, MaskStack, Mel, Objects, Raster, Sound, Targets};
+    #[pymodule_export]
     use crate::loader::{Driven, Loader, Queue};
     #[pymodule_export]
     use crate::order::{Order, launch, split};
+    #[pymodule_export]
+    use crate::part::Varying;
     #[pymodule_export]
     use crate::picture::{PyPicture, Steps, sample_seed};
     #[pymodule_export]

@@ -45,6 +45,11 @@ impl Order {
     }
 
     #[staticmethod]
+    fn aspect_ratio_buckets(sizes: Vec<[usize; 2]>, window_batches: usize) -> Self {
+        Self(pinfeed::Order::aspect_ratio_buckets(sizes.into_iter().map(Into::into), window_batches))
+    }
+
+    #[staticmethod]
     fn block_shuffled(block_len: usize, blocks_at_once: usize) -> Self {
         Self(pinfeed::Order::block_shuffled(block_len, blocks_at_once))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use numpy::{PyReadonlyArray1, PyUntypedArray};
 use parking_lot::Mutex;
 use pinfeed::{
-    AnyArray, BoxError, Cifar, Concat, Context, Dataset, Error, Image, ImageFiles, ImageFolder, IntoDataset,
+    AnyArray, BoxError, Cifar, Concat, Dataset, Error, Image, ImageFiles, ImageFolder, IntoDataset,
     IntoImages, Storage, Tokens,
 };
 use pinfeed_core::internal::{check_index, forward, without_secrets};
@@ -16,7 +16,7 @@ use pyo3::prelude::*;
 use crate::arrays::Values;
 use crate::error::Result;
 use crate::leaf::Leaf;
-use crate::picture::{File, Picture, PyPicture, Step, as_read_by_pillow};
+use crate::picture::{File, Picture, Step, as_read_by_pillow};
 
 pub type Leaves = Arc<dyn Dataset<Item = Vec<Leaf>>>;
 
@@ -28,7 +28,7 @@ pub struct Source {
 }
 
 impl Source {
-    fn of<D: Dataset>(dataset: D, leaves: impl Fn(D::Item) -> Vec<Leaf> + Send + Sync + 'static) -> Self {
+    pub fn of<D: Dataset>(dataset: D, leaves: impl Fn(D::Item) -> Vec<Leaf> + Send + Sync + 'static) -> Self {
         Self { leaves: Arc::new(dataset.map_items(leaves)), array: None }
     }
 
@@ -59,6 +59,7 @@ impl Source {
                 pinfeed_cli::Source::Pictures { pictures, classes, .. } => {
                     (Some(Self::of_labelled(pictures)), classes, Vec::new())
                 }
+                pinfeed_cli::Source::Coco(_) => return Err(Error::argument("a COCO file is opened by `Coco`").into()),
                 pinfeed_cli::Source::Arrays(arrays) => {
                     let each = arrays
                         .each()
@@ -189,19 +190,13 @@ impl Source {
         self.leaves.blocks().into_iter().map(|block| (block.start, block.end)).collect()
     }
 
-    /// One sample's leaves, as pictures and columns.
-    fn load<'py>(&self, py: Python<'py>, index: usize) -> Result<Vec<Bound<'py, PyAny>>> {
-        let object = |leaf| match leaf {
-            Leaf::Picture(picture, _) => Ok(Bound::new(py, PyPicture(*picture))?.into_any()),
-            other => {
-                Ok(other.compute(Context::new(0).scratch())?.into_column(py).into_pyobject(py)?.into_any())
-            }
-        };
-        py.detach(|| self.leaves.load(index))?.into_iter().map(object).collect()
+    /// One sample's leaves.
+    fn load(&self, py: Python<'_>, index: usize) -> Result<Vec<Py<PyAny>>> {
+        py.detach(|| self.leaves.load(index))?.into_iter().map(|leaf| leaf.into_object(py)).collect()
     }
 }
 
-fn storage_named(name: &str) -> pinfeed::Result<Storage> {
+pub fn storage_named(name: &str) -> pinfeed::Result<Storage> {
     match name {
         "mapped" => Ok(Storage::Mapped),
         "preloaded" => Ok(Storage::Preloaded),
@@ -223,5 +218,5 @@ impl Dataset for PillowFiles {
         as_read_by_pillow(self.0.get(index), || File::Path(pinfeed_vision::internal::path_of(&self.0, index)))
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.0);
+    forward!(len, name, will_need, fingerprint, data_warnings => |this| this.0);
 }

@@ -11,7 +11,7 @@ use pyo3::types::{PyBytes, PyDict};
 use crate::error::Result;
 
 #[pyclass(frozen)]
-pub struct Table(pinfeed::Table);
+pub struct Table(pub pinfeed::Table);
 
 #[pymethods]
 impl Table {

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from torch.utils import data
 
 from pinfeed._accelerated import Accelerated, recipe_of
-from pinfeed._collate import Leaf, as_array
+from pinfeed._arrays import as_array
+from pinfeed._collate import Leaf
 from pinfeed._errors import Error
 from pinfeed._image import Image
 from pinfeed._native import Source

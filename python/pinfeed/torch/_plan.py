@@ -86,8 +86,8 @@ def explain(plan: Plan, loader: Any) -> str:
         parts = {"data set": "in Rust, with no Python for a sample", "transform": "in Rust"}
     elif plan.has_images:
         parts = {
-            "data set": "its samples hold pinfeed.Image, so `__getitem__` runs in Python on pinfeed's threads; "
-            "draws from `random` and `np.random` are not reproducible there, and those from pinfeed.rng() are",
+            "data set": "its samples hold pinfeed.Image or its kin, so `__getitem__` runs in Python on pinfeed's "
+            "threads; draws from `random` and `np.random` are not reproducible there, and those from pinfeed.rng() are",
             "pictures": "decoded and transformed in Rust, without the GIL",
         }
     else:

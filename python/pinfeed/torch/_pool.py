@@ -14,8 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from pinfeed import _native
-from pinfeed._collate import Leaf, add_leaves, collate, fetcher
-from pinfeed._image import Image
+from pinfeed._collate import DESCRIPTIONS, Leaf, add_leaves, collate, fetcher
 from pinfeed._lifetime import closed_at_exit
 from pinfeed._outputs import TorchOutput
 from pinfeed._report import Report
@@ -53,13 +52,14 @@ def settings_of(loader: Any, plan: Plan) -> tuple[Any, ...]:
         stacks(loader),
         is_batched,
         bool(plan.native and plan.native.content),
+        plan.native is None,
         loader._options.device if stacks(loader) else None,
     )
 
 
 class Pool:
     def __init__(self, loader: Any, plan: Plan) -> None:
-        self.settings = options, self._stacks, self._is_batched, reads_files, device = settings_of(loader, plan)
+        self.settings = options, self._stacks, self._is_batched, reads_files, _, device = settings_of(loader, plan)
         self._output, self._keys = TorchOutput(device), Keys()
         self._counted = Counter[str]()
         self._fetch: Callable[[int], Any] | None = None
@@ -143,7 +143,7 @@ class Pool:
             tensors = map(tensor, own)
             if plan.native:
                 return tuple(map(_as_field, plan.native.fields, tensors))
-            return map_leaves(lambda leaf: next(tensors) if type(leaf) is Image else leaf, sample)
+            return map_leaves(lambda leaf: next(tensors) if isinstance(leaf, DESCRIPTIONS) else leaf, sample)
 
         return collate_fn(list(itertools.starmap(sample_of, kept)))
 

@@ -1,4 +1,4 @@
-"""Finding out whether a data set's samples hold `pinfeed.Image`s.
+"""Finding out whether a data set's samples hold `pinfeed.Image`s, or sounds and their other kin.
 
 Only a sample can tell. But loading one may open a file that PyTorch's workers would then inherit, so none is loaded
 from a data set whose code and attributes do not lead to pinfeed.
@@ -18,8 +18,11 @@ import torch
 
 from pinfeed._accelerated import Accelerated
 from pinfeed._collate import add_leaves
+from pinfeed._datasets import Dataset
 from pinfeed._image import Image
+from pinfeed._native import Mask, MaskStack, Raster, Sound
 from pinfeed._recipes.recipe import Unrecognised, require
+from pinfeed._varying import Padded, Ragged
 
 # How many calls and attributes are followed, and how many items of a container.
 DEPTH, WIDTH = 8, 16
@@ -29,8 +32,9 @@ TRIES = 8
 def holds_images(dataset: Any) -> bool:
     """Raises `Unrecognised` if they may, and it cannot run on threads."""
     reached = list(_reached_from(dataset))
-    signs = {id(sign) for sign in (Image, Image.open, Image.from_bytes, Image.from_pixels, sys.modules["pinfeed"])}
-    if not any(id(value) in signs or type(value) in (Accelerated, Image) for value in reached):
+    classes = Image, Mask, MaskStack, Raster, Sound, Padded, Ragged
+    signs = {id(sign) for sign in (*classes, Image.open, Image.from_bytes, Image.from_pixels, sys.modules["pinfeed"])}
+    if not any(id(value) in signs or issubclass(type(value), (Accelerated, Dataset, *classes)) for value in reached):
         return False
     shared = "its `__getitem__` sets a global generator, which threads would share; draw from pinfeed.rng() instead"
     require(not any(value is torch.set_rng_state for value in reached), shared)

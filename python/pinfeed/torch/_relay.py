@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from pinfeed import _native
-from pinfeed._collate import Leaf, as_array
+from pinfeed._arrays import as_array
+from pinfeed._collate import Leaf
 from pinfeed._lifetime import closed_at_exit
 from pinfeed._outputs import TorchOutput
 from pinfeed._trees import map_leaves

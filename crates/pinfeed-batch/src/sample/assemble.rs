@@ -38,6 +38,11 @@ impl<B: Backend> Assembler<B> {
         self.optional_tensor().expect(IN_STEP)
     }
 
+    /// All the columns that are left.
+    pub fn remaining_tensors<E>(&mut self) -> Vec<B::Tensor<E>> {
+        self.columns.by_ref().flatten().map(B::tensor).collect()
+    }
+
     pub(crate) fn optional_tensor<E>(&mut self) -> Option<B::Tensor<E>> {
         self.columns.next().expect(IN_STEP).map(B::tensor)
     }

@@ -22,6 +22,8 @@ pub(crate) struct Options {
     pub device_timeout: Option<Duration>,
     pub is_resident: bool,
     pub is_quiet: bool,
+    /// Whether samples may need the whole batch, although their type does not say so.
+    pub needs_whole_batch: bool,
     pub trace: Option<PathBuf>,
     pub max_trace_bytes: u64,
     /// Nothing after it is loaded before it is asked for.
@@ -43,6 +45,7 @@ impl Default for Options {
             timeout: None,
             device_timeout: None,
             is_resident: false,
+            needs_whole_batch: false,
             is_quiet: false,
             trace: None,
             max_trace_bytes: 64 << 20,

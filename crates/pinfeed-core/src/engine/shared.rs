@@ -47,13 +47,14 @@ impl Engine {
         catalogue: Option<Arc<dyn Catalogue>>,
         source: SourceFacts,
     ) -> Result<Self> {
+        let needs_whole_batch = S::NEEDS_WHOLE_BATCH || options.needs_whole_batch;
         let open_ring = |device: usize, settings: &RingSettings| Ring::open(&backends[device], settings);
         Self::start_untyped(
             options,
             catalogue,
             source,
             (backends.len(), &open_ring),
-            Box::new(|factory| Maker::new(factory, pipeline)),
+            Box::new(move |factory| Maker::new(factory, pipeline, needs_whole_batch)),
         )
     }
 

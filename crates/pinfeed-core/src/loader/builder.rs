@@ -217,3 +217,9 @@ pub fn ending_with<T>(mut builder: LoaderBuilder<T>, last_epoch: u64) -> LoaderB
     builder.options.last_epoch = last_epoch;
     builder
 }
+
+/// For samples that may have padded or ragged parts, which their type does not show.
+pub fn with_whole_batches<T, K>(mut builder: LoaderBuilder<T, K>) -> LoaderBuilder<T, K> {
+    builder.options.needs_whole_batch = true;
+    builder
+}

@@ -9,7 +9,7 @@ mod state;
 mod state_text;
 mod stream;
 
-pub use builder::{LoaderBuilder, ending_with, extension_mut};
+pub use builder::{LoaderBuilder, ending_with, extension_mut, with_whole_batches};
 pub use feed::Feed;
 pub use indexed::{BatchQueue, DrivenLoader, Epoch, Epochs, Loader, loader};
 pub use laned::{LaneLoader, LaneState, Laned};

@@ -33,9 +33,9 @@ pub(crate) struct Maker {
 }
 
 impl Maker {
-    pub fn new<S: Sample>(factory: Factory, pipeline: Pipeline<S>) -> Self {
+    pub fn new<S: Sample>(factory: Factory, pipeline: Pipeline<S>, needs_whole_batch: bool) -> Self {
         let begin: Arc<dyn Fn(Job) + Send + Sync> = match pipeline {
-            Pipeline::Each(load) if S::NEEDS_WHOLE_BATCH => {
+            Pipeline::Each(load) if needs_whole_batch => {
                 Arc::new(move |job| gathered::start(job, load.clone()))
             }
             Pipeline::Each(load) => Arc::new(move |job| stacked::start(job, load.clone())),

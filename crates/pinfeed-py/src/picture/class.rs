@@ -34,6 +34,16 @@ pub fn sample_seed() -> Option<u64> {
     SAMPLE_RNG.with_borrow_mut(|rng| Some(rng.as_mut()?.next_u64()))
 }
 
+/// Calls `call` with a generator of its own, which is seeded as a picture's steps are.
+pub fn drawing<T>(py: Python<'_>, call: impl FnOnce(&mut Context) -> T) -> PyResult<T> {
+    let seed =
+        sample_seed().map_or_else(|| py.import("pinfeed._image")?.call_method0("_seed")?.extract(), Ok)?;
+    Ok(with_context(|ctx| {
+        *ctx.rng() = Rng::new(seed);
+        call(ctx)
+    }))
+}
+
 /// A list of steps, read once.
 #[pyclass(frozen)]
 pub struct Steps(Vec<Step>);
@@ -103,6 +113,10 @@ impl PyPicture {
         })
     }
 
+    fn locate_points(&self, points: Vec<[f32; 2]>) -> Vec<[f32; 2]> {
+        points.into_iter().map(|point| self.0.image.locate_point(point).unwrap_or([f32::NAN; 2])).collect()
+    }
+
     fn compute(&self, py: Python<'_>) -> Result<Column> {
         let values = py.detach(|| with_context(|ctx| self.0.compute(ctx.scratch())))?;
         Ok(values.into_column(py, self.0.is_channels_last))
@@ -110,7 +124,7 @@ impl PyPicture {
 }
 
 /// Pillow, and so any Python, may run inside `call` and come back here.
-fn with_context<T>(call: impl FnOnce(&mut Context) -> T) -> T {
+pub fn with_context<T>(call: impl FnOnce(&mut Context) -> T) -> T {
     CONTEXT.with(|context| match context.try_borrow_mut() {
         Ok(mut context) => call(&mut context),
         Err(_) => call(&mut Context::new(0)),

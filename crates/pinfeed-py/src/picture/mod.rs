@@ -6,7 +6,7 @@ mod pillow;
 mod steps;
 mod tensor;
 
-pub use class::{PyPicture, Steps, lending_rng, sample_seed};
+pub use class::{PyPicture, Steps, drawing, lending_rng, sample_seed, with_context};
 pub use pillow::{File, as_read_by_pillow};
 pub use steps::Step;
 pub use tensor::Picture;

@@ -40,6 +40,7 @@ pub enum Transform {
     Perspective([[f64; 2]; 4], [[f64; 2]; 4]),
     RandomResizedCrop((usize, usize), Range, Range),
     RandomCrop(usize, usize),
+    RandomZoomOut(Range, f64),
     RandomRotation(Range),
     RandomAffine(Range, (f64, f64), Range, Range, Range),
     RandomPerspective(f64, f64),
@@ -159,7 +160,8 @@ impl Transform {
             Self::WithInterpolation(interpolation) => image.with_interpolation(interpolation),
             Self::WithFill(fill) => image.with_fill(fill),
             Self::Resize(height, width) => image.resize((height, width)),
-            Self::ResizeShorter(side, longest) => resize_shorter(image, side, longest.unwrap_or(usize::MAX)),
+            Self::ResizeShorter(side, None) => image.resize(side),
+            Self::ResizeShorter(side, Some(longest)) => image.resize_with_max(side, longest),
             Self::Crop(top, left, height, width) => image.crop(top, left, height, width),
             Self::CenterCrop(height, width) => image.center_crop((height, width)),
             Self::Pad(padding, border) => pad(image, padding, border),
@@ -176,6 +178,9 @@ impl Transform {
                 image.random_resized_crop_with(size, scale.clone(), ratio.clone(), ctx)
             }
             Self::RandomCrop(height, width) => image.random_crop((height, width), 0, ctx),
+            Self::RandomZoomOut(ref sides, probability) => {
+                image.random_zoom_out_with(sides.clone(), probability, ctx)
+            }
             Self::RandomRotation(ref degrees) => image.random_rotation(degrees.clone(), ctx),
             Self::RandomAffine(ref degrees, translate, ref scale, ref x, ref y) => {
                 image.random_affine(degrees.clone(), translate, scale.clone(), (x.clone(), y.clone()), ctx)
@@ -236,14 +241,4 @@ fn pad(image: Image, padding: (usize, usize, usize, usize), border: Border) -> I
         Border::Reflect => image.pad_with(padding, PadMode::Reflect),
         Border::Symmetric => image.pad_with(padding, PadMode::Symmetric),
     }
-}
-
-fn resize_shorter(image: Image, side: usize, longest: usize) -> Image {
-    let (height, width) = (image.height(), image.width());
-    let longer = side.saturating_mul(height.max(width)) / height.min(width);
-    if longer <= longest {
-        return image.resize(side);
-    }
-    let shorter = longest.saturating_mul(side) / longer;
-    image.resize(if width <= height { (longest, shorter) } else { (shorter, longest) })
 }

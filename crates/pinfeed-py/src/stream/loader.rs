@@ -4,7 +4,8 @@ use std::convert::identity;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use pinfeed::{LaneLoader, LaneState, Laned, LoaderBuilder, OnHost, PackedBatch, PackedRow};
+use pinfeed::{LaneLoader, LaneState, Laned, LoaderBuilder, PackedBatch, PackedRow};
+use pinfeed_core::internal::with_whole_batches;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -14,9 +15,8 @@ use crate::backend::{PyBackend, Tensor};
 use crate::error::Result;
 use crate::feed::{Batch, Feed, report_texts};
 use crate::interpreter::{Threaded, attach};
-use crate::leaf::Leaf;
 use crate::options;
-use crate::samples::{Kept, Sample};
+use crate::samples::{Kept, Sample, object_and_parts};
 
 enum Either {
     Items(LaneLoader<Sample, PyBackend>),
@@ -91,7 +91,7 @@ impl StreamLoader {
                     let item = item.lock().take().map_or_else(|| padding().map(Item::Object), Ok)?;
                     item.call(&split, ctx, sample_of)
                 });
-                Either::Items(dealing.build(builder, options, backend)?)
+                Either::Items(dealing.build(with_whole_batches(builder), options, backend)?)
             }
         };
         Ok(Self(Threaded::new(RwLock::new(loader))))
@@ -131,9 +131,8 @@ impl StreamLoader {
 }
 
 fn sample_of(split: Bound<'_, PyAny>) -> PyResult<Sample> {
-    let (object, leaves): (_, Vec<Bound<'_, PyAny>>) = split.extract()?;
-    let kept = Kept { object: Some(object), computed: Vec::new() };
-    Ok((leaves.iter().map(Leaf::of).collect::<PyResult<_>>()?, vec![OnHost(Arc::new(Mutex::new(kept)))]))
+    let (object, parts) = object_and_parts(split)?;
+    Ok(Sample::new(parts, Some(Kept { object: Some(object), computed: Vec::new() })))
 }
 
 fn parts_of(batch: PackedBatch<PyBackend>) -> Batch {

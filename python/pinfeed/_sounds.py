@@ -1,0 +1,54 @@
+"""The data sets of sounds."""
+
+import functools
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from pinfeed import _native
+from pinfeed._datasets import Dataset, Path, Storage
+from pinfeed._table import Table
+
+
+def sound_folder(root: Path, *, storage: Storage = "mapped") -> Dataset:
+    """`(Sound, label)` from a folder for each class."""
+    return _dataset(_native.Sounds.folder(root, storage))
+
+
+def sound_files(paths: Path | Iterable[Path], *, storage: Storage = "mapped") -> Dataset:
+    """The `Sound`s below a folder, or in a list of files, with no labels."""
+    if isinstance(paths, (str, os.PathLike)):
+        return _dataset(_native.Sounds.files(paths, [], storage), form=0)
+    return _dataset(_native.Sounds.files(None, list(paths), storage), form=0)
+
+
+def sound_manifest(
+    path: Path,
+    *,
+    path_column: str = "path",
+    label_column: str | None = None,
+    spans: bool = False,
+    storage: Storage = "mapped",
+) -> Dataset:
+    """`(Sound, row)` from CSV, TSV or JSON Lines, with the row as a dict; with `label_column`, `(Sound, label)`.
+
+    With `spans`, a row's `offset` and `duration` give the seconds of its file that it stands for, as in NeMo's.
+    """
+    return _dataset(_native.Sounds.manifest(path, path_column, label_column, spans, storage))
+
+
+def sound_shards(path: Path, *, storage: Storage = "mapped") -> Dataset:
+    """`(Sound, members)` from WebDataset shards. The dict has `__key__`, and the bytes of each other extension."""
+    return _dataset(_native.Sounds.shards(path, storage))
+
+
+def sound_table(table: Path | Table, *, column: str = "audio") -> Dataset:
+    """`(Sound, row)` from Parquet, Arrow or MDS files. The dict has the table's other columns."""
+    return _dataset(_native.Sounds.table((table if isinstance(table, Table) else Table(table))._table, column))
+
+
+def _dataset(sounds: _native.Sounds, form: Any = (0, 1)) -> Dataset:
+    durations = functools.cache(lambda: np.array(sounds.durations_ms(), np.int64))
+    return Dataset(sounds.source, form, sounds.classes, sounds.labels, has_objects=True, facts={"durations": durations})
