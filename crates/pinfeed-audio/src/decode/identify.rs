@@ -1,9 +1,9 @@
 //! Telling a file's format from its content, and naming those that are not read.
 
-use pinfeed_core::BoxError;
 use pinfeed_files::{identify_impostor, identify_packing};
 
-use super::{Reader, Result, cut_in_header};
+use super::error::{Result, cut_in_header, not_read};
+use super::reader::Reader;
 
 pub enum Format {
     Wav,
@@ -58,8 +58,4 @@ pub fn identify(reader: &mut Reader<'_>) -> Result<(Format, u64)> {
         }
     };
     Ok((format, start))
-}
-
-pub fn not_read(what: &str) -> BoxError {
-    format!("the file is {what}, which is not read; convert it to FLAC, PCM WAV, MP3 or Ogg Vorbis").into()
 }

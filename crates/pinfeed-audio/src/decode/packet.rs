@@ -10,7 +10,7 @@ use symphonia::core::errors::Result as DecoderResult;
 use symphonia::core::packet::PacketRef;
 use symphonia::core::units::{Duration, Timestamp};
 
-use super::Result;
+use super::error::Result;
 
 /// Makes a decoder that trims nothing, from its codec's own `headers`.
 pub fn new_decoder<D>(
@@ -27,7 +27,7 @@ pub fn new_decoder<D>(
 pub fn decode<'a>(
     decoder: &'a mut impl AudioDecoder,
     packet: &[u8],
-) -> std::result::Result<GenericAudioBufferRef<'a>, String> {
+) -> Result<GenericAudioBufferRef<'a>, String> {
     guarded(move || {
         // Moved, so that the result may outlive the closure.
         let decoder = decoder;
@@ -36,7 +36,7 @@ pub fn decode<'a>(
 }
 
 /// A damaged file may make a decoder panic, and is still only a bad sample.
-fn guarded<T>(call: impl FnOnce() -> DecoderResult<T>) -> std::result::Result<T, String> {
+fn guarded<T>(call: impl FnOnce() -> DecoderResult<T>) -> Result<T, String> {
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => result.map_err(|error| error.to_string()),
         Err(_) => Err("the decoder cannot follow it".into()),

@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use pinfeed_files::{Blob, Bytes};
 
+/// Up to this size, reading all of a file costs about as much as finding a part of it.
+pub const LONG_BYTES: u64 = 512 << 10;
+
 const FIRST_WINDOW: usize = 32 << 10;
 const LARGEST_WINDOW: usize = 1 << 20;
 /// What a search looks through at a time.

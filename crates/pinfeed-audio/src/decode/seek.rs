@@ -1,6 +1,6 @@
 //! Finding a sample in a file whose frames or pages say where they are.
 
-use super::Result;
+use super::error::Result;
 
 /// A position in a file, and the number of the sample that decoding from there starts with.
 #[derive(Clone, Copy)]

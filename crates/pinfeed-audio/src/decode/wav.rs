@@ -2,9 +2,9 @@
 
 use pinfeed_files::Blob;
 
-use super::identify::not_read;
-use super::reader::little_endian;
-use super::{Reader, Result, Signal, cut_in_header, cut_short};
+use super::error::{Result, cut_in_header, cut_short, not_read};
+use super::reader::{Reader, little_endian};
+use super::signal::Signal;
 
 /// A long span is read in parts of this many values, so that it is not held twice.
 const VALUES_AT_ONCE: usize = 1 << 19;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use symphonia::core::checksum::{Crc8Ccitt, Crc16Ansi};
 use symphonia::core::io::Monitor;
 
-use crate::decode::reader::big_endian;
-use crate::decode::{Reader, Signal};
+use crate::decode::reader::{Reader, big_endian};
+use crate::decode::signal::Signal;
 
 /// The most headers, and the most ends of each, that are tried in looking for an intact frame.
 pub const MAX_TRIES: usize = 16;

@@ -7,11 +7,11 @@ use symphonia::core::codecs::audio::well_known::CODEC_ID_FLAC;
 use symphonia::default::codecs::FlacDecoder;
 
 use self::frame::{Frame, Framing, MAX_TRIES, intact_lengths, is_intact};
-use super::identify::not_read;
-use super::packet::{decode, new_decoder};
-use super::reader::big_endian;
+use super::error::{Result, cut_in_header, cut_short, not_read};
+use super::packet::{Output, decode, new_decoder};
+use super::reader::{Reader, big_endian};
 use super::seek::{Mark, seek};
-use super::{Output, Reader, Result, Signal, cut_in_header, cut_short};
+use super::signal::Signal;
 
 pub struct Flac {
     stream_info: [u8; 34],

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use pinfeed_files::Stamp;
 
 use super::header::Header;
-use crate::decode::Reader;
+use crate::decode::reader::Reader;
 
 /// An index has the position of one in so many frames.
 const FRAMES_A_MARK: u64 = 64;

@@ -9,10 +9,10 @@ use symphonia::default::codecs::MpaDecoder;
 
 use self::frames::{Frames, Index, run_at};
 use self::header::{Header, Tag};
-use super::identify::not_read;
-use super::packet::{decode, new_decoder};
-use super::reader::little_endian;
-use super::{LONG_BYTES, Output, Reader, Result, Signal, cut_short};
+use super::error::{Result, cut_short, not_read};
+use super::packet::{Output, decode, new_decoder};
+use super::reader::{LONG_BYTES, Reader, little_endian};
+use super::signal::Signal;
 
 /// How far into a file its first frame is looked for.
 const MAX_LEADING_BYTES: u64 = 128 << 10;

@@ -5,10 +5,11 @@ mod vorbis;
 
 use self::page::{Packets, Page};
 use self::vorbis::Vorbis;
-use super::identify::not_read;
-use super::reader::little_endian;
+use super::error::{Result, cut_in_header, cut_short, not_read};
+use super::packet::Output;
+use super::reader::{LONG_BYTES, Reader, little_endian};
 use super::seek::{Mark, seek};
-use super::{LONG_BYTES, Output, Reader, Result, Signal, cut_in_header, cut_short};
+use super::signal::Signal;
 
 /// Muxers that count in milliseconds declare up to a block more than the packets hold.
 const MAX_SHORTFALL: u64 = 4096;

@@ -5,8 +5,8 @@ use std::{io, mem};
 use symphonia::core::checksum::Crc32;
 use symphonia::core::io::Monitor;
 
-use crate::decode::reader::little_endian;
-use crate::decode::{Reader, Result};
+use crate::decode::error::Result;
+use crate::decode::reader::{Reader, little_endian};
 
 const HEADER_BYTES: usize = 27;
 

@@ -7,7 +7,7 @@ use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_VORBIS;
 use symphonia::default::codecs::VorbisDecoder;
 
-use crate::decode::Result;
+use crate::decode::error::Result;
 use crate::decode::packet::{decode, new_decoder};
 
 thread_local! {
