@@ -25,7 +25,7 @@ impl<D: Dataset, T: Send + 'static> Dataset for Adapted<D, T> {
         Some(items.into_iter().zip(indices).map(adapt).collect())
     }
 
-    forward!(len, name, will_need, blocks, stored_arrays, fingerprint => |this| this.inner);
+    forward!(len, name, will_need, blocks, stored_arrays, fingerprint, data_warnings => |this| this.inner);
 }
 
 impl<D: Dataset + Clone, T> Clone for Adapted<D, T> {

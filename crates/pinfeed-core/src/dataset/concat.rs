@@ -85,6 +85,10 @@ impl<T: Send + 'static> Dataset for Concat<T> {
         self.parts.iter().zip(&self.bounds).flat_map(shifted).collect()
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        self.parts.iter().flat_map(Dataset::data_warnings).collect()
+    }
+
     fn stored_arrays(&self) -> Vec<StoredArray> {
         self.parts.iter().flat_map(Dataset::stored_arrays).collect()
     }

@@ -44,6 +44,12 @@ macro_rules! forward_dataset_methods {
             $part.stored_arrays()
         }
     };
+    (@data_warnings $this:ident $part:expr) => {
+        fn data_warnings(&self) -> Vec<String> {
+            let $this = self;
+            $part.data_warnings()
+        }
+    };
     (@fingerprint $this:ident $part:expr) => {
         fn fingerprint(&self) -> Option<u64> {
             let $this = self;
@@ -65,7 +71,7 @@ macro_rules! pointer_datasets {
                 D::get_many(self, indices)
             }
 
-            forward_dataset_methods!(len, name, will_need, blocks, stored_arrays, fingerprint => |this| **this);
+            forward_dataset_methods!(len, name, will_need, blocks, stored_arrays, fingerprint, data_warnings => |this| **this);
         }
     )*};
 }

@@ -20,8 +20,8 @@ use crate::{BoxError, Error, ErrorKind, Result};
 /// Samples with random access. All workers share one value, so there is one copy of the data.
 ///
 /// Implement [`len`](Self::len) and [`get`](Self::get). [`get_many`](Self::get_many), [`name`](Self::name),
-/// [`will_need`](Self::will_need), [`blocks`](Self::blocks) and [`fingerprint`](Self::fingerprint) are
-/// optional, and the rest is for you to call. The built-in data
+/// [`will_need`](Self::will_need), [`blocks`](Self::blocks), [`fingerprint`](Self::fingerprint) and
+/// [`data_warnings`](Self::data_warnings) are optional, and the rest is for you to call. The built-in data
 /// sets are `Clone`, and clones share the data; put your own in an `Arc` to give it to two loaders.
 ///
 /// ```
@@ -100,6 +100,13 @@ pub trait Dataset: Send + Sync + 'static {
     /// It must survive a move to another folder or machine, so never hash a root path or a file time.
     fn fingerprint(&self) -> Option<u64> {
         None
+    }
+
+    /// What may be amiss with the data, such as files that were left out, each with the way to settle it.
+    ///
+    /// A loader prints these when it is built, and lists them in its report.
+    fn data_warnings(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// The arrays that its samples are views of, for a resident loader.

@@ -64,6 +64,10 @@ impl<T: Send + 'static> Dataset for Subset<T> {
         blocks
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        self.whole.data_warnings()
+    }
+
     fn stored_arrays(&self) -> Vec<StoredArray> {
         self.whole.stored_arrays()
     }

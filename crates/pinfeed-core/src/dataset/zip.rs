@@ -68,6 +68,10 @@ impl<A: Send + 'static, B: Send + 'static> Dataset for Zip<A, B> {
         pieces.filter(|piece| sides.iter().any(|side| block_of(side, piece.start).is_some())).collect()
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        [self.first.data_warnings(), self.second.data_warnings()].concat()
+    }
+
     fn stored_arrays(&self) -> Vec<StoredArray> {
         [self.first.stored_arrays(), self.second.stored_arrays()].concat()
     }

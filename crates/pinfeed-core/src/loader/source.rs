@@ -11,6 +11,7 @@ use crate::make::Catalogue;
 pub struct Indexed {
     pub(super) catalogue: Arc<dyn Catalogue>,
     pub(super) samples: usize,
+    pub(super) warnings: Vec<String>,
     pub(super) shuffle: bool,
     pub(super) order: Option<Order>,
     pub(super) rank: usize,

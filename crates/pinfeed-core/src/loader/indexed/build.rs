@@ -26,6 +26,7 @@ pub fn loader<D: IntoDataset>(dataset: D) -> LoaderBuilder<D::Item> {
     let source = Indexed {
         catalogue: dataset.clone(),
         samples: dataset.len(),
+        warnings: dataset.data_warnings(),
         shuffle: false,
         order: None,
         rank: 0,
@@ -124,6 +125,7 @@ impl<T: Send + 'static> LoaderBuilder<T> {
         let facts = SourceFacts { samples: Some(source.samples), fingerprint };
         let mut engine =
             Engine::start(pipeline, options, target.backends(), Some(source.catalogue.clone()), facts)?;
+        engine.meter.warnings.add_of_data(source.warnings);
         let to_hint = source.read_ahead.then_some(source.catalogue);
         let read_ahead =
             (engine.workers > 0).then(|| ReadAhead::start(to_hint, step_samples, &mut engine)).transpose()?;
@@ -147,7 +149,9 @@ impl Indexed {
     fn order(&self) -> Result<Order> {
         match (&self.order, self.shuffle) {
             _ if self.samples == 0 => {
-                Err(Error::argument("the data set is empty, so there is nothing to load"))
+                // Files that were left out are the likely cause.
+                let cause = self.warnings.first().map(|warning| format!("; {warning}")).unwrap_or_default();
+                Err(Error::argument(format!("the data set is empty, so there is nothing to load{cause}")))
             }
             (Some(_), true) => {
                 Err(Error::argument("`shuffle(true)` and `order` each set the order; use one of them"))

@@ -43,6 +43,7 @@ impl<S: Sample, B: Backend> DrivenLoader<S, B> {
         let facts =
             SourceFacts { samples: Some(source.samples), fingerprint: source.catalogue.fingerprint() };
         let mut engine = Engine::start(pipeline, options, &backends, Some(source.catalogue.clone()), facts)?;
+        engine.meter.warnings.add_of_data(source.warnings);
         let read_ahead = (source.read_ahead && engine.workers > 0)
             .then(|| ReadAhead::start(Some(source.catalogue), batch_size, &mut engine));
         let running = Arc::new(Running { read_ahead: read_ahead.transpose()?.map(Mutex::new), engine });
