@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pinfeed_core::internal::{StoredArray, check_index};
 use pinfeed_core::{BoxError, DType, Dataset, Error, Result};
@@ -43,6 +44,7 @@ pub(crate) enum Origin {
     File {
         path: PathBuf,
         member: Option<String>,
+        warning: Option<Arc<str>>,
     },
     Memory(&'static str),
 }
@@ -50,10 +52,10 @@ pub(crate) enum Origin {
 impl Origin {
     pub fn error(&self, cause: impl fmt::Display) -> Error {
         match self {
-            Self::File { path, member: Some(member) } => {
+            Self::File { path, member: Some(member), .. } => {
                 Error::file(path, format!("array {member:?}: {cause}"))
             }
-            Self::File { path, member: None } => Error::file(path, cause.to_string()),
+            Self::File { path, member: None, .. } => Error::file(path, cause.to_string()),
             Self::Memory(name) => Error::argument(format!("{name}: {cause}")),
         }
     }
@@ -62,8 +64,8 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::File { path, member: Some(member) } => write!(f, "{}:{member}", path.display()),
-            Self::File { path, member: None } => path.display().fmt(f),
+            Self::File { path, member: Some(member), .. } => write!(f, "{}:{member}", path.display()),
+            Self::File { path, member: None, .. } => path.display().fmt(f),
             Self::Memory(name) => f.write_str(name),
         }
     }
@@ -149,6 +151,16 @@ impl Dataset for AnyArray {
             let ours = indices.iter().filter_map(|index| index.checked_sub(*first));
             rows.blob.will_need(ours.filter(|&row| row < rows.len()).map(|row| rows.range(row)));
         }
+    }
+
+    fn data_warnings(&self) -> Vec<String> {
+        let of_part = |part: &Part| match &part.origin {
+            Origin::File { path, warning: Some(warning), .. } => {
+                Some(format!("{}: {warning}", path.display()))
+            }
+            _ => None,
+        };
+        self.parts.iter().filter_map(of_part).collect()
     }
 
     fn stored_arrays(&self) -> Vec<StoredArray> {

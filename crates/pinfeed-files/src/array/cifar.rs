@@ -176,5 +176,5 @@ impl Dataset for Cifar {
         Some(hasher.digest())
     }
 
-    forward!(len, name, will_need, stored_arrays => |this| this.images);
+    forward!(len, name, will_need, stored_arrays, data_warnings => |this| this.images);
 }

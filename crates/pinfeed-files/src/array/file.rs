@@ -85,7 +85,11 @@ impl ArrayFile {
             Some(None) => return Err(self.error(format!("several of its arrays are called {name:?}"))),
             None => return Err(self.error(format!("it has no array {name:?}; it has {}", self.listing()))),
         };
-        let origin = Origin::File { path: self.path.clone(), member: member.name.clone() };
+        let origin = Origin::File {
+            path: self.path.clone(),
+            member: member.name.clone(),
+            warning: member.warning.clone(),
+        };
         let stored = member.load().map_err(|cause| origin.error(cause))?;
         Ok((origin, stored))
     }

@@ -104,6 +104,14 @@ impl Layout {
         span(self.dtype, &self.shape[1..], &self.strides[1..]).unwrap_or(0)
     }
 
+    /// The same values with their axes in another order. `None` unless `axes` names each once.
+    pub fn transposed(self, axes: &[usize]) -> Option<Self> {
+        let count = self.shape.len();
+        let pick = |values: &[usize]| axes.iter().map(|&axis| values[axis]).collect();
+        let names_each = axes.len() == count && (0..count).all(|axis| axes.contains(&axis));
+        names_each.then(|| Self { shape: pick(&self.shape), strides: pick(&self.strides), ..self })
+    }
+
     /// The same values as the one row of an array with one more axis.
     pub fn into_one_row(mut self) -> Self {
         self.shape.insert(0, 1);

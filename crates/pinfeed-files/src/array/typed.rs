@@ -98,7 +98,7 @@ impl<E: Element> Dataset for Array<E> {
         Ok(self.array.get(index)?.typed().expect(TYPED))
     }
 
-    forward!(len, name, will_need, stored_arrays, fingerprint => |this| this.array);
+    forward!(len, name, will_need, stored_arrays, fingerprint, data_warnings => |this| this.array);
 }
 
 impl<E> fmt::Debug for Array<E> {

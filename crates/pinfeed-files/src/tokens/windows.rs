@@ -156,6 +156,10 @@ impl Dataset for TokenWindows {
         });
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        self.files.iter().flat_map(|file| file.tokens.data_warnings()).collect()
+    }
+
     fn stored_arrays(&self) -> Vec<StoredArray> {
         self.files.iter().flat_map(|file| file.tokens.stored_arrays()).collect()
     }
@@ -193,5 +197,5 @@ impl Dataset for TokenPairs {
         })
     }
 
-    forward!(len, name, will_need, stored_arrays, fingerprint => |this| this.0);
+    forward!(len, name, will_need, stored_arrays, fingerprint, data_warnings => |this| this.0);
 }

@@ -7,6 +7,8 @@ mod folders;
 mod headers;
 mod loading;
 mod pickles;
+mod python_objects;
+mod reported;
 mod rows;
 mod tokens;
 mod writers;

@@ -10,9 +10,13 @@ import json
 import pickle
 import sys
 import zipfile
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Mapping
+from datetime import timedelta
+from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -30,6 +34,18 @@ class Printer:
 
     def __reduce__(self) -> tuple[object, ...]:
         return (print, ("this must never run",))
+
+
+class Reversed:
+    """An object whose arguments are not its values."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return (reversed, ([1, 2, 3],))
+
+
+class Split(NamedTuple):
+    x: object
+    y: object
 
 
 def write_answers(path: Path, arrays: Mapping[str, object]) -> None:
@@ -111,11 +127,55 @@ def cifar_files(out: Path) -> None:
     (out / "cifar100_train").write_bytes(pickle.dumps(hundred, 4))
 
 
+def object_files(out: Path) -> None:
+    """The containers, keys and objects of Python itself."""
+    rows = np.arange(6, dtype=np.uint8).reshape(3, 2)
+    cube = np.arange(24, dtype=np.int16).reshape(2, 3, 4).transpose(1, 2, 0)
+    keys = {"-3": np.int8(-3), "300": np.uint16(300), "0.5": np.float32(0.5), "é": np.str_("é"), "True": np.True_}
+    named = {**keys, "None": None, "2.0": 2.0, "(4, a)": (4, "a")}
+    same = {"down": range(10, -3, -4), "rows": [[True, 2], [0.5, 3]], "deep": [[[1], [2]], [[3], [4]]], "cube": cube}
+    known = {
+        **same,
+        "keys": {key: [place] for place, key in enumerate(named.values())},
+        "records": [{"x": row, "y": np.int32(7 - place), "note": "text"} for place, row in enumerate(rows)],
+        "fields": ([1, 2], [3, 4]),
+        "split": Split(rows, [1, 0, 1]),
+        "groups": defaultdict(list, a=deque([5, 6])),
+        "object": SimpleNamespace(x=rows, when=timedelta(1, 2, 3)),
+    }
+    answers = {
+        **same,
+        **{f"keys.{name}": [place] for place, name in enumerate(named)},
+        **{"records.x": rows, "records.y": np.array([7, 6, 5], np.int32), "fields.0": [1, 2], "fields.1": [3, 4]},
+        **{"split.0": rows, "split.1": [1, 0, 1], "groups.a": [5, 6], "object.x": rows},
+    }
+    doubtful = {
+        "alike": list(rows),
+        "pair": [rows, rows + 1],
+        "triple": tuple(rows),
+        "ragged": [list(range(length)) for length in range(1, 10)],
+    }
+    unknown = {
+        "slice": slice(0, 3, 1),
+        "duration": timedelta(1, 2, 3),
+        "custom": Reversed(),
+        "gaps": [1, None, 2],
+        "huge": [1, 2**70],
+        "uneven": [(rows, 0), (rows[1:], 1)],
+        "keyed": {Fraction(1, 2): rows},
+    }
+    for protocol in (2, 5):
+        for name, value in (("known", known), ("doubtful", doubtful), ("unknown", unknown)):
+            (out / f"{name}_{protocol}.pkl").write_bytes(pickle.dumps(value, protocol))
+        write_answers(out / f"known_{protocol}.pkl", answers)
+
+
 def main() -> None:
     out = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "fixtures" / "pickles"
     out.mkdir(parents=True, exist_ok=True)
     tensor_files(out)
     cifar_files(out)
+    object_files(out)
 
 
 if __name__ == "__main__":

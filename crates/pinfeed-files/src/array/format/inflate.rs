@@ -1,4 +1,4 @@
-//! Inflating gzip files and zip members, to a length that is known and checked beforehand.
+//! Inflating gzip files and zip members, to a length that is bounded beforehand.
 
 use std::io::{self, BufRead, Read, Seek};
 
@@ -37,6 +37,13 @@ pub(super) fn head(stream: impl Read, count: u64) -> Result<Vec<u8>, String> {
     Ok(head)
 }
 
+/// All of a stream that does not declare its length, or `None` if that is over `limit`.
+pub(super) fn at_most(stream: impl Read, limit: u64) -> Result<Option<Blob>, String> {
+    let mut bytes = head(stream, limit + 1)?;
+    bytes.shrink_to_fit();
+    Ok((bytes.len() as u64 <= limit).then(|| bytes.into()))
+}
+
 /// All of a stream of `packed` bytes, which must inflate to `length`.
 pub(super) fn exactly(stream: impl Read, packed: u64, length: u64) -> Result<Blob, String> {
     if length > MAX_EXPANDED_BYTES {
@@ -61,5 +68,8 @@ pub(super) fn exactly(stream: impl Read, packed: u64, length: u64) -> Result<Blo
 }
 
 fn damaged(cause: io::Error) -> String {
-    format!("its compressed data is cut short or damaged ({cause})")
+    match cause.kind() {
+        io::ErrorKind::OutOfMemory => "there is no memory to inflate it".into(),
+        _ => format!("its compressed data is cut short or damaged ({cause})"),
+    }
 }

@@ -13,14 +13,17 @@ mod numpy_pickle;
 mod pickle;
 mod pickle_file;
 mod pickled;
+mod pickled_rows;
+mod python;
 mod safetensors;
 mod torch;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::layout::Layout;
 use super::stored::{Region, Stored};
-use crate::{Blob, identify_impostor};
+use crate::{Blob, identify_impostor, identify_packing};
 use archive::Entry;
 pub(super) use member::Member;
 use member::ready;
@@ -54,16 +57,19 @@ impl Format {
     }
 
     fn members(self, file: &Region) -> Result<Vec<Member>, String> {
-        let only = |stored| vec![Member { name: None, is_listed: true, load: ready(Ok(stored)) }];
         match self {
-            Self::Npy => npy_array(file).map(only),
+            Self::Npy => npy_members(file),
             Self::Idx => idx_array(file).map(only),
-            Self::Gzip => gzipped_array(file).map(only),
+            Self::Gzip => gzipped_members(file),
             Self::Zip => zip_members(file),
             Self::Safetensors => safetensors::members(file),
             Self::Pickle => pickle_file::pickle_members(file),
         }
     }
+}
+
+fn only(stored: Stored) -> Vec<Member> {
+    vec![Member::new(None, ready(Ok(stored)))]
 }
 
 /// The arrays of `file`, of which at least one is listed.
@@ -74,17 +80,24 @@ pub(super) fn members(path: &Path, file: &Region) -> Result<Vec<Member>, String>
         // CIFAR's batches have no signature, and their first pixels may spell another format's.
         Some(format) if is_bin => format.members(file).or_else(|cause| cifar::members(file).or(Err(cause))),
         Some(format) => format.members(file),
+        None if pickle_file::has_old_protocol(&head, file)? => Err(pickle_file::OLD_PROTOCOL.into()),
         None => cifar::members(file).map_err(|as_cifar| unknown(&head, is_bin.then_some(as_cifar))),
     }?;
     if !members.iter().any(|member| member.is_listed) {
-        return Err("it holds no arrays".into());
+        let refusal = members.iter().find_map(|member| Some((member.name(), member.load().err()?)));
+        let detail = refusal.map(|(name, cause)| format!("; as for {name:?}, {cause}"));
+        return Err(format!("it holds no arrays{}", detail.unwrap_or_default()));
     }
     Ok(members)
 }
 
 fn unknown(head: &[u8], as_cifar: Option<String>) -> String {
-    const UNKNOWN: &str = "it is not .npy, .npz, safetensors, IDX, a torch.save file or a CIFAR batch";
+    const UNKNOWN: &str =
+        "it is not .npy, .npz, safetensors, IDX, a torch.save file, a pickle or a CIFAR batch";
     const RAW: &str = "open raw values with `Records` or `Tokens`";
+    if let Some(packing) = identify_packing(head) {
+        return format!("it is {packing}, and no array file; unpack or convert it");
+    }
     match (identify_impostor(head), as_cifar) {
         (Some(impostor), _) => impostor.to_string(),
         (None, Some(as_cifar)) => format!("{UNKNOWN} ({as_cifar}); {RAW}"),
@@ -118,8 +131,16 @@ pub(super) fn check_is_raw(file: &Region) -> Result<(), String> {
     }
 }
 
-fn npy_array(file: &Region) -> Result<Stored, String> {
-    file.place(npy_layout(|count| file.head(count))?)
+fn npy_members(file: &Region) -> Result<Vec<Member>, String> {
+    let layout = npy_layout(|count| file.head(count))?;
+    let next = file.part(layout.end, npy::SIGNATURE.len() as u64);
+    let mut members = only(file.place(layout)?);
+    if next.map(|next| next.head(next.len())).transpose()?.as_deref() == Some(npy::SIGNATURE) {
+        let warning = "several arrays were saved to it in turn, and only the first is read; \
+                       join them with `np.concatenate` and save once";
+        members[0].warning = Some(warning.into());
+    }
+    Ok(members)
 }
 
 /// Parses a header, given a way to read the first bytes of its file.
@@ -141,14 +162,15 @@ fn idx_array(file: &Region) -> Result<Stored, String> {
 }
 
 /// The header comes first, so that no more is inflated than it declares.
-fn gzipped_array(file: &Region) -> Result<Stored, String> {
+fn gzipped_members(file: &Region) -> Result<Vec<Member>, String> {
     let head = inflate::head(inflate::gzip(file), HEAD_BYTES)?;
     let layout = match Format::of(&head) {
         Some(Format::Npy) => npy_layout(|count| inflate::head(inflate::gzip(file), count))?,
         Some(Format::Idx) => idx::parse(&head)?,
-        _ => return Err("it is compressed with gzip, and holds neither IDX nor .npy; unpack it".into()),
+        Some(Format::Pickle) => return pickle_file::gzipped_members(file),
+        _ => return Err("it is compressed with gzip, and holds neither IDX nor .npy nor a pickle of protocol 2 or later; unpack it".into()),
     };
-    Region::from(inflate::exactly(inflate::gzip(file), file.len(), layout.end)?).place(layout)
+    Region::from(inflate::exactly(inflate::gzip(file), file.len(), layout.end)?).place(layout).map(only)
 }
 
 fn zip_members(file: &Region) -> Result<Vec<Member>, String> {
@@ -163,7 +185,7 @@ fn zip_members(file: &Region) -> Result<Vec<Member>, String> {
             let layout = npy_layout(|count| entry.head(count))?.within(entry.length)?;
             entry.content()?.place(layout)
         };
-        Some(Member { name: Some(name), is_listed: true, load: Box::new(load) })
+        Some(Member::new(Some(name), Arc::new(load)))
     };
     Ok(entries.into_iter().filter_map(member).collect())
 }

@@ -80,7 +80,7 @@ pub(super) fn element_type(descr: &str) -> Result<(DType, ByteOrder), String> {
         "f8" => DType::F64,
         code => {
             let kind = match code.as_bytes().first() {
-                Some(b'O') => "Python objects, which are never unpickled",
+                Some(b'O') => "Python objects, as `np.save` makes of a dict, which needs `np.savez`",
                 Some(b'U' | b'S' | b'a') => "text",
                 Some(b'c') => "complex numbers",
                 Some(b'M' | b'm') => "dates or durations",

@@ -19,8 +19,12 @@ struct Parts {
     dtype: Id,
     shape: Vec<usize>,
     is_fortran: bool,
+    /// Each axis of the array as one of `shape`, if they were stored in another order.
+    axes: Option<Vec<usize>>,
     values: Id,
 }
+
+const MAX_KEY_BYTES: usize = 4096;
 
 const DAMAGED: &str = "its pickle does not describe an array as NumPy does";
 
@@ -43,6 +47,31 @@ pub(super) fn array(document: &Document<'_>, call: &Call) -> Option<Found> {
     let copied = parts.as_ref().and_then(|parts| encoded_text(pickle, parts.values)).map_or(0, <[u8]>::len);
     let stored = parts.ok_or_else(|| DAMAGED.into()).and_then(|parts| place(document, parts));
     Some(Found { stored, is_scalar: function == b"scalar", copied })
+}
+
+/// One of NumPy's numbers or strings as a dict's key, spelled as Python's own would be.
+pub(super) fn key(pickle: &Pickle<'_>, id: Id) -> Option<String> {
+    let parts =
+        from_scalar(pickle, pickle.call(id).filter(|call| function(pickle, call) == Some(b"scalar"))?)?;
+    let descr = descr(pickle, parts.dtype)?;
+    let (order, kind, size) = (descr.get(..1)?, descr.get(1..2)?, descr.get(2..)?.parse::<usize>().ok()?);
+    let (unit, size) = if kind == "U" { (4, size.checked_mul(4)?) } else { (size, size) };
+    let bytes =
+        scalar_bytes(pickle, parts.values, Some(size).filter(|size| (1..=MAX_KEY_BYTES).contains(size))?)?;
+    let push = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
+    let mut numbers = bytes
+        .chunks(unit)
+        .map(|unit| if order == ">" { unit.iter().fold(0, push) } else { unit.iter().rfold(0, push) });
+    Some(match (kind, unit) {
+        ("U", _) => numbers.map(|code| char::from_u32(code as u32)).collect::<Option<_>>()?,
+        ("S", _) => String::from_utf8_lossy(&bytes).into_owned(),
+        ("b", 1) => if bytes[0] == 0 { "False" } else { "True" }.into(),
+        ("u", ..=8) => numbers.next()?.to_string(),
+        ("i", ..=8) => ((numbers.next()? << (64 - 8 * unit)) as i64 >> (64 - 8 * unit)).to_string(),
+        ("f", 4) => format!("{:?}", f32::from_bits(numbers.next()? as u32)),
+        ("f", 8) => format!("{:?}", f64::from_bits(numbers.next()?)),
+        _ => return None,
+    })
 }
 
 /// An array of `items`, if all are numbers and some are NumPy's, as in `list(labels)`.
@@ -81,29 +110,33 @@ fn scalar_bytes(pickle: &Pickle<'_>, id: Id, size: usize) -> Option<Vec<u8>> {
 fn from_state(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
     let &[.., shape, dtype, fortran, values] = pickle.list(call.state?)? else { return None };
     let is_fortran = matches!(pickle.value(fortran), Value::Bool(true) | Value::Int(1));
-    Some(Parts { dtype, shape: pickle.sizes(shape)?, is_fortran, values })
+    Some(Parts { dtype, shape: pickle.sizes(shape)?, is_fortran, axes: None, values })
 }
 
 /// The form of protocol 5.
 fn from_buffer(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
-    let &[values, dtype, shape, order, ..] = pickle.list(call.arguments)? else { return None };
-    let is_fortran = match pickle.string(order)? {
-        b"C" => false,
-        b"F" => true,
+    let &[values, dtype, shape, order, ref rest @ ..] = pickle.list(call.arguments)? else { return None };
+    let (is_fortran, axes) = match (pickle.string(order)?, rest) {
+        (b"C", _) => (false, None),
+        (b"F", _) => (true, None),
+        (b"K", &[axes]) => (false, Some(pickle.sizes(axes)?)),
         _ => return None,
     };
-    Some(Parts { dtype, shape: pickle.sizes(shape)?, is_fortran, values })
+    Some(Parts { dtype, shape: pickle.sizes(shape)?, is_fortran, axes, values })
 }
 
 fn from_scalar(pickle: &Pickle<'_>, call: &Call) -> Option<Parts> {
     let &[dtype, values] = pickle.list(call.arguments)? else { return None };
-    Some(Parts { dtype, shape: Vec::new(), is_fortran: false, values })
+    Some(Parts { dtype, shape: Vec::new(), is_fortran: false, axes: None, values })
 }
 
 fn place(document: &Document<'_>, parts: Parts) -> Result<Stored, String> {
     let (dtype, order) = npy::element_type(&descr(document.pickle, parts.dtype).ok_or(DAMAGED)?)?;
     let make = if parts.is_fortran { Layout::column_major } else { Layout::row_major };
-    let layout = make(dtype, order, parts.shape, 0)?;
+    let mut layout = make(dtype, order, parts.shape, 0)?;
+    if let Some(axes) = parts.axes {
+        layout = layout.transposed(&axes).ok_or(DAMAGED)?;
+    }
     let values = values(document, parts.values, layout.end).ok_or(DAMAGED)?;
     if values.len() != layout.end {
         return Err(format!("its shape {:?} does not match its {} bytes", layout.shape, values.len()));

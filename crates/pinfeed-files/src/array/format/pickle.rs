@@ -24,8 +24,9 @@ pub(super) enum Value<'a> {
     Text(&'a [u8]),
     /// Bytes, or a string of Python 2.
     Bytes(&'a [u8]),
-    /// A list, a tuple or a set.
+    /// A list or a set.
     List(Vec<Id>),
+    Tuple(Vec<Id>),
     /// Keys and values in turn.
     Dict(Vec<Id>),
     Global {
@@ -37,10 +38,18 @@ pub(super) enum Value<'a> {
     Persistent(Id),
 }
 
+impl Value<'_> {
+    fn is_of_joblib(&self) -> bool {
+        matches!(self, Self::Global { module, .. } if module.ends_with(b"joblib.numpy_pickle"))
+    }
+}
+
 /// An object that Python would make by calling `function`, and then fill.
 pub(super) struct Call {
     pub function: Id,
     pub arguments: Id,
+    /// Whether `function` is a class whose `__new__` takes the arguments, as a named tuple's does.
+    pub is_new: bool,
     pub state: Option<Id>,
     /// What was appended to it.
     pub items: Vec<Id>,
@@ -65,6 +74,12 @@ impl<'a> Pickle<'a> {
         let mut machine = Machine { rest: bytes, ..Machine::default() };
         let root = machine.run();
         let length = bytes.len() - machine.rest.len();
+        // joblib writes an array's values between the instructions.
+        if machine.values.iter().any(Value::is_of_joblib) {
+            return Err(
+                "it was written by joblib, whose arrays only joblib reads; save them with `np.savez`".into(),
+            );
+        }
         let root = root.map_err(|cause| format!("its pickle {cause}, at byte {length}"))?;
         Ok(Self { values: machine.values, root, length })
     }
@@ -73,8 +88,9 @@ impl<'a> Pickle<'a> {
         &self.values[id as usize]
     }
 
+    /// The items of a list or a tuple.
     pub fn list(&self, id: Id) -> Option<&[Id]> {
-        if let Value::List(items) = self.value(id) { Some(items) } else { None }
+        if let Value::List(items) | Value::Tuple(items) = self.value(id) { Some(items) } else { None }
     }
 
     pub fn string(&self, id: Id) -> Option<&'a [u8]> {
@@ -178,15 +194,18 @@ impl<'a> Machine<'a> {
             b'U' | b'C' => Value::Bytes(self.counted(1)?), // SHORT_BINSTRING, SHORT_BINBYTES
             b'T' | b'B' => Value::Bytes(self.counted(4)?), // BINSTRING, BINBYTES
             0x8E | 0x96 => Value::Bytes(self.counted(8)?), // BINBYTES8, BYTEARRAY8
-            b')' | b']' | 0x8F => Value::List(Vec::new()), // EMPTY_TUPLE, EMPTY_LIST, EMPTY_SET
-            0x85..=0x87 => Value::List(self.pop_many(usize::from(code - 0x84))?), // TUPLE1 to TUPLE3
-            b't' | b'l' | 0x91 => Value::List(self.pop_to_mark()?), // TUPLE, LIST, FROZENSET
+            b']' | 0x8F => Value::List(Vec::new()),        // EMPTY_LIST, EMPTY_SET
+            b')' => Value::Tuple(Vec::new()),              // EMPTY_TUPLE
+            0x85..=0x87 => Value::Tuple(self.pop_many(usize::from(code - 0x84))?), // TUPLE1 to TUPLE3
+            b't' => Value::Tuple(self.pop_to_mark()?),     // TUPLE
+            b'l' | 0x91 => Value::List(self.pop_to_mark()?), // LIST, FROZENSET
             b'}' => Value::Dict(Vec::new()),               // EMPTY_DICT
             b'c' => Value::Global { module: self.line()?, name: self.line()? }, // GLOBAL
             0x93 => Value::Global { name: self.pop_text()?, module: self.pop_text()? }, // STACK_GLOBAL
-            b'R' | 0x81 => self.pop_call()?,               // REDUCE, NEWOBJ
-            0x92 => self.pop().and_then(|_keywords| self.pop_call())?, // NEWOBJ_EX
+            b'R' | 0x81 => self.pop_call(code == 0x81)?,   // REDUCE, NEWOBJ
+            0x92 => self.pop().and_then(|_keywords| self.pop_call(true))?, // NEWOBJ_EX
             b'Q' => Value::Persistent(self.pop()?),        // BINPERSID
+            0x97 => return Err("has its arrays out of band; dump it without `buffer_callback`".into()), // NEXT_BUFFER
             _ => return Err(format!("is damaged, or has the unsupported instruction {code:#04x}").into()),
         })
     }
@@ -243,9 +262,9 @@ impl<'a> Machine<'a> {
         if let Value::Text(text) = self.values[id as usize] { Ok(text) } else { Err(DAMAGED) }
     }
 
-    fn pop_call(&mut self) -> Result<Value<'a>, Fault> {
+    fn pop_call(&mut self, is_new: bool) -> Result<Value<'a>, Fault> {
         let (arguments, function) = (self.pop()?, self.pop()?);
-        let call = Call { function, arguments, state: None, items: Vec::new(), entries: Vec::new() };
+        let call = Call { function, arguments, is_new, state: None, items: Vec::new(), entries: Vec::new() };
         Ok(Value::Call(Box::new(call)))
     }
 

@@ -1,14 +1,14 @@
 //! Finding the arrays in a pickle: tensors, NumPy's arrays and lists of numbers, wherever they are nested.
-
-use pinfeed_core::{DType, Element};
+//!
+//! Only what is known to be a container is searched. The arguments of any other call mean what its function makes
+//! of them, so such an object is refused by its name.
 
 use super::document::Document;
-use super::member::{Load, Member, ready};
-use super::pickle::{Call, Id, Pickle, Value};
-use super::{numpy_pickle, torch};
-use crate::Blob;
-use crate::array::layout::{ByteOrder, Layout};
-use crate::array::stored::{Region, Stored};
+use super::member::{Form, Load, Member, excerpt, ready};
+use super::pickle::{Call, Id, Value};
+use super::pickled_rows::{Found, Sequence};
+use super::{numpy_pickle, python, torch};
+use crate::array::stored::Stored;
 
 const MAX_DEPTH: usize = 64;
 const MAX_MEMBERS: usize = 4_000_000;
@@ -21,14 +21,14 @@ const WORK_PER_VALUE: usize = 32;
 /// Each array, named by the keys and positions that lead to it, joined by dots.
 pub(super) fn members(document: &Document<'_>) -> Result<Vec<Member>, String> {
     let work_left = document.pickle.length.saturating_add(4096).saturating_mul(WORK_PER_BYTE);
-    let mut search = Search { document, members: Vec::new(), open: Vec::new(), work_left };
+    let mut search = Search { document, found: Vec::new(), open: Vec::new(), work_left };
     search.visit(document.pickle.root, None)?;
-    Ok(search.members)
+    Ok(search.found.into_iter().map(|found| found.member).collect())
 }
 
 struct Search<'a> {
     document: &'a Document<'a>,
-    members: Vec<Member>,
+    found: Vec<Found>,
     /// The values that lead to the current one.
     open: Vec<Id>,
     work_left: usize,
@@ -46,12 +46,13 @@ impl Search<'_> {
         }
         self.open.push(id);
         match self.document.pickle.value(id) {
-            Value::List(items) => self.visit_list(items, name)?,
+            Value::List(items) => self.visit_items(items, name, false)?,
+            Value::Tuple(items) => self.visit_items(items, name, true)?,
             Value::Dict(entries) => self.visit_dict(entries, name)?,
             Value::Call(call) => self.visit_call(call, name)?,
             _ => {
-                if let Some(number) = numbers(self.document.pickle, &[id], Vec::new()) {
-                    self.add(name, false, ready(number))?;
+                if let Some(number) = python::numbers(self.document.pickle, &[id], Vec::new()) {
+                    self.add(name, false, described(number, true))?;
                 }
             }
         }
@@ -59,62 +60,142 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn visit_list(&mut self, items: &[Id], name: Option<&str>) -> Result<(), String> {
+    fn visit_items(&mut self, items: &[Id], name: Option<&str>, is_tuple: bool) -> Result<(), String> {
         self.spend(items.len() * size_of::<i64>())?;
         let pickle = self.document.pickle;
-        let array = numbers(pickle, items, vec![items.len()]);
-        if let Some(array) = array.or_else(|| numpy_pickle::scalars(pickle, items)) {
-            return self.add(name, true, ready(array));
+        if let Some(array) = python::numbers(pickle, items, vec![items.len()]) {
+            return self.add(name, true, described(array, true));
         }
-        let mut items = items.iter().enumerate();
-        items.try_for_each(|(place, &item)| self.visit(item, Some(&join(name, &place.to_string()))))
+        if let Some(array) = numpy_pickle::scalars(pickle, items) {
+            return self.add(name, true, described(array, false));
+        }
+        if let Some(cause) = python::flaw_in_numbers(pickle, items) {
+            self.add(name, !is_tuple, Err(cause))?;
+        }
+        let (start, mut ends) = (self.found.len(), Vec::new());
+        for (place, &item) in items.iter().enumerate() {
+            self.visit(item, Some(&join(name, &place.to_string())))?;
+            ends.push(self.found.len() - start);
+        }
+        let columns = Sequence { name, is_tuple, ends: &ends }.stack(&mut self.found[start..]);
+        columns.into_iter().try_for_each(|column| self.push(column))
     }
 
     fn visit_dict(&mut self, entries: &[Id], name: Option<&str>) -> Result<(), String> {
         for (place, &[key, value]) in entries.as_chunks().0.iter().enumerate() {
-            let key = match *self.document.pickle.value(key) {
-                Value::Text(text) | Value::Bytes(text) => String::from_utf8_lossy(text).into_owned(),
-                Value::Int(number) => number.to_string(),
-                _ => match numpy_pickle::encoded_text(self.document.pickle, key) {
-                    Some(text) => String::from_utf8_lossy(text).into_owned(),
-                    None => place.to_string(),
-                },
-            };
-            self.visit(value, Some(&join(name, &key)))?;
+            match python::key(self.document.pickle, key) {
+                Some(key) => self.visit(value, Some(&join(name, &key)))?,
+                None => {
+                    let key =
+                        self.document.pickle.call(key).map_or("tuple".into(), |call| self.class_of(call));
+                    let cause = format!("its key is a `{key}`, which makes no name; use text or numbers");
+                    self.refuse(Some(&join(name, &format!("<key {place}>"))), cause, &[value])?;
+                }
+            }
         }
         Ok(())
     }
 
     fn visit_call(&mut self, call: &Call, name: Option<&str>) -> Result<(), String> {
         let pickle = self.document.pickle;
-        let arguments = pickle.list(call.arguments).unwrap_or_default();
         if let Some(tensor) = torch::tensor(self.document, call) {
             return self.add(name, true, tensor);
         }
         if let Some(array) = numpy_pickle::array(self.document, call) {
             self.spend(array.copied)?;
-            return self.add(name, !array.is_scalar, ready(array.stored));
+            return self.add(name, !array.is_scalar, described(array.stored, false));
         }
         // The state of NumPy's other objects only looks like data: a masked array's starts with its shape.
         if let Some(function) = numpy_pickle::function(pickle, call) {
             let cause = "it is a NumPy object, such as a masked array, and no plain array; save it as one";
-            return self.add(name, function != b"dtype", ready(Err(cause.into())));
+            return self.add(name, function != b"dtype", Err(cause.into()));
         }
-        // Any other object is searched as the container that it is or has: an `OrderedDict`, a
-        // `TensorDataset`, a named tuple.
-        self.visit_dict(&call.entries, name)?;
-        self.visit_list(&call.items, name)?;
-        match call.state {
-            Some(state) => self.visit(state, name),
-            None => self.visit_list(arguments, name),
+        let arguments = pickle.list(call.arguments).unwrap_or_default();
+        let has_contents = !call.entries.is_empty() || !call.items.is_empty();
+        match (pickle.global(call.function).unwrap_or_default(), arguments) {
+            ((b"_codecs", b"encode"), _) => Ok(()),
+            ((b"builtins" | b"__builtin__", b"range" | b"xrange"), _) => {
+                self.add(name, true, python::range(pickle, arguments))
+            }
+            ((b"builtins" | b"__builtin__", b"set" | b"frozenset"), &[inner])
+            | ((b"collections", b"Counter") | (b"torch", b"Size"), &[inner]) => self.visit(inner, name),
+            // As Python 2 wrote it: a list of pairs.
+            ((b"collections", b"OrderedDict"), &[pairs]) if !has_contents => {
+                let pairs = pickle.list(pairs).unwrap_or_default();
+                self.spend(pairs.len() * WORK_PER_VALUE)?;
+                let pairs = pairs.iter().filter_map(|&pair| pickle.list(pair).filter(|pair| pair.len() == 2));
+                self.visit_dict(&Vec::from_iter(pairs.flatten().copied()), name)
+            }
+            // Its attributes have names, but hold the columns in blocks, and transposed.
+            ((module, _), _) if module.starts_with(b"pandas.") => {
+                let cause = format!("it is a `{}`; save its `.to_numpy()`", self.class_of(call));
+                self.refuse(name, cause, &parts_of(call, arguments))
+            }
+            _ if has_contents || call.state.is_some_and(|state| self.are_attributes(state)) => {
+                self.visit_dict(&call.entries, name)?;
+                self.visit_items(&call.items, name, false)?;
+                call.state.map_or(Ok(()), |state| self.visit(state, name))
+            }
+            _ if arguments.is_empty() && call.state.is_none() => Ok(()),
+            // A named tuple.
+            _ if call.is_new && call.state.is_none() => self.visit_items(arguments, name, true),
+            _ => {
+                let cause = format!(
+                    "it is a `{}`, which only Python can build; save it as an array",
+                    self.class_of(call)
+                );
+                self.refuse(name, cause, &parts_of(call, arguments))
+            }
         }
     }
 
-    fn add(&mut self, name: Option<&str>, is_listed: bool, load: Load) -> Result<(), String> {
-        if self.members.len() == MAX_MEMBERS {
+    /// Whether an object's state is its attributes by name: a dict, or a pair of them if it has slots.
+    fn are_attributes(&self, state: Id) -> bool {
+        let value = |id| self.document.pickle.value(id);
+        match value(state) {
+            Value::Tuple(pair) if pair.len() == 2 => {
+                matches!((value(pair[0]), value(pair[1])), (Value::None | Value::Dict(_), Value::Dict(_)))
+            }
+            state => matches!(state, Value::Dict(_)),
+        }
+    }
+
+    fn class_of(&self, call: &Call) -> String {
+        match self.document.pickle.global(call.function) {
+            Some((module, name)) => {
+                format!("{}.{}", excerpt(module), excerpt(name)).escape_debug().to_string()
+            }
+            None => "callable".into(),
+        }
+    }
+
+    /// It is listed only if its `parts` hold arrays. A date or a device beside the data is nothing to trip over.
+    fn refuse(&mut self, name: Option<&str>, cause: String, parts: &[Id]) -> Result<(), String> {
+        let start = self.found.len();
+        parts.iter().try_for_each(|&part| self.visit(part, name))?;
+        let holds_arrays = self.found.drain(start..).any(|found| found.member.is_listed);
+        self.add(name, holds_arrays, Err(cause))
+    }
+
+    fn add(
+        &mut self,
+        name: Option<&str>,
+        is_listed: bool,
+        array: Result<(Form, Load), String>,
+    ) -> Result<(), String> {
+        let (form, load) = match array {
+            Ok((form, load)) => (Some(form), load),
+            Err(cause) => (None, ready(Err(cause))),
+        };
+        let member = Member { is_listed, ..Member::new(name.map(str::to_owned), load) };
+        self.push(Found { member, form, is_spare: false })
+    }
+
+    fn push(&mut self, found: Found) -> Result<(), String> {
+        if self.found.len() == MAX_MEMBERS {
             return Err(format!("its pickle is over the limit of {MAX_MEMBERS} arrays and numbers"));
         }
-        self.members.push(Member { name: name.map(str::to_owned), is_listed, load });
+        self.found.push(found);
         self.spend(size_of::<Stored>())
     }
 
@@ -130,23 +211,10 @@ fn join(name: Option<&str>, key: &str) -> String {
     name.map_or_else(|| key.to_owned(), |name| format!("{name}.{key}"))
 }
 
-/// An array of `items`, if there are some and all are Python's numbers.
-fn numbers(pickle: &Pickle<'_>, items: &[Id], shape: Vec<usize>) -> Option<Result<Stored, String>> {
-    fn gather<E: Element>(values: impl Iterator<Item = Option<E>>) -> Option<(DType, Vec<u8>)> {
-        Some((E::DTYPE, bytemuck::cast_slice(&values.collect::<Option<Vec<E>>>()?).to_vec()))
-    }
-    items.first()?;
-    let values = || items.iter().map(|&item| pickle.value(item));
-    let boolean = |value: &Value| if let Value::Bool(value) = *value { Some(value) } else { None };
-    let integer = |value: &Value| if let Value::Int(value) = *value { Some(value) } else { None };
-    let float = |value: &Value| match *value {
-        Value::Float(value) => Some(value),
-        Value::Int(value) if value.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => Some(value as f64),
-        _ => None,
-    };
-    let (dtype, bytes) = gather(values().map(boolean))
-        .or_else(|| gather(values().map(integer)))
-        .or_else(|| gather(values().map(float)))?;
-    let layout = Layout::row_major(dtype, ByteOrder::NATIVE, shape, 0);
-    Some(layout.and_then(|layout| Region::from(Blob::from(bytes)).place(layout)))
+fn described(stored: Result<Stored, String>, is_python: bool) -> Result<(Form, Load), String> {
+    stored.map(|stored| (Form { is_python, ..Form::from(&stored.layout) }, ready(Ok(stored))))
+}
+
+fn parts_of(call: &Call, arguments: &[Id]) -> Vec<Id> {
+    [arguments, call.state.as_slice(), &call.items, &call.entries].concat()
 }

@@ -10,7 +10,7 @@ use pinfeed_core::DType;
 
 use super::archive::Entry;
 use super::document::Document;
-use super::member::{Load, excerpt, ready};
+use super::member::{Form, Load, excerpt};
 use super::pickle::{Call, Id, Pickle, Value};
 use crate::array::layout::Layout;
 use crate::array::stored::Region;
@@ -57,7 +57,7 @@ impl<'a> Reference<'a> {
 }
 
 /// The tensor that `call` would make, if it is a call that makes one.
-pub(super) fn tensor(document: &Document<'_>, call: &Call) -> Option<Load> {
+pub(super) fn tensor(document: &Document<'_>, call: &Call) -> Option<Result<(Form, Load), String>> {
     let pickle = document.pickle;
     let (mut function, mut arguments) = (call.function, pickle.list(call.arguments)?);
     // A tensor may be wrapped as a parameter and as a subclass, and no deeper.
@@ -70,15 +70,13 @@ pub(super) fn tensor(document: &Document<'_>, call: &Call) -> Option<Load> {
             (b"parameter" | b"parameter_with_state", &[data, ..]) => {
                 pickle.call(data).and_then(|call| Some((call.function, pickle.list(call.arguments)?)))?
             }
-            (kind, _) => {
-                return Some(view(document, kind, arguments).unwrap_or_else(|cause| ready(Err(cause))));
-            }
+            (kind, _) => return Some(view(document, kind, arguments)),
         };
     }
     None
 }
 
-fn view(document: &Document<'_>, kind: &[u8], arguments: &[Id]) -> Result<Load, String> {
+fn view(document: &Document<'_>, kind: &[u8], arguments: &[Id]) -> Result<(Form, Load), String> {
     let (pickle, storages) = (document.pickle, document.storages);
     let (dtype, flags) = match kind {
         b"tensor" | b"tensor_v2" => (None, arguments.get(6)),
@@ -103,7 +101,7 @@ fn view(document: &Document<'_>, kind: &[u8], arguments: &[Id]) -> Result<Load, 
     let layout = Layout::strided(dtype, storages.order, shape, strides, start)?;
     let missing = || format!("its storage {:?} is missing", excerpt(storage.key));
     let entry = storages.by_key.get(storage.key).ok_or_else(missing)?.clone();
-    Ok(Box::new(move || entry.content()?.place(layout.clone())))
+    Ok((Form::from(&layout), Arc::new(move || entry.content()?.place(layout.clone()))))
 }
 
 /// The element type of a storage's class, or the one that torch calls `name`.
