@@ -4,13 +4,19 @@
 
 mod arena;
 mod array;
+mod classes;
 mod impostor;
 mod inflated;
+#[doc(hidden)]
+pub mod json_line;
 mod list;
 mod manifest;
+mod notation;
 mod parallel;
+mod quoting;
 mod sequence;
 mod shards;
+mod table_format;
 mod tokens;
 
 use pinfeed_io as storage;
@@ -18,18 +24,19 @@ use pinfeed_io as storage;
 pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row};
 #[doc(hidden)]
 pub use array::{array_in_memory, untyped};
+pub use classes::Classes;
 #[doc(hidden)]
 pub use impostor::{identify_impostor, identify_packing};
 #[doc(hidden)]
-pub use list::{ClassTree, FileList};
+pub use list::{ClassTree, FileList, is_hidden};
 #[doc(hidden)]
-pub use manifest::{Labelling, ListedFiles};
+pub use manifest::{Labelling, ListedFiles, PathColumn};
 pub use manifest::{Manifest, ManifestOptions};
 #[doc(hidden)]
 pub use sequence::{RecordReader, StreamFile, Tee};
-pub use shards::{TarRecord, TarSample, TarShards};
 #[doc(hidden)]
-pub use shards::{missing_member, place_of};
+pub use shards::{MemberChoice, has_labels, label_of, member_error, missing_member, place_of};
+pub use shards::{TarRecord, TarSample, TarShards};
 #[doc(hidden)]
 pub use storage::{
     Blob, BlobReader, Entry, ReadAhead, Stamp, list as list_folder, read_file, read_stamped, stamp_of, url,
@@ -38,4 +45,4 @@ pub use storage::{
 pub use storage::{Bytes, DataFile, FetchOptions, Storage};
 pub use tokens::{TokenPairs, TokenWindows, Tokens};
 #[doc(hidden)]
-pub use {inflated::Packing, parallel::open_each, shards::expand_pattern};
+pub use {inflated::Packing, parallel::open_each, shards::expand_pattern, table_format::TableFormat};

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pinfeed_core::BoxError;
-use pinfeed_files::{expand_pattern, read_file};
+use pinfeed_files::{TableFormat, expand_pattern, read_file};
 use pinfeed_io::{Storage, list, stamp_of, url};
 use serde_json::Value;
 
@@ -26,22 +26,6 @@ pub enum Layout {
     Mds(PathBuf),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Parquet,
-    Arrow,
-}
-
-impl Format {
-    pub fn of_name(path: &Path) -> Option<Self> {
-        match url::shown(path).extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "parquet" | "parq" | "pq" => Some(Self::Parquet),
-            "arrow" | "arrows" | "feather" | "ipc" => Some(Self::Arrow),
-            _ => None,
-        }
-    }
-}
-
 pub fn find(path: &Path, split: Option<&str>) -> Result<Layout, BoxError> {
     let no_splits = |layout| match split {
         Some(split) => Err(format!("this is no folder of splits, so it has none called {split:?}").into()),
@@ -51,7 +35,7 @@ pub fn find(path: &Path, split: Option<&str>) -> Result<Layout, BoxError> {
         return no_splits(Layout::Mds(url::parent(path)));
     }
     let files = expand_pattern(path)?;
-    if files.len() > 1 || path.is_file() || Format::of_name(path).is_some() && !is_folder(path) {
+    if files.len() > 1 || path.is_file() || TableFormat::of_name(path).is_some() && !is_folder(path) {
         return no_splits(Layout::Files(files));
     }
     let mut splits = BTreeMap::new();
@@ -85,7 +69,7 @@ fn tables_below(root: &Path) -> Result<Vec<(PathBuf, Layout)>, BoxError> {
         let folder = if below.as_os_str().is_empty() { root.into() } else { url::join(root, &below) };
         let (files, subfolders) = names_in(&folder)?;
         let has = |name: &str| files.iter().any(|file| file == Path::new(name));
-        let is_table = |file: &&PathBuf| Format::of_name(file).is_some();
+        let is_table = |file: &&PathBuf| TableFormat::of_name(file).is_some();
         if has(SAVED) && has("dataset_info.json") {
             tables.push((below, Layout::Files(saved_files(&folder)?)));
         } else if has(mds::INDEX) && !files.iter().any(|file| is_table(&file)) {
@@ -173,7 +157,7 @@ fn split_of(path: &Path) -> Option<String> {
             Some(split)
         }
         // A saved split, or a folder of MDS shards.
-        _ if Format::of_name(path).is_none() && !text.is_empty() => Some(text),
+        _ if TableFormat::of_name(path).is_none() && !text.is_empty() => Some(text),
         _ => known.map(String::from),
     }
 }

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use pinfeed_core::{BoxError, Error, Result};
-use pinfeed_files::{identify_impostor, open_each};
+use pinfeed_files::{TableFormat, identify_impostor, open_each};
 use pinfeed_io::{Blob, Storage};
 
 use crate::arrow::ArrowPart;
-use crate::layout::{self, Format, Layout};
+use crate::layout::{self, Layout};
 use crate::parquet::ParquetPart;
 use crate::part::{Part, without_panic};
 use crate::{Table, mds};
@@ -66,14 +66,14 @@ impl TableOptions {
 
 fn part_of(file: Blob) -> Result<Box<dyn Part>, BoxError> {
     let head = || file.read_unnamed(0..file.len().min(512));
-    let format = match Format::of_name(file.path()) {
+    let format = match TableFormat::of_name(file.path()) {
         Some(format) => format,
-        None if head()?.starts_with(b"PAR1") => Format::Parquet,
-        None => Format::Arrow,
+        None if head()?.starts_with(b"PAR1") => TableFormat::Parquet,
+        None => TableFormat::Arrow,
     };
     let part: Result<Box<dyn Part>, _> = match format {
-        Format::Parquet => ParquetPart::open(file.clone()).map(|part| Box::new(part) as _),
-        Format::Arrow => ArrowPart::open(file.clone()).map(|part| Box::new(part) as _),
+        TableFormat::Parquet => ParquetPart::open(file.clone()).map(|part| Box::new(part) as _),
+        TableFormat::Arrow => ArrowPart::open(file.clone()).map(|part| Box::new(part) as _),
     };
     part.map_err(|cause| head().ok().and_then(|head| identify_impostor(&head)).map_or(cause, Into::into))
 }

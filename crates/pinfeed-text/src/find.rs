@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use pinfeed_core::BoxError;
-use pinfeed_files::{expand_pattern, list_folder, stamp_of, url};
+use pinfeed_files::{TableFormat, expand_pattern, is_hidden, list_folder, stamp_of, url};
 
 const MAX_DEPTH: usize = 32;
 const PACKED: [&str; 5] = [".gz", ".zst", ".zstd", ".xz", ".bz2"];
@@ -41,7 +41,7 @@ impl Kind {
     pub fn of(path: &Path) -> Self {
         let (name, is_packed) = plain_name(path);
         match name.rsplit_once('.').unwrap_or_default().1 {
-            "parquet" | "parq" | "pq" | "arrow" | "arrows" | "feather" => Self::Table,
+            _ if TableFormat::of_name(name.as_ref()).is_some() => Self::Table,
             "jsonl" | "ndjson" | "jsonlines" => Self::JsonLines,
             "json" if is_packed => Self::JsonLines,
             "json" => Self::PlainJson,
@@ -113,7 +113,7 @@ fn files_below(root: &Path) -> Result<BTreeMap<Kind, Vec<PathBuf>>, BoxError> {
         for entry in list_folder(&folder)? {
             let name = below.join(&entry.name);
             match (entry.name.as_encoded_bytes(), entry.is_folder) {
-                ([b'.', ..] | b"__MACOSX" | b"_delta_log", _) => {}
+                (hidden, _) if is_hidden(hidden) || hidden == b"_delta_log" => {}
                 (_, true) => folders.push(name),
                 _ if is_description(&name) => {}
                 _ => kinds.entry(Kind::of(&name)).or_default().push(name),

@@ -5,7 +5,7 @@ use std::fmt;
 
 use pinfeed_core::BoxError;
 use pinfeed_files::identify_impostor;
-use serde::Deserialize;
+use pinfeed_files::json_line::{Key, ONE_LIST, without_non_finite, without_position};
 use serde::de::{DeserializeOwned, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -15,9 +15,7 @@ pub fn check_start(head: &[u8]) -> Option<&'static str> {
         head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start().split(|&byte| byte == b'\n');
     match lines.next()?.trim_ascii_end() {
         [] => None,
-        [b'[', ..] => Some(
-            "this is one JSON list, and JSON Lines has an object on each line; convert it with `jq -c '.[]'`",
-        ),
+        [b'[', ..] => Some(ONE_LIST),
         b"{" => Some(
             "its objects take several lines each, and JSON Lines has one on each; convert it with `jq -c .`",
         ),
@@ -26,11 +24,20 @@ pub fn check_start(head: &[u8]) -> Option<&'static str> {
 }
 
 pub fn parse<T: DeserializeOwned>(line: &str) -> Result<T, BoxError> {
-    serde_json::from_str(line).map_err(explain)
+    or_as_python_wrote(line, |line| serde_json::from_str(line).map_err(explain))
+}
+
+pub fn texts<const N: usize>(line: &str, columns: &[String; N]) -> Result<[String; N], BoxError> {
+    or_as_python_wrote(line, |line| texts_of_json(line, columns))
+}
+
+/// Only a line that fails is searched for `NaN`, so that the others cost no more.
+fn or_as_python_wrote<T>(line: &str, read: impl Fn(&str) -> Result<T, BoxError>) -> Result<T, BoxError> {
+    read(line).or_else(|error| read(&without_non_finite(line).ok_or(error)?))
 }
 
 /// A name that no key has exactly may differ in letter case.
-pub fn texts<const N: usize>(line: &str, columns: &[String; N]) -> Result<[String; N], BoxError> {
+fn texts_of_json<const N: usize>(line: &str, columns: &[String; N]) -> Result<[String; N], BoxError> {
     let mut json = serde_json::Deserializer::from_str(line);
     let Object { mut found, others } = json.deserialize_map(Wanted(columns)).map_err(explain)?;
     json.end().map_err(explain)?;
@@ -50,10 +57,8 @@ fn not_text(column: &str) -> String {
 }
 
 fn explain(error: serde_json::Error) -> BoxError {
-    let text = error.to_string();
-    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
     // It may quote a whole document.
-    let cause = String::from_iter(cause.chars().take(200));
+    let cause = String::from_iter(without_position(&error).chars().take(200));
     match error.classify() {
         serde_json::error::Category::Eof => {
             "it is cut short; JSON Lines has one whole object on each line".into()
@@ -69,10 +74,6 @@ struct Object<'de, const N: usize> {
     found: [Option<String>; N],
     others: Vec<(Cow<'de, str>, &'de RawValue)>,
 }
-
-/// On its own, `Cow` would always copy.
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de, const N: usize> Visitor<'de> for Wanted<'_, N> {
     type Value = Object<'de, N>;

@@ -63,10 +63,10 @@ impl<E: Element> Dataset for ArrayFiles<E> {
     }
 
     fn fingerprint(&self) -> Option<u64> {
-        Some(self.choice.fingerprint(&self.files))
+        Some(self.choice.fingerprint(self.files.fingerprint()))
     }
 
-    forward!(len, name, will_need => |this| this.files);
+    forward!(len, name, will_need, data_warnings => |this| this.files);
 }
 
 /// [`ArrayFiles`] with a subfolder for each class. A sample is a row and its class's number.
@@ -96,7 +96,15 @@ impl<E: Element> ArrayFolder<E> {
         Self { choice: Choice::new(Some(name)), ..self }
     }
 
-    /// The names of the class folders. A label is an index into them.
+    /// Numbers each class folder by its place among `names`. It is an error if any other has files.
+    ///
+    /// Give a validation set the training set's [`classes`](Self::classes): numbered by itself, one that lacks a
+    /// class would have the labels after it shifted. With no names, nothing changes.
+    pub fn with_classes(self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        Ok(Self { tree: self.tree.with_classes(names)?.into(), ..self })
+    }
+
+    /// The names of the classes. A label is an index into them.
     pub fn classes(&self) -> &[String] {
         self.tree.classes()
     }
@@ -115,10 +123,11 @@ impl<E: Element> Dataset for ArrayFolder<E> {
     }
 
     fn fingerprint(&self) -> Option<u64> {
-        Some(self.choice.fingerprint(self.tree.files()))
+        Some(self.choice.fingerprint(self.tree.fingerprint()))
     }
 
     forward!(len, name, will_need => |this| this.tree.files());
+    forward!(data_warnings => |this| this.tree);
 }
 
 /// Which of a file's arrays is the sample, and as what type.
@@ -141,8 +150,8 @@ impl<E: Element> Choice<E> {
         AnyArray::new(origin, Stored { blob, layout: layout.into_one_row() })?.cast().get(0)
     }
 
-    fn fingerprint(&self, files: &FileList) -> u64 {
-        xxh3_64_with_seed(self.name.as_deref().unwrap_or_default().as_bytes(), files.fingerprint())
+    fn fingerprint(&self, of_files: u64) -> u64 {
+        xxh3_64_with_seed(self.name.as_deref().unwrap_or_default().as_bytes(), of_files)
     }
 }
 

@@ -7,7 +7,7 @@ use pinfeed_core::{Error, Result};
 use rayon::prelude::*;
 
 use super::names::path_from_bytes;
-use super::walk::{Versions, Walk};
+use super::walk::Walk;
 use crate::arena::Arena;
 use crate::parallel::in_pool_for;
 use crate::storage::{Blob, Bytes, LooseFiles, ReadAhead, Stamp, Storage, preload_file, url};
@@ -25,6 +25,7 @@ pub struct FileList {
     preloaded: Vec<Option<(Bytes, Stamp)>>,
     read_ahead: ReadAhead,
     loose: LooseFiles,
+    warnings: Vec<String>,
 }
 
 impl FileList {
@@ -38,9 +39,9 @@ impl FileList {
         };
         let first = url::join(&absolute_root, path_from_bytes(paths.iter().next().unwrap_or_default()));
         let loose = LooseFiles::new(paths.len(), &url::parent(&first), storage);
-        let (preloaded, read_ahead) = Default::default();
+        let (preloaded, read_ahead, warnings) = Default::default();
         let mut list =
-            Self { root: root.into(), absolute_root, paths, storage, preloaded, read_ahead, loose };
+            Self { root: root.into(), absolute_root, paths, storage, preloaded, read_ahead, loose, warnings };
         if storage == Storage::Preloaded {
             let preload = |index| match list.absolute_path(index) {
                 path if url::is_url(&path) => list.loose.read(index, path).ok(),
@@ -52,8 +53,10 @@ impl FileList {
         Ok(list)
     }
 
-    /// Holds the objects to the `versions` that their listing gave.
-    pub(super) fn expecting(self, versions: &Versions) -> Self {
+    /// Holds the objects to the versions that `walk` saw, and warns of what it left out.
+    pub(super) fn found_by(mut self, walk: Walk<'_>) -> Self {
+        self.warnings = walk.left_out.warnings().iter().map(|warning| self.of_root(warning)).collect();
+        let versions = walk.into_versions();
         if !versions.is_empty() {
             let known =
                 self.paths.iter().enumerate().filter_map(|(index, path)| Some((index, versions.get(path)?)));
@@ -66,7 +69,7 @@ impl FileList {
     pub fn walk(root: &Path, extensions: &[&str], storage: Storage) -> Result<Self> {
         let walk = Walk::new(root, extensions)?;
         let paths = in_pool_for(root, || walk.all_files())?;
-        Ok(Self::new(root, paths, storage)?.expecting(&walk.into_versions()))
+        Ok(Self::new(root, paths, storage)?.found_by(walk))
     }
 
     /// The given files, in their order.
@@ -150,6 +153,20 @@ impl FileList {
             };
             self.read_ahead.run(indices, fetch);
         }
+    }
+
+    /// For [`Dataset::data_warnings`](pinfeed_core::Dataset::data_warnings).
+    pub fn data_warnings(&self) -> Vec<String> {
+        self.warnings.clone()
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// A warning that starts with the root.
+    pub(super) fn of_root(&self, warning: &str) -> String {
+        format!("{}: {warning}", url::shown(&self.root).display())
     }
 
     /// A hash of the paths below the root.

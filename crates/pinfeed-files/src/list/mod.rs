@@ -1,6 +1,7 @@
 //! Lists of loose files, one a sample.
 
 mod files;
+mod left_out;
 mod names;
 mod tree;
 mod walk;

@@ -2,6 +2,19 @@
 
 use std::path::Path;
 
+/// Those of macOS, Linux and Windows, and of Synology's and QNAP's servers: thumbnails, deleted files and snapshots.
+const SYSTEM_FOLDERS: [&str; 9] = [
+    "__MACOSX",
+    "lost+found",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "@eaDir",
+    "#recycle",
+    "#snapshot",
+    "@Recycle",
+    "@Recently-Snapshot",
+];
+
 /// Whether `name` ends in one of `extensions`, in any letter case. They are given without a dot.
 pub fn has_extension(name: &[u8], extensions: &[&str]) -> bool {
     let mut parts = name.rsplitn(2, |&byte| byte == b'.');
@@ -9,9 +22,9 @@ pub fn has_extension(name: &[u8], extensions: &[&str]) -> bool {
     extensions.iter().any(|extension| last.eq_ignore_ascii_case(extension.as_bytes()))
 }
 
-/// Whether a file or folder is one that an editor or an operating system leaves beside the data.
+/// Whether a file or folder is one that an editor, an operating system or a file server leaves beside the data.
 pub fn is_hidden(name: &[u8]) -> bool {
-    name.starts_with(b".") || name == b"__MACOSX"
+    name.starts_with(b".") || SYSTEM_FOLDERS.iter().any(|folder| name == folder.as_bytes())
 }
 
 pub(super) fn path_from_bytes(bytes: &[u8]) -> &Path {

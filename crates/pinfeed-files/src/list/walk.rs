@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use pinfeed_core::{Error, Result};
 
+use super::left_out::LeftOut;
 use super::names::{has_extension, is_hidden, path_from_bytes};
 use crate::arena::{Arena, Block};
 use crate::parallel::try_map;
@@ -29,6 +30,7 @@ pub struct Walk<'a> {
     /// For each folder that a link leads to, how often one has.
     visits: Mutex<HashMap<PathBuf, usize>>,
     versions: Mutex<Versions>,
+    pub left_out: LeftOut,
 }
 
 /// A folder, and the way that led to it.
@@ -64,7 +66,14 @@ impl<'a> Walk<'a> {
             return Err(Error::file(root, "this is a file, not a folder"));
         }
         let (visits, versions) = Default::default();
-        Ok(Self { root, extensions, top: Place { real_path, parent: None }, visits, versions })
+        Ok(Self {
+            root,
+            extensions,
+            top: Place { real_path, parent: None },
+            visits,
+            versions,
+            left_out: LeftOut::beside(extensions),
+        })
     }
 
     pub fn into_versions(self) -> Versions {
@@ -152,6 +161,8 @@ impl<'a> Walk<'a> {
                     .push(Subfolder { path: path.as_slice().into(), is_link: kind.is_symlink() });
             } else if is_wanted {
                 listing.add_file(&path)?;
+            } else {
+                self.left_out.note(&path);
             }
         }
         Ok(())
@@ -170,6 +181,8 @@ impl<'a> Walk<'a> {
             } else if has_extension(&path, self.extensions) {
                 listing.add_file(&path)?;
                 self.versions.lock().extend(entry.stamp.map(|stamp| (path, stamp)));
+            } else {
+                self.left_out.note(&path);
             }
         }
         Ok(())

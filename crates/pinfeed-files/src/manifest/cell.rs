@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use serde::de::value::{SeqDeserializer, StrDeserializer};
 use serde::de::{Deserializer, IgnoredAny, IntoDeserializer, Visitor};
 
-use super::error::{RowError, without_position};
-use super::header::excerpt;
-use super::notation::{is_gap_marker, parse_bool, parse_float, parse_integer, split_list};
+use super::error::RowError;
+use crate::json_line::without_position;
+use crate::notation::{is_gap_marker, parse_bool, parse_float, parse_integer, split_list};
+use crate::quoting::excerpt;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {

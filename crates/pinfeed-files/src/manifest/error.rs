@@ -57,9 +57,3 @@ pub fn row_too_long(line: u64) -> BoxError {
 pub fn not_utf8(line: u64) -> BoxError {
     format!("line {line} is not valid UTF-8; save the file as UTF-8").into()
 }
-
-/// serde_json counts lines and columns from the start of the fragment that it was given.
-pub fn without_position(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).into()
-}

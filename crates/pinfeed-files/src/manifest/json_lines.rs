@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 use serde::Deserialize;
@@ -10,28 +10,29 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::cell::Syntax;
-use super::error::{MAX_ROW_BYTES, RowError, not_utf8, row_too_long, without_position};
-use super::header::{locate, name_list};
+use super::columns::Columns;
+use super::error::RowError;
+use super::header::locate;
+use super::lines::for_each_line;
 use super::row::{Cells, RowSink, pack_cell};
+use crate::json_line::{Key, ONE_LIST, without_non_finite, without_position};
+use crate::quoting::name_list;
 
-pub fn read(mut text: impl BufRead, wanted: &[&str], mut sink: impl RowSink) -> Result<(), BoxError> {
-    let (mut bytes, mut packed) = (Vec::new(), Vec::new());
-    for line in 1.. {
-        bytes.clear();
-        match text.by_ref().take(MAX_ROW_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? {
-            0 => break,
-            len if len > MAX_ROW_BYTES => return Err(row_too_long(line)),
-            _ => {}
+pub fn read(text: impl BufRead, wanted: &[&str], mut sink: impl RowSink) -> Result<Columns, BoxError> {
+    let mut columns = Columns { is_found: vec![false; wanted.len()], ..Columns::default() };
+    let mut packed = Vec::new();
+    for_each_line(text, |json, line| {
+        let mut standard = None;
+        let object = serde_json::from_str::<Object<'_>>(json)
+            .or_else(|error| serde_json::from_str(standard.insert(without_non_finite(json).ok_or(error)?)))
+            .map_err(|error| not_an_object(line, json, &error))?;
+        if columns.names.is_empty() {
+            columns.names.extend(object.keys.iter().map(|key| key.to_string()));
         }
-        // Files that were joined with `cat` have a byte-order mark at each seam.
-        let json =
-            str::from_utf8(&bytes).map_err(|_| not_utf8(line))?.trim_start_matches('\u{feff}').trim_end();
-        if json.is_empty() {
-            continue;
-        }
-        let object: Object<'_> = serde_json::from_str(json).map_err(|error| not_an_object(line, &error))?;
         packed.clear();
-        for position in locate(wanted, &object.keys).map_err(|cause| format!("line {line}: {cause}"))? {
+        let positions = locate(wanted, &object.keys).map_err(|cause| format!("line {line}: {cause}"))?;
+        for (position, is_found) in positions.into_iter().zip(&mut columns.is_found) {
+            *is_found |= position.is_some();
             pack_cell(&mut packed, position.map(|at| object.values[at].get()));
         }
         sink(Cells { packed: &packed, syntax: Syntax::Json }, line).map_err(|error| match error {
@@ -40,11 +41,15 @@ pub fn read(mut text: impl BufRead, wanted: &[&str], mut sink: impl RowSink) -> 
             }
             error => error.at_line(line),
         })?;
-    }
-    Ok(())
+        Ok(())
+    })?;
+    Ok(columns)
 }
 
-fn not_an_object(line: u64, error: &serde_json::Error) -> String {
+fn not_an_object(line: u64, json: &str, error: &serde_json::Error) -> String {
+    if line == 1 && json.trim_start().starts_with('[') {
+        return format!("line 1: {ONE_LIST}");
+    }
     let cause = if error.is_eof() { "it is cut short".into() } else { without_position(error) };
     format!("line {line}, column {}: {cause}; JSON Lines has one whole object on each line", error.column())
 }
@@ -55,10 +60,6 @@ struct Object<'a> {
     keys: Vec<Cow<'a, str>>,
     values: Vec<&'a RawValue>,
 }
-
-/// On its own, `Cow` would always copy.
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

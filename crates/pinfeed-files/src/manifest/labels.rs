@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::header::{excerpt, name_list};
-use super::notation::{is_gap_marker, parse_integer};
+use crate::Classes;
 use crate::arena::reserve_gently;
+use crate::classes::{lists_several, spelled_twice};
+use crate::notation::{is_gap_marker, parse_label, split_list, unwrapped};
+use crate::quoting::excerpt;
 
 /// What the user says of a column of labels.
 #[derive(Clone, Debug, Default)]
@@ -101,39 +103,54 @@ fn are_numbers(names: &[(String, u64)], positions: &[i64]) -> bool {
         || only_gaps_beside && kinds.any(|(name, is_number)| is_number && !is_code(name))
 }
 
-/// Also as a spreadsheet displays one, with commas or a typeset minus.
+/// Also as a spreadsheet displays one, with commas or a typeset minus, as Python prints one, or in a list of them.
 fn looks_like_number(text: &str) -> bool {
-    text.trim().replace(',', "").replace('\u{2212}', "-").parse().is_ok_and(f64::is_finite)
+    let is_number =
+        |text: &str| text.replace(',', "").replace('\u{2212}', "-").parse().is_ok_and(f64::is_finite);
+    let text = unwrapped(text);
+    let items = split_list(text);
+    is_number(text) || !items.is_empty() && items.into_iter().map(unwrapped).all(is_number)
 }
 
 fn as_integers(names: &[(String, u64)]) -> Result<Vec<i64>, String> {
     const CURE: &str = "mend it, or say that the labels are text with `text_labels` (`--text-labels`), \
                         or read them into a struct of your own with `open_rows`";
     let integer = |(name, line): &(String, u64)| {
-        let too_large = |_| format!("{} is too large", excerpt(name));
-        let number = parse_integer(name.trim()).and_then(|number| number.try_into().map_err(too_large));
-        number.map_err(|cause| format!("line {line}: the labels look like integers, but {cause}; {CURE}"))
+        parse_label(name).map_err(|cause| match split_list(unwrapped(name)).len() {
+            // A bare comma may be a decimal's or a thousand's, which the cause says.
+            count @ 2.. if name.contains([' ', '|', ';', '[']) && looks_like_number(name) => {
+                format!("line {line}: {} is {count} labels, and a row has one; {CURE}", excerpt(name))
+            }
+            _ => format!("line {line}: the labels look like integers, but {cause}; {CURE}"),
+        })
     };
     names.iter().map(integer).collect()
 }
 
 fn number_as_given(names: &[(String, u64)], classes: &[String]) -> Result<Vec<i64>, String> {
-    let mut numbers = HashMap::with_capacity(classes.len());
-    for (class, number) in classes.iter().zip(0..) {
-        if numbers.insert(class, number).is_some() {
-            return Err(format!("the classes that were given have {} twice", excerpt(class)));
-        }
-    }
+    let classes = Classes::new(classes).map_err(|error| error.to_string())?;
     let number = |(name, line): &(String, u64)| {
-        numbers.get(name).copied().ok_or_else(|| {
-            format!(
-                "line {line}: the label {} is none of the given classes, {}",
-                excerpt(name),
-                name_list(classes)
-            )
-        })
+        classes.label(name).map_err(|error| format!("line {line}: the label {error}"))
     };
     names.iter().map(number).collect()
+}
+
+/// The warning for labels that were numbered by themselves, if they may not be what the user means.
+pub fn doubt_of_labels(labels: &[i64], classes: &[String]) -> Option<String> {
+    let doubt = match (labels, lists_several(classes)) {
+        ([first, rest @ ..], _) if !rest.is_empty() && rest.iter().all(|label| label == first) => {
+            let only = classes.first().map_or(first.to_string(), |name| excerpt(name));
+            format!("it has a single class, {only}; choose another `label_column`")
+        }
+        (_, Some(list)) => {
+            format!(
+                "{} looks like several labels, and is one class; read such lists with `open_rows`",
+                excerpt(list)
+            )
+        }
+        _ => format!("{}; mend them", spelled_twice(classes)?),
+    };
+    Some(format!("{doubt}, or confirm the classes with `classes`"))
 }
 
 fn number_in_sorted_order(names: Vec<(String, u64)>) -> (Vec<i64>, Vec<String>) {

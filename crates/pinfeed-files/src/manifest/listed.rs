@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use pinfeed_core::{Error, Result};
 use serde::de::DeserializeOwned;
 
+use super::columns::Columns;
 use super::error::RowError;
 use super::header::same_name;
-use super::labels::{LabelColumn, Labelling};
+use super::labels::{LabelColumn, Labelling, doubt_of_labels};
 use super::row::Cells;
-use super::{CheckedRows, Manifest, ManifestOptions, table};
+use super::{CheckedRows, Manifest, ManifestOptions, named, table};
 use crate::arena::{Arena, reserve_gently};
 use crate::storage::explain;
 use crate::{Bytes, FileList, Stamp, url};
@@ -21,10 +22,105 @@ pub struct ListedFiles {
     manifest: PathBuf,
     files: FileList,
     lines: Lines,
+    /// Whether every path lacks a folder or an extension, and no option gave one.
+    are_bare: bool,
+    warnings: Vec<String>,
+}
+
+/// A manifest's column of files, and how a cell becomes a path.
+#[derive(Clone, Debug, Default)]
+pub struct PathColumn {
+    /// The column's.
+    pub name: String,
+    /// Where the paths start, itself from the manifest's folder.
+    pub folder: Option<PathBuf>,
+    /// What is put after each cell.
+    pub suffix: String,
+}
+
+impl PathColumn {
+    /// The column whose cells are paths from the manifest's folder.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// The files, each file's label, and the class names if the labels are text.
+    pub fn with_labels(
+        &self,
+        manifest: &Path,
+        label_column: &str,
+        labelling: &Labelling,
+        options: ManifestOptions,
+    ) -> Result<(ListedFiles, Vec<i64>, Vec<String>)> {
+        if self.name == label_column {
+            return Err(Error::argument(format!(
+                "the column {label_column:?} cannot hold both paths and labels"
+            )));
+        }
+        let mut column = LabelColumn::new(labelling);
+        let (mut files, _) =
+            self.gather(manifest, &[&self.name, label_column], 0, options, |cells, line| {
+                let label =
+                    cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
+                column.push(&label, line);
+                Ok(())
+            })?;
+        let (labels, classes) = column.finish().map_err(|cause| Error::file(manifest, cause))?;
+        if labelling.classes.is_empty() {
+            files.warnings.extend(named(manifest, doubt_of_labels(&labels, &classes)));
+        }
+        Ok((files, labels, classes))
+    }
+
+    /// The files, and each file's row. The rows have all the warnings.
+    pub fn with_rows<Row: DeserializeOwned>(
+        &self,
+        manifest: &Path,
+        options: ManifestOptions,
+    ) -> Result<(ListedFiles, Manifest<Row>)> {
+        let mut rows = CheckedRows::new()?;
+        let position = rows.fields.iter().position(|field| same_name(field, &self.name));
+        // Where it is no field it comes first, as in a file with no header.
+        let before = if position.is_none() { &[&*self.name][..] } else { &[] };
+        let (wanted, position) = ([before, rows.fields].concat(), position.unwrap_or(0));
+        let take_rest = |cells: Cells<'_>, _| rows.push(cells.skip(before.len()));
+        let (files, mut columns) = self.gather(manifest, &wanted, position, options, take_rest)?;
+        columns.is_found.drain(..before.len().min(columns.is_found.len()));
+        Ok((files, rows.into_manifest(manifest, columns, options)?))
+    }
+
+    fn gather(
+        &self,
+        manifest: &Path,
+        wanted: &[&str],
+        position: usize,
+        options: ManifestOptions,
+        mut take_rest: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
+    ) -> Result<(ListedFiles, Columns)> {
+        let (own_folder, column) = (url::parent(manifest), wanted[position]);
+        let folder =
+            &self.folder.as_ref().map_or(own_folder.clone(), |folder| url::join(&own_folder, folder));
+        let (mut paths, mut lines) = (Arena::default(), Lines::default());
+        let mut are_bare = self.folder.is_none() && self.suffix.is_empty();
+        let columns = table::read_rows(manifest, options, wanted, |cells, line| {
+            let mut path =
+                cells.required(position, column)?.text().map_err(|error| error.in_column(column))?;
+            if !self.suffix.is_empty() {
+                path.to_mut().push_str(&self.suffix);
+            }
+            are_bare &= !path.contains(['/', '\\']) || !path.contains('.');
+            lines.push(paths.len(), line);
+            paths.push(with_slashes(path, folder).as_bytes());
+            take_rest(cells, line)
+        })?;
+        let (files, warnings) =
+            (FileList::new(folder, paths, options.storage)?, named(manifest, columns.warning.clone()));
+        Ok((ListedFiles { manifest: url::shown(manifest), files, lines, are_bare, warnings }, columns))
+    }
 }
 
 impl ListedFiles {
-    /// The files, each file's label, and the class names if the labels are text.
+    /// [`PathColumn::with_labels`] for a column with no folder and no suffix.
     pub fn with_labels(
         manifest: &Path,
         path_column: &str,
@@ -32,59 +128,21 @@ impl ListedFiles {
         labelling: &Labelling,
         options: ManifestOptions,
     ) -> Result<(Self, Vec<i64>, Vec<String>)> {
-        if path_column == label_column {
-            return Err(Error::argument(format!(
-                "the column {path_column:?} cannot hold both paths and labels"
-            )));
-        }
-        let mut column = LabelColumn::new(labelling);
-        let files = Self::gather(manifest, &[path_column, label_column], 0, options, |cells, line| {
-            let label =
-                cells.required(1, label_column)?.text().map_err(|error| error.in_column(label_column))?;
-            column.push(&label, line);
-            Ok(())
-        })?;
-        let (labels, classes) = column.finish().map_err(|cause| Error::file(manifest, cause))?;
-        Ok((files, labels, classes))
+        PathColumn::named(path_column).with_labels(manifest, label_column, labelling, options)
     }
 
-    /// The files, and each file's row.
+    /// [`PathColumn::with_rows`] for the same.
     pub fn with_rows<Row: DeserializeOwned>(
         manifest: &Path,
         path_column: &str,
         options: ManifestOptions,
     ) -> Result<(Self, Manifest<Row>)> {
-        let mut rows = CheckedRows::new()?;
-        let mut wanted = rows.fields.to_vec();
-        let position = wanted.iter().position(|field| same_name(field, path_column)).unwrap_or_else(|| {
-            wanted.push(path_column);
-            wanted.len() - 1
-        });
-        let files = Self::gather(manifest, &wanted, position, options, |cells, _| rows.push(cells))?;
-        Ok((files, rows.into_manifest(manifest)))
+        PathColumn::named(path_column).with_rows(manifest, options)
     }
 
-    fn gather(
-        manifest: &Path,
-        wanted: &[&str],
-        path_position: usize,
-        options: ManifestOptions,
-        mut take_rest: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
-    ) -> Result<Self> {
-        let (folder, column) = (&url::parent(manifest), wanted[path_position]);
-        let (mut paths, mut lines) = (Arena::default(), Lines::default());
-        table::read_rows(manifest, options, wanted, |cells, line| {
-            let path =
-                cells.required(path_position, column)?.text().map_err(|error| error.in_column(column))?;
-            lines.push(paths.len(), line);
-            paths.push(with_slashes(path, folder).as_bytes());
-            take_rest(cells, line)
-        })?;
-        Ok(Self {
-            manifest: url::shown(manifest),
-            files: FileList::new(folder, paths, options.storage)?,
-            lines,
-        })
+    /// For [`Dataset::data_warnings`](pinfeed_core::Dataset::data_warnings).
+    pub fn data_warnings(&self) -> Vec<String> {
+        self.warnings.clone()
     }
 
     /// The files alone.
@@ -96,7 +154,12 @@ impl ListedFiles {
     pub fn read(&self, index: usize) -> Result<(Bytes, Stamp)> {
         let with_line = |error: &Error| {
             let (line, manifest) = (self.lines.of(index), self.manifest.display());
-            let cause = format!("{}; it is listed on line {line} of {manifest}", error.reason());
+            let advice = if self.are_bare {
+                "; if that has only names or ids, give a `folder` or a `suffix`"
+            } else {
+                ""
+            };
+            let cause = format!("{}; it is listed on line {line} of {manifest}{advice}", error.reason());
             Error::file(error.path().unwrap_or(&self.manifest), cause)
         };
         self.files.read(index).map_err(|error| explain(error, with_line))

@@ -4,13 +4,16 @@
 //! `row` and `cell` turn that text into the user's types, once on opening as a check and again for each `get`.
 
 mod cell;
+mod columns;
 mod delimited;
 mod error;
+mod fields;
+mod file_list;
 mod header;
 mod json_lines;
 mod labels;
+mod lines;
 mod listed;
-mod notation;
 mod options;
 mod row;
 mod table;
@@ -21,17 +24,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use labels::Labelling;
-pub use listed::ListedFiles;
+pub use listed::{ListedFiles, PathColumn};
 pub use options::ManifestOptions;
+use parking_lot::Mutex;
 use pinfeed_core::internal::check_index;
-use pinfeed_core::{BoxError, Dataset, Result};
+use pinfeed_core::{BoxError, Dataset, Error, Result};
 use serde::de::DeserializeOwned;
 
 use self::cell::Syntax;
+use self::columns::Columns;
 use self::error::RowError;
 use self::row::Cells;
-use crate::Storage;
 use crate::arena::Arena;
+use crate::classes::spelled_twice;
+use crate::quoting::name_list;
+use crate::{Classes, Storage, url};
 
 /// The rows of a CSV, TSV or JSON Lines file, each as your own struct.
 ///
@@ -56,10 +63,12 @@ use crate::arena::Arena;
 /// ```
 pub struct Manifest<Row> {
     path: PathBuf,
-    /// The names of `Row`'s fields. Each row starts with their cells, in this order.
+    /// The names of `Row`'s fields. Each row has their cells, in this order.
     fields: &'static [&'static str],
     rows: Arc<Arena>,
     syntax: Syntax,
+    /// `classes` adds to them.
+    warnings: Arc<Mutex<Vec<String>>>,
     row_type: PhantomData<fn() -> Row>,
 }
 
@@ -73,14 +82,36 @@ impl<Row: DeserializeOwned> Manifest<Row> {
     pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
         ManifestOptions::new().storage(storage).open(path)
     }
+
+    /// The distinct texts that `label` gives for the rows, numbered in sorted order: one head's classes.
+    ///
+    /// If two differ only in spelling, a loader that is then built over these rows warns of it.
+    pub fn classes<Label: AsRef<str>>(&self, label: impl FnMut(Row) -> Label) -> Result<Classes> {
+        let mut failure = None;
+        let rows = (0..self.rows.len())
+            .map_while(|index| self.row(index).map_err(|cause| failure = Some(cause)).ok());
+        let classes = Classes::sorted(rows.map(label));
+        if let Some(cause) = failure {
+            return Err(Error::file(&self.path, cause));
+        }
+        let warning = spelled_twice(classes.names()).map(|doubt| {
+            format!("{}: {doubt}; mend them, or list the classes with `Classes::new`", self.path.display())
+        });
+        self.warnings.lock().extend(warning);
+        Ok(classes)
+    }
+
+    fn row(&self, index: usize) -> Result<Row, RowError> {
+        Cells { packed: self.rows.get(index), syntax: self.syntax }.deserialize(self.fields)
+    }
 }
 
 impl ManifestOptions {
     /// Reads and checks a manifest.
     pub fn open<Row: DeserializeOwned>(self, path: impl AsRef<Path>) -> Result<Manifest<Row>> {
         let mut rows = CheckedRows::new()?;
-        table::read_rows(path.as_ref(), self, rows.fields, |cells, _| rows.push(cells))?;
-        Ok(rows.into_manifest(path.as_ref()))
+        let columns = table::read_rows(path.as_ref(), self, rows.fields, |cells, _| rows.push(cells))?;
+        rows.into_manifest(path.as_ref(), columns, self)
     }
 }
 
@@ -94,23 +125,44 @@ struct CheckedRows<Row> {
 
 impl<Row: DeserializeOwned> CheckedRows<Row> {
     fn new() -> Result<Self> {
-        let fields = row::field_names::<Row>()?;
+        let fields = fields::field_names::<Row>()?;
         Ok(Self { fields, rows: Arena::default(), syntax: Syntax::Text, row_type: PhantomData })
     }
 
     fn push(&mut self, cells: Cells<'_>) -> Result<(), RowError> {
-        let cells = cells.first(self.fields.len());
         cells.deserialize::<Row>(self.fields)?;
         self.rows.push(cells.packed);
         self.syntax = cells.syntax;
         Ok(())
     }
 
-    fn into_manifest(self, path: &Path) -> Manifest<Row> {
+    fn into_manifest(self, path: &Path, columns: Columns, options: ManifestOptions) -> Result<Manifest<Row>> {
         let Self { fields, mut rows, syntax, row_type } = self;
+        let mut warnings = Vec::from_iter(columns.warning);
+        let missing = fields::without_column::<Row>(fields, &columns.is_found);
+        if !missing.is_empty() && rows.len() > 0 {
+            let cause = format!(
+                "there is no column {}; the columns are {}",
+                name_list(&missing),
+                name_list(&columns.names)
+            );
+            match options.require_columns {
+                Some(true) => return Err(Error::file(path, cause)),
+                Some(false) => {}
+                None => warnings.push(format!(
+                    "{cause}. Every row gets `None` or the default; mend the name, or say `require_columns(false)`"
+                )),
+            }
+        }
         rows.shrink_to_fit();
-        Manifest { path: crate::url::shown(path), fields, rows: rows.into(), syntax, row_type }
+        let warnings = Arc::new(Mutex::new(named(path, warnings)));
+        Ok(Manifest { path: url::shown(path), fields, rows: rows.into(), syntax, warnings, row_type })
     }
+}
+
+/// Starts each warning with the manifest's path.
+fn named(path: &Path, warnings: impl IntoIterator<Item = String>) -> Vec<String> {
+    warnings.into_iter().map(|warning| format!("{}: {warning}", url::shown(path).display())).collect()
 }
 
 impl<Row> Manifest<Row> {
@@ -133,7 +185,7 @@ impl<Row: DeserializeOwned + Send + 'static> Dataset for Manifest<Row> {
 
     fn get(&self, index: usize) -> Result<Row, BoxError> {
         check_index(index, self.len())?;
-        Ok(Cells { packed: self.rows.get(index), syntax: self.syntax }.deserialize(self.fields)?)
+        Ok(self.row(index)?)
     }
 
     fn name(&self, index: usize) -> Option<String> {
@@ -143,11 +195,15 @@ impl<Row: DeserializeOwned + Send + 'static> Dataset for Manifest<Row> {
     fn fingerprint(&self) -> Option<u64> {
         Some(self.rows.fingerprint())
     }
+
+    fn data_warnings(&self) -> Vec<String> {
+        self.warnings.lock().clone()
+    }
 }
 
 impl<Row> Clone for Manifest<Row> {
     fn clone(&self) -> Self {
-        Self { path: self.path.clone(), rows: self.rows.clone(), ..*self }
+        Self { path: self.path.clone(), rows: self.rows.clone(), warnings: self.warnings.clone(), ..*self }
     }
 }
 

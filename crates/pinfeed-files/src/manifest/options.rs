@@ -4,7 +4,7 @@ use pinfeed_core::{Error, Result};
 
 use crate::Storage;
 
-/// How to read a [`Manifest`](crate::Manifest) whose delimiter or header is not found, or is found wrongly.
+/// How to read a [`Manifest`](crate::Manifest) whose layout is not found, or is found wrongly.
 ///
 /// ```no_run
 /// # use pinfeed_files::ManifestOptions;
@@ -18,6 +18,9 @@ use crate::Storage;
 pub struct ManifestOptions {
     pub(super) delimiter: Option<char>,
     pub(super) header_row: Option<u64>,
+    pub(super) is_headerless: bool,
+    pub(super) quotes: Option<bool>,
+    pub(super) require_columns: Option<bool>,
     pub(super) storage: Storage,
 }
 
@@ -39,6 +42,28 @@ impl ManifestOptions {
         Self { header_row: Some(line), ..self }
     }
 
+    /// Whether a row names the columns, as one does by default.
+    ///
+    /// With none, the wanted columns must be all of the file's, in their order. Or else give each its number as
+    /// its name, counted from 1: `#[serde(rename = "3")]`, say.
+    pub fn has_header(self, has_header: bool) -> Self {
+        Self { is_headerless: !has_header, ..self }
+    }
+
+    /// Whether a cell that starts with `"` runs to the closing quote, or `"` is a character like any other.
+    ///
+    /// By default it runs on, and a file that also makes sense the other way is an error or gets a warning.
+    pub fn quotes(self, quotes: bool) -> Self {
+        Self { quotes: Some(quotes), ..self }
+    }
+
+    /// Whether it is an error if an `Option` or a field with a default has no column at all.
+    ///
+    /// By default a loader warns of it, since the name may be misspelt. With `false` it does not.
+    pub fn require_columns(self, require_columns: bool) -> Self {
+        Self { require_columns: Some(require_columns), ..self }
+    }
+
     /// How the file is read. Its rows are always kept in RAM.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
@@ -52,6 +77,9 @@ impl ManifestOptions {
         }
         if self.header_row == Some(0) {
             return Err(Error::argument("`header_row` counts lines from 1, and is 0"));
+        }
+        if self.is_headerless && self.header_row.is_some() {
+            return Err(Error::argument("`header_row` and `has_header(false)` contradict each other"));
         }
         Ok(())
     }

@@ -1,8 +1,7 @@
 //! The wanted cells of one row, packed as text, and their way into the user's struct.
 
-use pinfeed_core::{Error, Result};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
-use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess};
 
 use super::cell::{Cell, Syntax};
 use super::error::RowError;
@@ -29,13 +28,9 @@ impl<'a> Cells<'a> {
         Some(Cell::new(str::from_utf8(cell).ok()?, self.syntax))
     }
 
-    fn skip(mut self, count: usize) -> Self {
+    pub fn skip(mut self, count: usize) -> Self {
         self.packed = (0..count).fold(self.packed, |rest, _| split_entry(rest).1);
         self
-    }
-
-    pub fn first(self, count: usize) -> Self {
-        Self { packed: &self.packed[..self.packed.len() - self.skip(count).packed.len()], ..self }
     }
 
     /// A cell that must hold something. `name` is for the message.
@@ -81,44 +76,5 @@ impl<'de> MapAccess<'de> for Fields<'de> {
             _ if cell.is_blank() => RowError::Missing(name.into()),
             error => error.in_column(name),
         })
-    }
-}
-
-/// The names of `Row`'s fields, after serde's renames and with its aliases.
-pub fn field_names<Row: DeserializeOwned>() -> Result<&'static [&'static str]> {
-    let mut names: &[&str] = &[];
-    let _ = Row::deserialize(FieldProbe(&mut names));
-    if names.is_empty() {
-        let name = std::any::type_name::<Row>();
-        let cause =
-            format!("a manifest's row must be a struct with named fields, none flattened; `{name}` is not");
-        return Err(Error::argument(cause));
-    }
-    Ok(names)
-}
-
-/// Notes the fields that a struct asks for, and gives it none.
-struct FieldProbe<'a>(&'a mut &'static [&'static str]);
-
-impl<'de> Deserializer<'de> for FieldProbe<'_> {
-    type Error = RowError;
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, RowError> {
-        Err(RowError::Invalid(String::new()))
-    }
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, RowError> {
-        *self.0 = fields;
-        self.deserialize_any(visitor)
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit
-        unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
     }
 }

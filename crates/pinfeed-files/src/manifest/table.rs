@@ -6,20 +6,24 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use pinfeed_core::{BoxError, Result};
 
+use super::columns::Columns;
 use super::error::RowError;
+use super::header::locate;
 use super::options::ManifestOptions;
 use super::row::{Cells, RowSink};
-use super::{delimited, json_lines};
+use super::{delimited, file_list, json_lines};
 use crate::impostor::{identify_impostor, identify_packing};
 use crate::list::has_extension;
 use crate::{Blob, Storage};
+
+const HEAD_BYTES: usize = 4096;
 
 pub fn read_rows(
     path: &Path,
     options: ManifestOptions,
     wanted: &[&str],
     sink: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
-) -> Result<()> {
+) -> Result<Columns> {
     options.check()?;
     // One pass has no use for a preloaded copy.
     let storage = if options.storage == Storage::Preloaded { Storage::Mapped } else { options.storage };
@@ -33,12 +37,12 @@ fn read_any_format(
     options: ManifestOptions,
     wanted: &[&str],
     sink: impl RowSink,
-) -> Result<(), BoxError> {
+) -> Result<Columns, BoxError> {
     let is_named = |extensions| has_extension(file.path().as_os_str().as_encoded_bytes(), extensions);
     let named_json = is_named(&["jsonl", "ndjson", "json"]);
     let head = head_of(text_of(file))?;
     if head.is_empty() && named_json {
-        return Ok(());
+        return Ok(Columns::default());
     }
     if let Some(cause) = identify_impostor(&head) {
         return Err(cause.into());
@@ -46,13 +50,18 @@ fn read_any_format(
     if let Some(packing) = identify_packing(&head) {
         return Err(format!("the file is {packing}; a manifest is plain CSV, TSV or JSON Lines").into());
     }
-    let ManifestOptions { delimiter, header_row, .. } = options;
+    let ManifestOptions { delimiter, header_row, is_headerless, .. } = options;
     let is_delimited = delimiter.is_some() || header_row.is_some() || is_named(&["csv", "tsv"]);
-    if named_json && is_delimited {
-        return Err("JSON Lines has no `delimiter` and no `header_row`; leave them out".into());
+    if named_json && (is_delimited || is_headerless) {
+        return Err("JSON Lines has no `delimiter`, `header_row` or `has_header`; leave them out".into());
     }
     if named_json || head.trim_ascii_start().starts_with(b"{") && !is_delimited {
         return json_lines::read(text_of(file), wanted, sink);
+    }
+    let in_list = locate(wanted, &file_list::COLUMNS)?;
+    let wants_list = !is_delimited && in_list.iter().flatten().count() == file_list::COLUMNS.len();
+    if wants_list && file_list::is_list(&head, head.len() < HEAD_BYTES) {
+        return file_list::read(text_of(file), &in_list, sink);
     }
     // Where several delimiters find the same columns, the first wins.
     let delimiters: &[u8] = match delimiter {
@@ -60,7 +69,7 @@ fn read_any_format(
         None if is_named(&["tsv", "tab"]) => b"\t,;|",
         None => b",;\t|",
     };
-    delimited::read(|| text_of(file), delimiters, header_row, wanted, sink)
+    delimited::read(|| text_of(file), delimiters, options, wanted, sink)
 }
 
 fn text_of(file: &Blob) -> impl BufRead + use<> {
@@ -70,6 +79,6 @@ fn text_of(file: &Blob) -> impl BufRead + use<> {
 
 fn head_of(text: impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    text.take(4096).read_to_end(&mut head)?;
+    text.take(HEAD_BYTES as u64).read_to_end(&mut head)?;
     Ok(head)
 }

@@ -101,6 +101,11 @@ impl Shard {
         is_cached.then(|| spans(self.members(sample)).find(holds_it)).flatten().unwrap_or(own)
     }
 
+    /// Those that any of its members has.
+    pub fn extensions(&self) -> &[String] {
+        &self.extensions
+    }
+
     pub fn extension(&self, member: &Member) -> &str {
         &self.extensions[member.extension as usize]
     }

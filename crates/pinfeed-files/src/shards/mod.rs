@@ -1,5 +1,6 @@
 //! WebDataset shards: tar files in which the members that share a key are one sample.
 
+mod choice;
 mod index;
 mod members;
 mod pattern;
@@ -17,13 +18,14 @@ use pinfeed_core::{BoxError, Dataset, Error, Result};
 use thread_local::ThreadLocal;
 use xxhash_rust::xxh3::Xxh3;
 
+pub use self::choice::{MemberChoice, label_of, member_error};
 use self::index::{Shard, spans};
 pub use self::pattern::expand_pattern;
 use self::sample::Handle;
 pub use self::sample::{TarSample, missing_member, place_of};
 pub use self::stream::TarRecord;
 use crate::parallel::open_each;
-use crate::{ReadAhead, Storage};
+use crate::{ReadAhead, Storage, url};
 
 /// The samples of WebDataset tar shards, with random access, so that a shuffle mixes all shards.
 ///
@@ -46,6 +48,8 @@ pub struct TarShards {
     ends: Arc<[usize]>,
     handles: Arc<ThreadLocal<Handle>>,
     read_ahead: Arc<ReadAhead>,
+    /// The warning of shards that were not opened.
+    left_out: Option<String>,
 }
 
 impl TarShards {
@@ -58,7 +62,12 @@ impl TarShards {
     /// Like [`open`](Self::open), with a choice of storage.
     pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
         let path = path.as_ref();
-        Self::from_paths(pattern::shard_paths(path).map_err(|cause| Error::file(path, cause))?, storage)
+        let (paths, left_out) = pattern::shard_paths(path).map_err(|cause| Error::file(path, cause))?;
+        let left_out = left_out.map(|shard| {
+            let (path, shard) = (url::shown(path), shard.display());
+            format!("{}: shards in subfolders, such as {shard}, are left out; give a pattern or a list of all that you want", path.display())
+        });
+        Ok(Self { left_out, ..Self::from_paths(paths, storage)? })
     }
 
     /// Opens the given tar files, in their order.
@@ -75,6 +84,7 @@ impl TarShards {
             shards: shards.into(),
             handles: Arc::default(),
             read_ahead: Arc::default(),
+            left_out: None,
         })
     }
 
@@ -94,6 +104,18 @@ impl TarShards {
         let number = self.ends.partition_point(|&end| end <= index);
         (number < self.ends.len()).then(|| (number, index - (self.ends[number] - self.shards[number].len())))
     }
+}
+
+impl MemberChoice {
+    /// Those of `shards`, and one if this choice is in doubt there.
+    pub fn data_warnings(&self, shards: &TarShards) -> Vec<String> {
+        shards.left_out.iter().cloned().chain(self.warning(&shards.shards)).collect()
+    }
+}
+
+/// Whether any sample has a member that [`label_of`] would take by itself.
+pub fn has_labels(shards: &TarShards) -> bool {
+    shards.shards.iter().flat_map(Shard::extensions).any(|extension| choice::is_label(extension))
 }
 
 impl Dataset for TarShards {
@@ -132,6 +154,10 @@ impl Dataset for TarShards {
     fn blocks(&self) -> Vec<Range<usize>> {
         let block = |(&end, shard): (&usize, &Shard)| end - shard.len()..end;
         self.ends.iter().zip(&*self.shards).map(block).filter(|block| !block.is_empty()).collect()
+    }
+
+    fn data_warnings(&self) -> Vec<String> {
+        self.left_out.iter().cloned().collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

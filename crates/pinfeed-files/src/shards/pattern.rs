@@ -1,13 +1,13 @@
 //! The shards that one path stands for: a file, a folder, or a pattern with braces.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use pinfeed_core::BoxError;
 
 use crate::list::is_hidden;
-use crate::{list_folder, url};
+use crate::{Entry, list_folder, url};
 
 const MAX_SHARDS: usize = 1_000_000;
 
@@ -17,9 +17,13 @@ const MAX_TOTAL_BYTES: usize = 256 << 20;
 /// Linux opens no longer path.
 const MAX_PATTERN_BYTES: usize = 4096;
 
+/// How many folders are looked into for shards that would be left out. A tree of loose files may lie beside them.
+const MAX_SUBFOLDERS: usize = 32;
+
 const ENDINGS: [&str; 7] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.zstd", ".tar.xz", ".tar.bz2"];
 
-pub fn shard_paths(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
+/// The shards, and of a folder also one that lies further down and is not among them.
+pub fn shard_paths(path: &Path) -> Result<(Vec<PathBuf>, Option<PathBuf>), BoxError> {
     let paths = expand_pattern(path)?;
     let is_folder = match url::split(path) {
         Some(_) => {
@@ -29,7 +33,11 @@ pub fn shard_paths(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
         }
         None => path.is_dir(),
     };
-    if is_folder { shards_in(path) } else { Ok(paths) }
+    if !is_folder {
+        return Ok((paths, None));
+    }
+    let entries = visible_in(path)?;
+    Ok((shards_among(path, &entries)?, shard_below(path, &entries)))
 }
 
 /// The files of a pattern with braces. Any other path stands for itself.
@@ -48,10 +56,35 @@ fn ending_of(name: &OsStr) -> Option<&'static str> {
     ENDINGS.into_iter().find(|ending| lower.ends_with(ending.as_bytes()))
 }
 
-fn shards_in(folder: &Path) -> Result<Vec<PathBuf>, BoxError> {
-    let mut names = Vec::from_iter(list_folder(folder)?.into_iter().map(|entry| entry.name));
-    names.retain(|name| !is_hidden(name.as_encoded_bytes()) && ending_of(name).is_some());
-    names.sort_unstable();
+/// In the order of their names.
+fn visible_in(folder: &Path) -> std::io::Result<Vec<Entry>> {
+    let mut entries = list_folder(folder)?;
+    entries.retain(|entry| !is_hidden(entry.name.as_encoded_bytes()));
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
+}
+
+/// The path below `root` of a shard in one of the subfolders among its `entries`.
+fn shard_below(root: &Path, entries: &[Entry]) -> Option<PathBuf> {
+    let subfolders = |below: &Path, entries: &[Entry]| {
+        Vec::from_iter(entries.iter().filter(|entry| entry.is_folder).map(|entry| below.join(&entry.name)))
+    };
+    let mut waiting = VecDeque::from(subfolders(Path::new(""), entries));
+    for _ in 0..MAX_SUBFOLDERS {
+        let below = waiting.pop_front()?;
+        // A folder that was not asked for is no reason to fail.
+        let entries = visible_in(&url::join(root, &below)).unwrap_or_default();
+        if let Some(shard) = entries.iter().find(|entry| ending_of(&entry.name).is_some()) {
+            return Some(below.join(&shard.name));
+        }
+        waiting.extend(subfolders(&below, &entries));
+    }
+    None
+}
+
+fn shards_among(folder: &Path, entries: &[Entry]) -> Result<Vec<PathBuf>, BoxError> {
+    let names =
+        Vec::from_iter(entries.iter().map(|entry| &entry.name).filter(|name| ending_of(name).is_some()));
     let mut stems = HashMap::new();
     for name in &names {
         let stem = &name.as_encoded_bytes()[..name.len() - ending_of(name).map_or(0, str::len)];

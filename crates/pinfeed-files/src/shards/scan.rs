@@ -20,6 +20,10 @@ const RECORD: u64 = 20 * BLOCK;
 /// The most that may lie between two members' data. The `tar` crate reads long names into memory whole.
 pub const MAX_HEADER_BYTES: u64 = 4 << 20;
 
+/// Nothing in the file tells one from the other.
+pub const CAUSES_OF_ZEROS: &str = "either members were lost there, or archives that `tar -b` padded were joined; \
+                                   keep such archives apart";
+
 pub struct TarFile {
     /// Bytes that are not UTF-8 are escaped, so that distinct names stay distinct.
     pub name: String,
@@ -48,7 +52,7 @@ pub fn scan(file: &Blob) -> Result<Vec<TarFile>, BoxError> {
             if !is_end_marker(from - archive_start, zeros) {
                 let place = found.place();
                 return Err(
-                    format!("the shard is damaged: {zeros} bytes are zeroed at byte {from}{place}").into()
+                    format!("{zeros} bytes are zeroed at byte {from}{place}: {CAUSES_OF_ZEROS}").into()
                 );
             }
             archive_start = from + zeros;

@@ -10,7 +10,7 @@ use pinfeed_core::{BoxError, Error, Lanes, Part, PartReader, Positions, Result, 
 use tar::{Archive, EntryType};
 
 use super::pattern::shard_paths;
-use super::scan::{BLOCK, MAX_HEADER_BYTES, is_end_marker, is_sparse, split_name, text_of};
+use super::scan::{BLOCK, CAUSES_OF_ZEROS, MAX_HEADER_BYTES, is_end_marker, is_sparse, split_name, text_of};
 use crate::sequence::{StreamFile, Tee};
 use crate::{Bytes, identify_impostor, open_each};
 
@@ -32,7 +32,13 @@ impl TarRecord {
     /// Unlike [`TarShards`](crate::TarShards), this reads nothing ahead of time and never holds a whole shard.
     pub fn lanes(path: impl AsRef<Path>) -> Result<Lanes<Self>> {
         let path = path.as_ref();
-        let paths = shard_paths(path).map_err(|cause| Error::file(path, cause))?;
+        let (paths, left_out) = shard_paths(path).map_err(|cause| Error::file(path, cause))?;
+        if let Some(shard) = left_out {
+            let cause = format!(
+                "it has shards in subfolders, such as {shard:?}; give a pattern of those that you want"
+            );
+            return Err(Error::file(path, cause));
+        }
         if paths.is_empty() {
             return Err(Error::file(path, "there are no tar files here"));
         }
@@ -187,7 +193,7 @@ impl Samples {
             (false, 0) => {}
             (false, _) if is_end_marker(self.length, zeros) => self.length = 0,
             (false, _) => {
-                return Err(io::Error::other(format!("the shard is damaged: {zeros} bytes are zeroed")));
+                return Err(io::Error::other(format!("{zeros} bytes are zeroed: {CAUSES_OF_ZEROS}")));
             }
         }
         let mut archive = Archive::new(block.as_slice().chain(self.reader.by_ref()).take(MAX_HEADER_BYTES));

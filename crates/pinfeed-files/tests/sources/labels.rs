@@ -40,3 +40,27 @@ fn a_column_is_text_if_it_is_mostly_words_or_declared_so() {
     assert_eq!(labels_of(&["2", "10", "02"], false).unwrap(), [2, 10, 2]);
     assert_eq!(labels_of(&["2", "10", "02"], true).unwrap(), [2, 1, 0]);
 }
+
+#[test]
+fn numbers_as_python_prints_them_are_numbers() {
+    let cells = [
+        "tensor(2)",
+        "tensor(10, device='cuda:0')",
+        "np.int64(7)",
+        "[3]",
+        "(4,)",
+        "array([5])",
+        "tensor(6.)",
+    ];
+    assert_eq!(labels_of(&cells, false).unwrap(), [2, 10, 7, 3, 4, 5, 6]);
+    assert_eq!(labels_of(&["class(2)", "class(10)"], false).unwrap(), [1, 0]);
+    assert_eq!(labels_of(&["[2]", "[10]"], true).unwrap(), [1, 0]);
+    assert_fails(labels_of(&["tensor(2)", "tensor(0.5)"], false), &["line 3", "not a whole number"]);
+}
+
+#[test]
+fn lists_of_numbers_are_no_classes() {
+    for list in ["2 1", "2|1", "[2, 1]", "tensor([2, 1])", "[tensor(2), tensor(1)]"] {
+        assert_fails(labels_of(&["3", list], false), &["line 3", "is 2 labels", "open_rows"]);
+    }
+}

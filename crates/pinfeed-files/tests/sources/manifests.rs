@@ -165,3 +165,32 @@ fn damage_gives_rows_or_an_error_that_names_the_file() {
         }
     }
 }
+
+#[test]
+fn pythons_nan_is_a_gap_and_text_that_spells_it_is_text() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Scored {
+        path: String,
+        score: Option<f32>,
+    }
+    let text = r#"{"path": "\"NaN\\", "score": NaN, "unused": [Infinity, {"a": NaN}]}
+{"score": -Infinity, "path": "Infinity"}"#;
+    let rows = [("\"NaN\\", None), ("Infinity", Some(f32::NEG_INFINITY))];
+    assert_eq!(
+        rows_of::<Scored>("l.jsonl", text).unwrap(),
+        rows.map(|(path, score)| Scored { path: path.into(), score })
+    );
+    assert_fails(rows_of::<Pair>("l.jsonl", r#"{"path": "a", "label": NaN}"#), &["line 1 has no \"label\""]);
+    assert_fails(rows_of::<Pair>("l.jsonl", r#"{"path": "a", "label": 1, "x": NaNs}"#), &["line 1"]);
+}
+
+#[test]
+fn a_column_of_text_gives_classes() {
+    let (_folder, path) = file_with("list.csv", "path,label\nwren,1\nOwl,2\nwren,3\nowl,4\n");
+    let manifest = Manifest::<Pair>::open(path).unwrap();
+    assert!(manifest.data_warnings().is_empty());
+    let classes = manifest.classes(|row| row.path).unwrap();
+    assert_eq!((classes.names().join(" "), classes.label("wren").unwrap()), ("Owl owl wren".into(), 2));
+    assert_fails(classes.label("tit"), &[r#""tit" is none of"#, r#""wren""#]);
+    assert!(manifest.data_warnings()[0].contains(r#""Owl" and "owl" differ only in spelling"#));
+}

@@ -140,3 +140,17 @@ fn pairs_rows_and_whole_files_are_read() {
         ["first\n\nbook", "second"]
     );
 }
+
+#[test]
+fn pythons_nan_does_no_harm_in_a_column_that_is_not_read() {
+    let folder = tempdir().unwrap();
+    let path = write(&folder, "a.jsonl", "{\"score\": NaN, \"text\": \"a NaN\", \"range\": [-Infinity]}\n");
+    assert_eq!(in_order(open(&path)).unwrap(), ["a NaN"]);
+    let error = in_order(Corpus::open(path).unwrap().texts("score")).unwrap_err();
+    assert!(error.to_string().contains("\"score\" does not hold text"), "{error}");
+}
+
+#[test]
+fn every_ending_of_a_table_is_known() {
+    assert!(["a.ipc", "a.PQ", "a.feather"].iter().all(|name| Corpus::open(name).unwrap().is_table()));
+}

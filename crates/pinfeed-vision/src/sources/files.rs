@@ -43,7 +43,7 @@ impl Dataset for ImageFiles {
         will_need(&self.0, indices);
     }
 
-    forward!(len, name, fingerprint => |this| this.0);
+    forward!(len, name, fingerprint, data_warnings => |this| this.0);
 }
 
 /// The path of the file at `index`, which `name` gives only where that is text.

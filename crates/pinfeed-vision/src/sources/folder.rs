@@ -13,7 +13,8 @@ use crate::Image;
 /// Pictures in a folder for each class, with the class numbers and the order of torchvision's `ImageFolder`.
 ///
 /// Classes are the root's subfolders, numbered by name, and an empty one keeps its number. Pictures may lie
-/// at any depth below them. Links are followed; names that start with a dot, and `__MACOSX`, are skipped.
+/// at any depth below them. Links are followed; names that start with a dot, and system folders such as
+/// `__MACOSX`, are skipped.
 ///
 /// ```no_run
 /// # use pinfeed_core::Dataset;
@@ -42,7 +43,15 @@ impl ImageFolder {
         ClassTree::open(root.as_ref(), Self::EXTENSIONS, storage).map(Arc::new).map(Self)
     }
 
-    /// The names of the class folders. A label is an index into them.
+    /// Numbers each class folder by its place among `names`. It is an error if any other has files.
+    ///
+    /// Give a validation set the training set's [`classes`](Self::classes): numbered by itself, one that lacks a
+    /// class would have the labels after it shifted. With no names, nothing changes.
+    pub fn with_classes(self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        self.0.with_classes(names).map(Arc::new).map(Self)
+    }
+
+    /// The names of the classes. A label is an index into them.
     pub fn classes(&self) -> &[String] {
         self.0.classes()
     }
@@ -65,5 +74,6 @@ impl Dataset for ImageFolder {
         will_need(self.0.files(), indices);
     }
 
-    forward!(len, name, fingerprint => |this| this.0.files());
+    forward!(len, name => |this| this.0.files());
+    forward!(fingerprint, data_warnings => |this| this.0);
 }

@@ -1,19 +1,20 @@
 //! Pictures that a manifest lists, with one label each, and the options for opening one.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pinfeed_core::internal::{check_index, forward};
 use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{Labelling, ListedFiles, ManifestOptions, Storage};
+use pinfeed_files::{Labelling, ListedFiles, ManifestOptions, PathColumn, Storage};
 use serde::de::DeserializeOwned;
 
 use super::listed::{listed_picture, will_need};
 use super::rows::{ImageRows, combine};
 use crate::Image;
 
-/// Pictures and their labels, from the columns `path` and `label` of a CSV, TSV or JSON Lines file.
+/// Pictures and their labels, from the columns `path` and `label` of a CSV, TSV or JSON Lines file,
+/// or from a text file with a path, a space and an integer on each line.
 ///
 /// Paths start from the manifest's folder. Integer labels are kept, and text is numbered in sorted order.
 ///
@@ -44,7 +45,7 @@ impl ImageManifest {
     /// A way to open a manifest with other columns, or with several labels a picture.
     pub fn options() -> ImageManifestOptions {
         ImageManifestOptions {
-            path_column: "path".into(),
+            paths: PathColumn::named("path"),
             label_column: "label".into(),
             labelling: Labelling::default(),
             file: ManifestOptions::new(),
@@ -83,6 +84,7 @@ impl Dataset for ImageManifest {
     }
 
     forward!(len, name => |this| this.listed.files());
+    forward!(data_warnings => |this| this.listed);
 }
 
 impl fmt::Debug for ImageManifest {
@@ -107,7 +109,7 @@ impl<Row: DeserializeOwned> ImageRows<Row> {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ImageManifestOptions {
-    path_column: String,
+    paths: PathColumn,
     label_column: String,
     labelling: Labelling,
     file: ManifestOptions,
@@ -115,8 +117,21 @@ pub struct ImageManifestOptions {
 
 impl ImageManifestOptions {
     /// The column that holds the pictures' paths: `path` by default.
-    pub fn path_column(self, name: impl Into<String>) -> Self {
-        Self { path_column: name.into(), ..self }
+    pub fn path_column(mut self, name: impl Into<String>) -> Self {
+        self.paths.name = name.into();
+        self
+    }
+
+    /// The folder that the paths start from: the manifest's own by default. A relative one starts there too.
+    pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.paths.folder = Some(folder.into());
+        self
+    }
+
+    /// What to put after each path, such as `.jpg` where the column holds ids.
+    pub fn suffix(mut self, suffix: impl Into<String>) -> Self {
+        self.paths.suffix = suffix.into();
+        self
     }
 
     /// The column that holds the labels: `label` by default.
@@ -150,6 +165,21 @@ impl ImageManifestOptions {
         Self { file: self.file.header_row(line), ..self }
     }
 
+    /// With no header, the columns are the path and then the labels: see [`ManifestOptions::has_header`].
+    pub fn has_header(self, has_header: bool) -> Self {
+        Self { file: self.file.has_header(has_header), ..self }
+    }
+
+    /// Whether `"` quotes a cell: see [`ManifestOptions::quotes`].
+    pub fn quotes(self, quotes: bool) -> Self {
+        Self { file: self.file.quotes(quotes), ..self }
+    }
+
+    /// Whether every field of a row must have a column: see [`ManifestOptions::require_columns`].
+    pub fn require_columns(self, require_columns: bool) -> Self {
+        Self { file: self.file.require_columns(require_columns), ..self }
+    }
+
     /// Where the pictures are kept.
     pub fn storage(self, storage: Storage) -> Self {
         Self { file: self.file.storage(storage), ..self }
@@ -157,19 +187,14 @@ impl ImageManifestOptions {
 
     /// Opens a manifest with one label a picture.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<ImageManifest> {
-        let (listed, labels, classes) = ListedFiles::with_labels(
-            path.as_ref(),
-            &self.path_column,
-            &self.label_column,
-            &self.labelling,
-            self.file,
-        )?;
+        let (listed, labels, classes) =
+            self.paths.with_labels(path.as_ref(), &self.label_column, &self.labelling, self.file)?;
         Ok(ImageManifest { listed: listed.into(), labels: labels.into(), classes: classes.into() })
     }
 
     /// Opens a manifest with a struct of your own for each picture. Its fields choose their own columns.
     pub fn open_rows<Row: DeserializeOwned>(&self, path: impl AsRef<Path>) -> Result<ImageRows<Row>> {
-        let (listed, rows) = ListedFiles::with_rows(path.as_ref(), &self.path_column, self.file)?;
+        let (listed, rows) = self.paths.with_rows(path.as_ref(), self.file)?;
         Ok(ImageRows { listed: listed.into(), rows })
     }
 }

@@ -58,6 +58,7 @@ impl<Row: DeserializeOwned + Send + 'static> Dataset for ImageRows<Row> {
     }
 
     forward!(len, name => |this| this.listed.files());
+    forward!(data_warnings => |this| this.rows);
 }
 
 impl<Row> Clone for ImageRows<Row> {

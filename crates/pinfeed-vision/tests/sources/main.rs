@@ -3,11 +3,14 @@
 //! The fixtures were written by Python's `tarfile` and Pillow, each with the values that Python reads.
 
 mod manifests;
+mod reported;
 mod shards;
 mod trees;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 
+use pinfeed_core::Dataset;
 use pinfeed_files::Storage;
 
 const STORAGES: [Storage; 3] = [Storage::Mapped, Storage::Preloaded, Storage::Uncached];
@@ -29,4 +32,19 @@ fn folder() -> tempfile::TempDir {
 fn assert_fails<T>(result: Result<T, impl ToString>, parts: &[&str]) {
     let message = result.err().expect("this should fail").to_string();
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
+}
+
+/// Asserts that `dataset` has one warning, and that it has each of `parts`.
+#[track_caller]
+fn assert_warns(dataset: &impl Dataset, parts: &[&str]) {
+    let warnings = dataset.data_warnings();
+    assert!(
+        warnings.len() == 1 && parts.iter().all(|part| warnings[0].contains(part)),
+        "{warnings:?} lacks one of {parts:?}"
+    );
+}
+
+#[track_caller]
+fn assert_quiet(dataset: &impl Dataset) {
+    assert_eq!(dataset.data_warnings(), [""; 0]);
 }

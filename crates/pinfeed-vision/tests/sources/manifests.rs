@@ -4,7 +4,7 @@ use pinfeed_core::{Dataset, Result};
 use pinfeed_vision::ImageManifest;
 use serde_json::Value;
 
-use crate::{STORAGES, answer, assert_fails, fixture, folder};
+use crate::{STORAGES, answer, assert_fails, assert_quiet, fixture, folder};
 
 fn open_text(text: &str) -> Result<ImageManifest> {
     let folder = folder();
@@ -12,7 +12,7 @@ fn open_text(text: &str) -> Result<ImageManifest> {
     ImageManifest::open(folder.path().join("list.csv"))
 }
 
-fn with_labels(labels: &[&str]) -> Result<ImageManifest> {
+pub fn with_labels(labels: &[&str]) -> Result<ImageManifest> {
     open_text(
         &labels.iter().fold("path;label\n".into(), |text: String, label| text + "a.png;" + label + "\n"),
     )
@@ -30,6 +30,7 @@ fn manifests_give_pythons_rows() {
             let manifest = ImageManifest::open_with(fixture(&name), storage).unwrap();
             assert_eq!(manifest.len(), rows.len());
             assert!(manifest.classes().is_sorted());
+            assert_quiet(&manifest);
             for (index, row) in rows.iter().enumerate() {
                 let path = fixture("manifests").join(row["path"].as_str().unwrap());
                 assert_eq!(manifest.name(index).as_deref(), path.to_str());

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{STORAGES, answer, assert_fails, fixture};
 
-fn describe(sample: TarSample) -> Value {
+pub fn describe(sample: TarSample) -> Value {
     let field = |extension: &str| {
         let data = sample.read(extension).unwrap();
         (extension.into(), json!({"size": data.len(), "crc32": crc32fast::hash(&data)}))

@@ -10,9 +10,9 @@ use pinfeed_files::Storage;
 use pinfeed_vision::{ImageFiles, ImageFolder};
 use tempfile::TempDir;
 
-use crate::{STORAGES, answer, assert_fails, fixture, folder};
+use crate::{STORAGES, answer, assert_fails, assert_quiet, fixture, folder};
 
-fn unpack(name: &str) -> TempDir {
+pub fn unpack(name: &str) -> TempDir {
     let folder = folder();
     tar::Archive::new(File::open(fixture(name)).unwrap()).unpack(&folder).unwrap();
     folder
@@ -23,7 +23,7 @@ fn add_picture(path: &Path) {
     fs::copy(fixture("manifests/img/a.png"), path).unwrap();
 }
 
-fn tree_of(paths: &[&str]) -> TempDir {
+pub fn tree_of(paths: &[&str]) -> TempDir {
     let root = folder();
     paths.iter().for_each(|path| add_picture(&root.path().join(path)));
     root
@@ -149,4 +149,21 @@ fn what_is_only_named_like_a_picture_fails_as_its_own_sample() {
 fn preloaded_pictures_outlive_their_files() {
     let tree = ImageFolder::open_with(tree_of(&["a/1.png"]), Storage::Preloaded).unwrap();
     assert_eq!(tree.get(0).unwrap().0.width(), 8);
+}
+
+#[test]
+fn given_classes_number_the_folders() {
+    let root = tree_of(&["cat/1.png", "eel/1.png", "eel/2.png", "notes/read.txt"]);
+    let tree = ImageFolder::open(&root).unwrap();
+    let with = |classes: &[&str]| tree.clone().with_classes(classes);
+    let given = with(&["eel", "dog", "cat"]).unwrap();
+    assert_eq!((given.labels(), given.get(0).unwrap().1), (vec![2, 0, 0], 2));
+    assert_eq!(given.classes(), ["eel", "dog", "cat"]);
+    assert_quiet(&given);
+    assert_ne!(given.fingerprint(), tree.fingerprint());
+    for same in [with(&[]).unwrap(), with(&["cat", "eel", "notes"]).unwrap()] {
+        assert_eq!((same.labels(), same.fingerprint()), (tree.labels(), tree.fingerprint()));
+    }
+    assert_fails(with(&["cat", "dog"]), &[root.path().to_str().unwrap(), r#"the folder "eel" is none of"#]);
+    assert_fails(with(&["cat", "eel", "cat"]), &[r#""cat" twice"#]);
 }

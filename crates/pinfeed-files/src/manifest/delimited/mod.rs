@@ -1,49 +1,52 @@
-//! CSV and TSV: finding the delimiter and the header, and reading the rows below it.
+//! CSV and TSV: reading the rows below the header.
 
+mod heading;
 mod records;
 
-use std::cmp::Reverse;
 use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
+use self::heading::{Header, find_header, make_header};
 use self::records::RecordReader;
 use super::cell::Syntax;
+use super::columns::Columns;
 use super::error::{RowError, not_utf8};
-use super::header::{locate, name_list, same_name};
+use super::header::locate;
+use super::options::ManifestOptions;
 use super::row::{Cells, RowSink, pack_cell};
-
-/// The header is among this many rows that are not blank. Those above it are titles and notes.
-const HEADER_SEARCH_ROWS: usize = 50;
-
-const MAX_COLUMNS: usize = 1 << 20;
+use crate::quoting::name_list;
 
 pub fn read<R: BufRead>(
     open_text: impl Fn() -> R,
     delimiters: &[u8],
-    header_line: Option<u64>,
+    options: ManifestOptions,
     wanted: &[&str],
     mut sink: impl RowSink,
-) -> Result<(), BoxError> {
-    let header = find_header(&open_text, delimiters, header_line, wanted)?;
+) -> Result<Columns, BoxError> {
+    let header = match options.is_headerless {
+        true => make_header(&open_text, delimiters, options, wanted)?.ok_or("the file is blank")?,
+        false => find_header(&open_text, delimiters, options, wanted)?,
+    };
     let positions =
         locate(wanted, &header.names).map_err(|cause| format!("line {}: {cause}", header.line))?;
     let is_absent = |name: &str| wanted.iter().zip(&positions).any(|(&w, at)| w == name && at.is_none());
 
-    let mut records = RecordReader::new(open_text(), header.delimiter);
+    let mut records = RecordReader::new(open_text(), header.delimiter, options.quotes);
     records.skip_to(header.line)?;
-    let mut packed = Vec::new();
+    let (mut packed, mut warning, mut is_first) = (Vec::new(), None, true);
     while let Some(line) = records.advance()? {
         if line == header.line || header.is_repeated_by(&records) {
             continue;
         }
-        if records.cells().skip(header.names.len()).any(|cell| !cell.is_empty()) {
-            let (cells, columns) = (records.cells().count(), header.names.len());
-            let advice = format!("put quotes around a cell that holds {:?}", header.delimiter as char);
-            return Err(
-                format!("line {line} has {cells} cells, but the header has {columns}; {advice}").into()
-            );
+        if options.quotes.is_none() && records.has_quotes() {
+            let doubt = doubt_of_quotes(&records, &header, line)?;
+            warning = warning.or(doubt);
         }
+        if records.cells().skip(header.names.len()).any(|cell| !cell.is_empty()) {
+            return Err(too_many_cells(records.cells().count(), &header, line, is_first).into());
+        }
+        is_first = false;
         packed.clear();
         for position in &positions {
             let cell = position.and_then(|at| records.cell(at)).map(str::from_utf8).transpose();
@@ -56,85 +59,40 @@ pub fn read<R: BufRead>(
             error => error.at_line(line),
         })?;
     }
-    Ok(())
+    Ok(Columns { is_found: positions.iter().map(Option::is_some).collect(), names: header.names, warning })
 }
 
-/// A row near the top, as one delimiter splits it.
-struct Header {
-    delimiter: u8,
+/// The error or the warning for a record whose quotes may be mere characters, as in `"tall tree` and `pipe of 3"`.
+fn doubt_of_quotes(
+    records: &RecordReader<impl BufRead>,
+    header: &Header,
     line: u64,
-    names: Vec<String>,
-    /// How many of the wanted names it has.
-    matches: usize,
+) -> Result<Option<String>, String> {
+    const CURE: &str = "say `quotes(false)` if quotes are ordinary characters here, or else `quotes(true)`";
+    let merged = records.rows_without_quotes(header.names.len());
+    let doubt = match merged {
+        Some(rows) => {
+            format!("line {line} opens a quote that joins {rows} lines, each of which is a whole row; {CURE}")
+        }
+        None if records.has_text_after_quote() => {
+            format!("line {line} has text after a closing quote, and the quotes are dropped; {CURE}")
+        }
+        None => return Ok(None),
+    };
+    // Writers of CSV quote by the rules, and a caption with a comma on each of its lines is ordinary. A tab is not.
+    if merged.is_some() && header.delimiter == b'\t' { Err(doubt) } else { Ok(Some(doubt)) }
 }
 
-impl Header {
-    /// Files that were joined with `cat` have their header several times.
-    fn is_repeated_by(&self, records: &RecordReader<impl BufRead>) -> bool {
-        let cells = records.cells().map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell));
-        self.names.len() > 1 && cells.eq(self.names.iter().map(String::as_bytes))
-    }
-}
-
-/// The row and the delimiter that give the most wanted names. With `header_line`, only that row is tried.
-fn find_header<R: BufRead>(
-    open_text: impl Fn() -> R,
-    delimiters: &[u8],
-    header_line: Option<u64>,
-    wanted: &[&str],
-) -> Result<Header, BoxError> {
-    // With no match at all, the widest row is the likeliest header to show in the message.
-    let rank =
-        |row: &Header| (row.matches, if row.matches == 0 { row.names.len() } else { 0 }, Reverse(row.line));
-    let mut best: Option<Header> = None;
-    let mut first_error = None;
-    for &delimiter in delimiters {
-        let outcome = for_each_candidate(open_text(), delimiter, header_line, wanted, |row| {
-            if best.as_ref().is_none_or(|best| rank(&row) > rank(best)) {
-                best = Some(row);
-            }
-        });
-        // The wrong delimiter can make quotes look broken, so an error counts only if no header is found.
-        first_error = first_error.or(outcome.err());
-    }
-    match (best, first_error) {
-        (Some(header), _) if header.matches > 0 => Ok(header),
-        (_, Some(error)) => Err(error),
-        (Some(Header { line, names, .. }), None) => {
-            let (wanted, names) = (name_list(wanted), name_list(&names));
-            Err(format!("no header names any of the columns {wanted}; line {line} holds {names}").into())
+fn too_many_cells(cells: usize, header: &Header, line: u64, is_first: bool) -> String {
+    let (columns, delimiter) = (header.names.len(), header.delimiter as char);
+    let model = if header.line == 0 { "the first row" } else { "the header" };
+    let row_names = match is_first && cells == columns + 1 {
+        true => {
+            "if the rows start with their names, as R writes them, add a name for that column to the header; or else "
         }
-        (None, None) => {
-            let place =
-                header_line.map_or("the file".into(), |line| format!("line {line}, the `header_row`,"));
-            Err(format!("{place} is blank; it needs a header with {}", name_list(wanted)).into())
-        }
-    }
-}
-
-fn for_each_candidate(
-    text: impl BufRead,
-    delimiter: u8,
-    header_line: Option<u64>,
-    wanted: &[&str],
-    mut consider: impl FnMut(Header),
-) -> Result<(), BoxError> {
-    let mut records = RecordReader::new(text, delimiter);
-    records.skip_to(header_line.unwrap_or(1))?;
-    let mut widest_above = 0;
-    for _ in 0..if header_line.is_some() { 1 } else { HEADER_SEARCH_ROWS } {
-        let next = records.advance()?;
-        let Some(line) = next.filter(|&line| header_line.is_none_or(|given| line == given)) else { break };
-        if records.cell(MAX_COLUMNS).is_some() {
-            return Err(format!("line {line} has more than {MAX_COLUMNS} columns").into());
-        }
-        let names: Vec<_> = records.cells().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
-        let matches = wanted.iter().filter(|wanted| names.iter().any(|name| same_name(wanted, name))).count();
-        // One match below a row as wide as this one is a value that happens to spell a column's name.
-        let width = names.iter().filter(|name| !name.is_empty()).count();
-        let is_data = matches == 1 && widest_above >= width.max(2);
-        widest_above = widest_above.max(width);
-        consider(Header { delimiter, line, names, matches: if is_data { 0 } else { matches } });
-    }
-    Ok(())
+        false => "",
+    };
+    format!(
+        "line {line} has {cells} cells, but {model} has {columns}; {row_names}put quotes around a cell that holds {delimiter:?}"
+    )
 }

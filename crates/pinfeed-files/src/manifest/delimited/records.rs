@@ -14,6 +14,9 @@ pub struct RecordReader<R> {
     text: R,
     parser: csv_core::Reader,
     delimiter: u8,
+    is_quoting: bool,
+    /// That of the current record.
+    quoting: Quoting,
     lines: LineCounter,
     /// The current record as the file has it.
     raw: Vec<u8>,
@@ -24,13 +27,16 @@ pub struct RecordReader<R> {
 }
 
 impl<R: BufRead> RecordReader<R> {
-    pub fn new(text: R, delimiter: u8) -> Self {
-        let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+    pub fn new(text: R, delimiter: u8, quotes: Option<bool>) -> Self {
+        let is_quoting = quotes != Some(false);
+        let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).quoting(is_quoting).build();
         let lines = LineCounter { line: 1, last: 0 };
         Self {
             text,
             parser,
             delimiter,
+            is_quoting,
+            quoting: Quoting::Absent,
             lines,
             raw: Vec::new(),
             cells: vec![0; 256],
@@ -54,9 +60,11 @@ impl<R: BufRead> RecordReader<R> {
         while self.skip_line_breaks()? {
             let line = self.lines.line;
             self.read_record(line)?;
-            if self.raw.contains(&b'"') && !quotes_are_closed(&self.raw, self.delimiter) {
+            let has_quotes = self.is_quoting && self.raw.contains(&b'"');
+            self.quoting = if has_quotes { quoting_of(&self.raw, self.delimiter) } else { Quoting::Absent };
+            if self.quoting == Quoting::Open {
                 return Err(
-                    format!("line {line} opens a quote that is not closed at the end of its cell").into()
+                    format!("line {line} opens a quote that is not closed at the end of its cell; close it, or say `quotes(false)` if quotes are ordinary characters here").into()
                 );
             }
             if self.cells().any(|cell| !cell.is_empty()) {
@@ -76,9 +84,25 @@ impl<R: BufRead> RecordReader<R> {
         let cell = &self.cells[at.checked_sub(1).map_or(0, |before| self.ends[before])..end];
         match (cell, cell.trim_ascii()) {
             // The parser takes a quote after a space for text, as in `a.png, "cat"`.
-            ([b' ', ..], [b'"', quoted @ .., b'"']) => Some(quoted),
+            ([b' ', ..], [b'"', quoted @ .., b'"']) if self.is_quoting => Some(quoted),
             (_, trimmed) => Some(trimmed),
         }
+    }
+
+    pub fn has_quotes(&self) -> bool {
+        self.quoting != Quoting::Absent
+    }
+
+    pub fn has_text_after_quote(&self) -> bool {
+        self.quoting == Quoting::TextAfterQuote
+    }
+
+    /// How many lines the record has, if it has several, and each would be a row of `width` cells without quoting.
+    pub fn rows_without_quotes(&self, width: usize) -> Option<usize> {
+        let mut lines = self.raw.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty());
+        let is_row = |line: &[u8]| line.iter().filter(|&&byte| byte == self.delimiter).count() + 1 == width;
+        let count = lines.clone().count();
+        (width > 1 && count > 1 && lines.all(is_row)).then_some(count)
     }
 
     /// Says whether any text is left.
@@ -133,21 +157,33 @@ impl LineCounter {
     }
 }
 
-/// Whether each cell that opens a quote closes it, and at the cell's end if it runs over several lines.
-fn quotes_are_closed(record: &[u8], delimiter: u8) -> bool {
-    let mut rest = record;
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    Absent,
+    Sound,
+    /// As in `"tall" tree`.
+    TextAfterQuote,
+    /// A quote is not closed, or runs over several lines and is not closed at its cell's end.
+    Open,
+}
+
+fn quoting_of(record: &[u8], delimiter: u8) -> Quoting {
+    let (mut rest, mut quoting) = (record, Quoting::Sound);
     loop {
         if let Some(quoted) = rest.strip_prefix(b"\"") {
-            let Some(len) = quoted_len(quoted) else { return false };
+            let Some(len) = quoted_len(quoted) else { return Quoting::Open };
             rest = &quoted[len + 1..];
             let ends_cell = rest.first().is_none_or(|&next| next == delimiter || next.is_ascii_whitespace());
             if !ends_cell && quoted[..len].iter().any(|byte| matches!(byte, b'\r' | b'\n')) {
-                return false;
+                return Quoting::Open;
+            }
+            if rest.iter().take_while(|&&byte| byte != delimiter).any(|byte| !byte.is_ascii_whitespace()) {
+                quoting = Quoting::TextAfterQuote;
             }
         }
         match rest.iter().position(|&byte| byte == delimiter) {
             Some(at) => rest = &rest[at + 1..],
-            None => return true,
+            None => return quoting,
         }
     }
 }

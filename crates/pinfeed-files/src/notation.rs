@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use super::header::excerpt;
+use crate::quoting::excerpt;
 
 /// An integer. It may be written as a float, as pandas does in a column that ever had a gap,
 /// but not as `1.000`, which is a thousand in much of the world.
@@ -17,6 +17,30 @@ pub fn parse_integer(text: &str) -> Result<i128, String> {
         number if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => Ok(number as i128),
         _ => Err(format!("{} is not a whole number", excerpt(text))),
     })
+}
+
+/// What is inside a number as Python prints a tensor or an array of one: the `2` of `tensor(2)` or `[2]`.
+pub fn unwrapped(text: &str) -> &str {
+    let text = text.trim();
+    let is_known = |name: &str| {
+        let numpy_type =
+            name.strip_prefix("np.").map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit()));
+        matches!(name, "" | "tensor" | "array") || matches!(numpy_type, Some("int" | "uint" | "float"))
+    };
+    let text = match text.strip_suffix(')').and_then(|call| call.split_once('(')) {
+        Some((name, arguments)) if is_known(name) => {
+            let keywords =
+                [", device=", ", dtype="].iter().filter_map(|keyword| arguments.find(keyword)).min();
+            arguments[..keywords.unwrap_or(arguments.len())].trim_end_matches(',')
+        }
+        _ => text,
+    };
+    text.strip_prefix('[').and_then(|inside| inside.strip_suffix(']')).unwrap_or(text).trim()
+}
+
+/// A class's number.
+pub fn parse_label(text: &str) -> Result<i64, String> {
+    parse_integer(unwrapped(text))?.try_into().map_err(|_| format!("{} is too large", excerpt(text)))
 }
 
 /// A number with a decimal point or, where it cannot be a thousands separator, a decimal comma.
