@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use pinfeed_core::{Error, Result};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::quoting::{excerpt, name_list};
 
@@ -74,22 +75,27 @@ impl fmt::Debug for Classes {
     }
 }
 
-/// Two of `names` that differ only in letter case, or in the spaces, hyphens and underscores between their words.
+/// Two of `names` that a person would read as the same.
 pub fn spelled_twice(names: &[String]) -> Option<String> {
     let mut seen = HashMap::with_capacity(names.len());
     names.iter().find_map(|name| {
-        let (name_alone, is_gap) = (name.trim(), |c: char| c.is_whitespace() || matches!(c, '-' | '_'));
-        // At either end a hyphen is a sign, as in `-1` and `A-`. Between digits it keeps `1-12` from `11-2`.
-        let is_kept = |&(at, c): &(usize, char)| {
-            let (before, after) =
-                (name_alone[..at].chars().next_back(), name_alone[at + c.len_utf8()..].chars().next());
-            !is_gap(c)
-                || before.zip(after).is_none_or(|(before, after)| before.is_numeric() && after.is_numeric())
-        };
-        let letters = name_alone.char_indices().filter(is_kept).flat_map(|(_, c)| c.to_lowercase());
-        let other = seen.insert(String::from_iter(letters), name)?;
+        let other = seen.insert(plain_spelling(name), name)?;
         Some(format!("{} and {} differ only in spelling, and are two classes", excerpt(other), excerpt(name)))
     })
+}
+
+/// In one Unicode form and one letter case, with no full stop after it and nothing between its words.
+fn plain_spelling(name: &str) -> String {
+    let name = name.trim_matches(|c: char| c.is_whitespace() || c.is_control()).trim_end_matches('.');
+    let letters = Vec::from_iter(name.nfkc().flat_map(char::to_lowercase));
+    // At either end a hyphen is a sign, as in `-1` and `A-`. Between digits it keeps `1-12` from `11-2`.
+    let is_between_words = |at: usize| match letters.get(at.wrapping_sub(1)..at + 2) {
+        Some(&[before, gap, after]) => {
+            (gap.is_whitespace() || matches!(gap, '-' | '_')) && !(before.is_numeric() && after.is_numeric())
+        }
+        _ => false,
+    };
+    (0..letters.len()).filter(|&at| !is_between_words(at)).map(|at| letters[at]).collect()
 }
 
 /// One of `names` that looks like a list of labels: Python's, one with bars, or other classes side by side.

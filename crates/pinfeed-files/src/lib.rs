@@ -30,7 +30,7 @@ pub use impostor::{identify_impostor, identify_packing};
 #[doc(hidden)]
 pub use list::{ClassTree, FileList, is_hidden};
 #[doc(hidden)]
-pub use manifest::{Labelling, ListedFiles, PathColumn};
+pub use manifest::{Labelling, ListedFiles, PathColumn, TextTable};
 pub use manifest::{Manifest, ManifestOptions};
 #[doc(hidden)]
 pub use sequence::{RecordReader, StreamFile, Tee};

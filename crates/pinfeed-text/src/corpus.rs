@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pinfeed_core::internal::marked_with_columns;
-use pinfeed_core::{BoxError, Error, Lanes, Result};
-use pinfeed_files::open_each;
+use pinfeed_core::{BoxError, Concat, Error, Lanes, Result};
+use pinfeed_files::{TextTable, open_each};
 use serde::de::DeserializeOwned;
 
-use crate::find::{Found, Kind, find};
+use crate::find::{Found, Kind, find, is_delimited};
 use crate::json;
 use crate::source::{LineFile, LineSource};
 use crate::whole::WholeFiles;
@@ -16,6 +16,9 @@ use crate::whole::WholeFiles;
 /// JSON Lines, text files or Parquet, on a disk or behind a URL, to be read as a stream.
 ///
 /// JSON Lines and text may be in gzip or zstd. Blank lines are passed over, and a document may take 64 MiB.
+///
+/// [`texts`](Self::texts) and [`pairs`](Self::pairs) also take `.csv` and `.tsv` files, which are read into RAM as a
+/// `Manifest` is. For one that needs options, use `ManifestOptions` and [`Lanes::from_dataset`].
 ///
 /// ```no_run
 /// # use pinfeed_text::Corpus;
@@ -116,6 +119,10 @@ impl Corpus {
         names: [&str; N],
         make: fn([String; N]) -> T,
     ) -> Result<Lanes<T>> {
+        if !self.is_table() && self.paths()?.iter().all(|path| is_delimited(path)) {
+            let tables = open_each(&self.path, self.paths()?, |path| TextTable::open(path, names))?;
+            return Ok(Lanes::from_dataset(Concat::from_iter(tables)).map(move |texts, _| make(texts)));
+        }
         let names = names.map(String::from);
         if self.is_table() {
             return Ok(self.table_columns(names)?.map(move |texts, _| make(texts)));

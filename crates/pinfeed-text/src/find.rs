@@ -37,6 +37,10 @@ pub fn is_named_packed(path: &Path) -> bool {
     plain_name(path).1
 }
 
+pub fn is_delimited(path: &Path) -> bool {
+    matches!(plain_name(path).0.rsplit_once('.'), Some((_, "csv" | "tsv")))
+}
+
 impl Kind {
     pub fn of(path: &Path) -> Self {
         let (name, is_packed) = plain_name(path);

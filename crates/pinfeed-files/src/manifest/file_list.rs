@@ -6,7 +6,7 @@ use pinfeed_core::BoxError;
 
 use super::cell::Syntax;
 use super::columns::Columns;
-use super::lines::{for_each_line, trimmed};
+use super::lines::{TextLines, trimmed};
 use super::row::{Cells, RowSink, pack_cell};
 use crate::quoting::excerpt;
 
@@ -16,8 +16,8 @@ pub const COLUMNS: [&str; 2] = ["path", "label"];
 /// Whether all the lines in `head` are of this form. Unless it `is_whole`, its last may be cut.
 pub fn is_list(head: &[u8], is_whole: bool) -> bool {
     let head = String::from_utf8_lossy(head);
-    let head = if is_whole { &head } else { head.rsplit_once('\n').unwrap_or_default().0 };
-    let mut lines = head.lines().map(trimmed).filter(|line| !line.is_empty()).peekable();
+    let head = if is_whole { &head } else { head.rsplit_once(['\n', '\r']).unwrap_or_default().0 };
+    let mut lines = head.split(['\n', '\r']).map(trimmed).filter(|line| !line.is_empty()).peekable();
     lines.peek().is_some() && lines.all(|line| split(line).is_some())
 }
 
@@ -32,12 +32,12 @@ fn split(line: &str) -> Option<[&str; 2]> {
 
 /// `positions` has, for each wanted name, its place among the [`COLUMNS`].
 pub fn read(
-    text: impl BufRead,
+    lines: TextLines<impl BufRead>,
     positions: &[Option<usize>],
     mut sink: impl RowSink,
 ) -> Result<Columns, BoxError> {
     let mut packed = Vec::new();
-    for_each_line(text, |row, line| {
+    lines.for_each(|row, line| {
         let unlike =
             || format!("line {line} is not a path and an integer, as those above are: {}", excerpt(row));
         let cells = split(row).ok_or_else(unlike)?;

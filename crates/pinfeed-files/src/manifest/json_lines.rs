@@ -13,15 +13,19 @@ use super::cell::Syntax;
 use super::columns::Columns;
 use super::error::RowError;
 use super::header::locate;
-use super::lines::for_each_line;
+use super::lines::TextLines;
 use super::row::{Cells, RowSink, pack_cell};
 use crate::json_line::{Key, ONE_LIST, without_non_finite, without_position};
 use crate::quoting::name_list;
 
-pub fn read(text: impl BufRead, wanted: &[&str], mut sink: impl RowSink) -> Result<Columns, BoxError> {
+pub fn read(
+    lines: TextLines<impl BufRead>,
+    wanted: &[&str],
+    mut sink: impl RowSink,
+) -> Result<Columns, BoxError> {
     let mut columns = Columns { is_found: vec![false; wanted.len()], ..Columns::default() };
     let mut packed = Vec::new();
-    for_each_line(text, |json, line| {
+    lines.for_each(|json, line| {
         let mut standard = None;
         let object = serde_json::from_str::<Object<'_>>(json)
             .or_else(|error| serde_json::from_str(standard.insert(without_non_finite(json).ok_or(error)?)))

@@ -17,6 +17,7 @@ mod listed;
 mod options;
 mod row;
 mod table;
+mod text_table;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -30,6 +31,7 @@ use parking_lot::Mutex;
 use pinfeed_core::internal::check_index;
 use pinfeed_core::{BoxError, Dataset, Error, Result};
 use serde::de::DeserializeOwned;
+pub use text_table::TextTable;
 
 use self::cell::Syntax;
 use self::columns::Columns;

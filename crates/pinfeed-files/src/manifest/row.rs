@@ -1,5 +1,7 @@
 //! The wanted cells of one row, packed as text, and their way into the user's struct.
 
+use std::borrow::Cow;
+
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess};
 
@@ -39,6 +41,15 @@ impl<'a> Cells<'a> {
             .take()
             .filter(|cell| !cell.is_blank())
             .ok_or_else(|| RowError::Missing(name.into()))
+    }
+
+    /// The first cells, which may be empty. `names` are for the message.
+    pub fn texts<const N: usize>(mut self, names: [&str; N]) -> Result<[Cow<'a, str>; N], RowError> {
+        let mut texts = [const { Cow::Borrowed("") }; N];
+        for (text, name) in texts.iter_mut().zip(names) {
+            *text = self.take().ok_or_else(|| RowError::Missing(name.into()))?.text()?;
+        }
+        Ok(texts)
     }
 
     pub fn deserialize<Row: DeserializeOwned>(self, fields: &[&str]) -> Result<Row, RowError> {

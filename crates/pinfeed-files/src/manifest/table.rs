@@ -9,6 +9,7 @@ use pinfeed_core::{BoxError, Result};
 use super::columns::Columns;
 use super::error::RowError;
 use super::header::locate;
+use super::lines::TextLines;
 use super::options::ManifestOptions;
 use super::row::{Cells, RowSink};
 use super::{delimited, file_list, json_lines};
@@ -56,12 +57,12 @@ fn read_any_format(
         return Err("JSON Lines has no `delimiter`, `header_row` or `has_header`; leave them out".into());
     }
     if named_json || head.trim_ascii_start().starts_with(b"{") && !is_delimited {
-        return json_lines::read(text_of(file), wanted, sink);
+        return json_lines::read(TextLines::new(text_of(file), &head), wanted, sink);
     }
     let in_list = locate(wanted, &file_list::COLUMNS)?;
     let wants_list = !is_delimited && in_list.iter().flatten().count() == file_list::COLUMNS.len();
     if wants_list && file_list::is_list(&head, head.len() < HEAD_BYTES) {
-        return file_list::read(text_of(file), &in_list, sink);
+        return file_list::read(TextLines::new(text_of(file), &head), &in_list, sink);
     }
     // Where several delimiters find the same columns, the first wins.
     let delimiters: &[u8] = match delimiter {

@@ -77,7 +77,7 @@ fn without_a_header_columns_go_by_order_or_by_number() {
 #[test]
 fn a_list_of_paths_and_integers_needs_no_option() {
     let list = |text: &str| pairs(ManifestOptions::new(), "train.txt", text);
-    for text in ["a b.png 3\nc.png -1\n", "\u{feff}a b.png\t3\r\n\r\nc.png   -1 ", "\"a b.png\" 3\nc.png -1"]
+    for text in ["a b.png 3\nc.png -1\n", "\u{feff}a b.png\t3\r\n\r\nc.png   -1 ", "\"a b.png\" 3\rc.png -1"]
     {
         assert_eq!(list(text).unwrap(), [("a b.png".into(), 3), ("c.png".into(), -1)]);
     }
@@ -110,6 +110,7 @@ fn quotes_that_may_be_characters_are_never_guessed_in_silence() {
         assert!(warning(options, text).contains(doubt), "{text}");
         assert_eq!(warning(options.quotes(true), text), "");
     }
+    assert_eq!(warning(options, "label,path\n1,\"a\nb, c\"\n2,\"d, e\"\n"), "");
     assert_eq!(warning(options, "path\tlabel\n\"two\nlines\"\t1\n\"a \"\"b\"\"\" \t2\n"), "");
 }
 

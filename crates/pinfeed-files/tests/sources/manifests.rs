@@ -44,6 +44,7 @@ fn files_as_people_save_them_give_the_clean_result() {
     let json =
         "\u{feff}{\"Path\":\"a b.png\",\"label\":\"3\"}\r\n\r\n {\"label\":10.0,\"path\":\"\\u00e9.png\"}";
     assert_eq!(rows_of::<Pair>("list.txt", json).unwrap(), clean);
+    assert_eq!(rows_of::<Pair>("list.txt", json.replace('\n', "")).unwrap(), clean);
 }
 
 #[test]

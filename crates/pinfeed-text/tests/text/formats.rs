@@ -154,3 +154,19 @@ fn pythons_nan_does_no_harm_in_a_column_that_is_not_read() {
 fn every_ending_of_a_table_is_known() {
     assert!(["a.ipc", "a.PQ", "a.feather"].iter().all(|name| Corpus::open(name).unwrap().is_table()));
 }
+
+#[test]
+fn csv_and_tsv_give_their_columns() {
+    let folder = tempdir().unwrap();
+    write(&folder, "0.csv", "id,Text\r\n1,\"two\nlines, \"\"quoted\"\"\"\r\n2,\"\"\r\n");
+    write(&folder, "1.tsv", "text\tid\na, b\t3\n");
+    let corpus = Corpus::open(folder.path().join("{0.csv,1.tsv}")).unwrap();
+    assert_whole(corpus.texts("text").unwrap(), &["two\nlines, \"quoted\"", "", "a, b"].map(String::from));
+    assert_eq!(in_order(corpus.pairs("id", "text")).unwrap()[2], ("3".into(), "a, b".into()));
+    for (content, cause) in
+        [("body\ttag\na\tb\n", "\"body\""), ("id\ttext\n1\t\"tall\" tree\n", "quotes are dropped")]
+    {
+        let error = open(write(&folder, "2.tsv", content)).unwrap_err().to_string();
+        assert!(error.contains("2.tsv") && error.contains(cause), "{error}");
+    }
+}

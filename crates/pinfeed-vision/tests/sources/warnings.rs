@@ -54,6 +54,7 @@ fn labels_in_doubt_are_warned_of_until_they_are_confirmed() {
     for (labels, doubt) in [
         (&["0", "0"][..], "a single class, 0"),
         (&["cat", "dog", "Cat"], r#""Cat" and "cat""#),
+        (&["crème", "cre\u{300}me."], "only in spelling"),
         (&["haze", "primary", "haze primary"], r#""haze primary" looks like several labels"#),
         (&["cat|dog", "eel"], "several labels"),
         (&["['cat', 'dog']", "['eel']"], "several labels"),

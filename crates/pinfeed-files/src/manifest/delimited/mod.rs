@@ -2,6 +2,7 @@
 
 mod heading;
 mod records;
+mod stray_quotes;
 
 use std::io::BufRead;
 
@@ -9,6 +10,7 @@ use pinfeed_core::BoxError;
 
 use self::heading::{Header, find_header, make_header};
 use self::records::RecordReader;
+use self::stray_quotes::StrayQuotes;
 use super::cell::Syntax;
 use super::columns::Columns;
 use super::error::{RowError, not_utf8};
@@ -34,14 +36,13 @@ pub fn read<R: BufRead>(
 
     let mut records = RecordReader::new(open_text(), header.delimiter, options.quotes);
     records.skip_to(header.line)?;
-    let (mut packed, mut warning, mut is_first) = (Vec::new(), None, true);
+    let (mut packed, mut quotes, mut is_first) = (Vec::new(), StrayQuotes::default(), true);
     while let Some(line) = records.advance()? {
         if line == header.line || header.is_repeated_by(&records) {
             continue;
         }
         if options.quotes.is_none() && records.has_quotes() {
-            let doubt = doubt_of_quotes(&records, &header, line)?;
-            warning = warning.or(doubt);
+            quotes.note(&records, &header, line)?;
         }
         if records.cells().skip(header.names.len()).any(|cell| !cell.is_empty()) {
             return Err(too_many_cells(records.cells().count(), &header, line, is_first).into());
@@ -59,28 +60,11 @@ pub fn read<R: BufRead>(
             error => error.at_line(line),
         })?;
     }
-    Ok(Columns { is_found: positions.iter().map(Option::is_some).collect(), names: header.names, warning })
-}
-
-/// The error or the warning for a record whose quotes may be mere characters, as in `"tall tree` and `pipe of 3"`.
-fn doubt_of_quotes(
-    records: &RecordReader<impl BufRead>,
-    header: &Header,
-    line: u64,
-) -> Result<Option<String>, String> {
-    const CURE: &str = "say `quotes(false)` if quotes are ordinary characters here, or else `quotes(true)`";
-    let merged = records.rows_without_quotes(header.names.len());
-    let doubt = match merged {
-        Some(rows) => {
-            format!("line {line} opens a quote that joins {rows} lines, each of which is a whole row; {CURE}")
-        }
-        None if records.has_text_after_quote() => {
-            format!("line {line} has text after a closing quote, and the quotes are dropped; {CURE}")
-        }
-        None => return Ok(None),
-    };
-    // Writers of CSV quote by the rules, and a caption with a comma on each of its lines is ordinary. A tab is not.
-    if merged.is_some() && header.delimiter == b'\t' { Err(doubt) } else { Ok(Some(doubt)) }
+    Ok(Columns {
+        is_found: positions.iter().map(Option::is_some).collect(),
+        names: header.names,
+        warning: quotes.warning(),
+    })
 }
 
 fn too_many_cells(cells: usize, header: &Header, line: u64, is_first: bool) -> String {

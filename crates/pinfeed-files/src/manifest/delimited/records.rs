@@ -159,6 +159,7 @@ impl LineCounter {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Quoting {
+    /// No cell starts with a quote.
     Absent,
     Sound,
     /// As in `"tall" tree`.
@@ -168,7 +169,7 @@ enum Quoting {
 }
 
 fn quoting_of(record: &[u8], delimiter: u8) -> Quoting {
-    let (mut rest, mut quoting) = (record, Quoting::Sound);
+    let (mut rest, mut quoting) = (record, Quoting::Absent);
     loop {
         if let Some(quoted) = rest.strip_prefix(b"\"") {
             let Some(len) = quoted_len(quoted) else { return Quoting::Open };
@@ -179,6 +180,8 @@ fn quoting_of(record: &[u8], delimiter: u8) -> Quoting {
             }
             if rest.iter().take_while(|&&byte| byte != delimiter).any(|byte| !byte.is_ascii_whitespace()) {
                 quoting = Quoting::TextAfterQuote;
+            } else if quoting == Quoting::Absent {
+                quoting = Quoting::Sound;
             }
         }
         match rest.iter().position(|&byte| byte == delimiter) {
