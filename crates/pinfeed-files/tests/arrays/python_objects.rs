@@ -79,3 +79,11 @@ fn a_range_has_a_limit_and_a_step() {
     assert_fails(range(b"K\x00K\x05K\x00"), &["range"]);
     assert_eq!(range(b"K\x05K\x00K\x01").unwrap().shape(), [0]);
 }
+
+#[test]
+fn torchs_own_tuples_are_searched() {
+    for class in ["torch\nSize", "torch.return_types\nmax"] {
+        let file = file_of([b"\x80\x02c", class.as_bytes(), b"\nK\x02K\x03\x86\x85R."].concat()).unwrap();
+        assert_eq!(file.array::<i64>("0").unwrap().to_vec().unwrap(), [2, 3]);
+    }
+}

@@ -117,8 +117,11 @@ impl Search<'_> {
             ((b"builtins" | b"__builtin__", b"range" | b"xrange"), _) => {
                 self.add(name, true, python::range(pickle, arguments))
             }
-            ((b"builtins" | b"__builtin__", b"set" | b"frozenset"), &[inner])
-            | ((b"collections", b"Counter") | (b"torch", b"Size"), &[inner]) => self.visit(inner, name),
+            // Their arguments are their contents.
+            ((b"builtins" | b"__builtin__", b"set" | b"frozenset") | (b"collections", b"Counter"), _)
+            | ((b"torch", b"Size") | (b"torch.return_types", _), _) => {
+                self.visit_items(arguments, name, true)
+            }
             // As Python 2 wrote it: a list of pairs.
             ((b"collections", b"OrderedDict"), &[pairs]) if !has_contents => {
                 let pairs = pickle.list(pairs).unwrap_or_default();
