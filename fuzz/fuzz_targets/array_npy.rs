@@ -1,5 +1,13 @@
-//! Any bytes after the signature of `.npy`. Seed it with `.npy` files, less their first six bytes.
+//! Any bytes after the signature of `.npy`, and as changes to a valid file.
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| pinfeed_fuzz::array::read_ends(b"\x93NUMPY", bytes));
+use pinfeed_fuzz::array::{edited, read_ends};
+
+const VALID: &[u8] =
+    include_bytes!("../../crates/pinfeed-files/tests/arrays/fixtures/arrays/fortran_3d_big_endian.npy");
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    read_ends(b"\x93NUMPY", bytes);
+    read_ends(b"", &edited(VALID, bytes));
+});

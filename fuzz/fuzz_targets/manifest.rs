@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use pinfeed::{Dataset, Manifest};
+use pinfeed::{Dataset, ManifestOptions};
 
 #[derive(serde::Deserialize)]
 #[expect(dead_code, reason = "only parsing is tested")]
@@ -17,10 +17,13 @@ struct Row {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // With a header in front too, so that the fuzzer reaches the cells at once.
-    for header in [&b""[..], b"path,label,weight,flag,tags,boxes\n"] {
+    let (options, header) = (ManifestOptions::new(), b"path,label,weight,flag,tags,boxes\n");
+    for (options, header) in
+        [(options, &b""[..]), (options, header), (options.has_header(false).quotes(false), b"")]
+    {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, [header, bytes].concat()).unwrap();
-        match Manifest::<Row>::open(&file) {
+        match options.open::<Row>(&file) {
             Ok(manifest) => (0..manifest.len()).for_each(|index| drop(manifest.get(index).unwrap())),
             Err(error) => assert_eq!(error.path(), Some(file.path())),
         }

@@ -1,5 +1,7 @@
 //! What must hold of any bytes that open as a file of arrays.
 
+use std::io::Write;
+
 use pinfeed::{ArrayFile, Dataset};
 
 /// A view may repeat one value billions of times, which is within the limits and only slow.
@@ -22,4 +24,28 @@ pub fn read_ends(signature: &[u8], bytes: &[u8]) {
             }
         }
     }
+}
+
+/// An archive with the right sizes and sums, which a fuzzer would hardly find.
+pub fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
+    for (name, content) in members {
+        let (mut entry, config) = archive.new_file(*name).start().unwrap();
+        let mut writer = config.wrap(&mut entry);
+        writer.write_all(content).unwrap();
+        let (_, descriptor) = writer.finish().unwrap();
+        entry.finish(descriptor).unwrap();
+    }
+    archive.finish().unwrap();
+    bytes
+}
+
+/// `valid` with changes: of every three bytes of `edits`, two give a place and one its new value.
+pub fn edited(valid: &[u8], edits: &[u8]) -> Vec<u8> {
+    let mut bytes = valid.to_vec();
+    for &[low, high, value] in edits.as_chunks().0 {
+        bytes[usize::from(u16::from_le_bytes([low, high])) % valid.len()] = value;
+    }
+    bytes
 }

@@ -2,5 +2,7 @@
 
 pub mod array;
 pub mod jpeg;
+#[cfg(feature = "tables")]
+pub mod table;
 #[cfg(feature = "turbo")]
 pub mod turbo;
