@@ -100,10 +100,12 @@ impl MaskFolderOptions {
                 ));
             }
         }
-        // Masks may lie among the pictures, or in a folder below them. Pictures may lie below the masks too.
+        // Masks may lie among the pictures, or in a folder below them, however the two paths are written.
+        let [outer, inner] = folders.each_ref().map(|folder| folder.canonicalize().unwrap_or(folder.clone()));
+        let among = inner.strip_prefix(outer).ok().map(|below| folders[0].join(below));
         let is_mask = |path: &Path| {
-            let found = key(path, &folders[1], &self.mask_suffix).and_then(|key| by_key.get(&key));
-            folders[1].starts_with(&folders[0]) && found.is_some_and(|&mask| masks.path(mask) == path)
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+                && among.as_ref().is_some_and(|folder| key(path, folder, &self.mask_suffix).is_some())
         };
         let pair = |place: usize| {
             let path = Some(pictures.path(place)).filter(|path| !is_mask(path))?;

@@ -33,7 +33,7 @@ fn files_are_paired_by_name_however_they_are_laid_out() {
     let options = MaskFolder::options;
     for (names, masks, options) in [
         (["i/a.1.jpg", "i/b/a.1.JPG", "m/b/a.1.PNG", "m/a.1.png"], "m", options()),
-        (["i/a.jpg", "i/b.jpg", "i/b.png", "i/a.png"], "i/", options()),
+        (["i/a.jpg", "i/b.jpg", "i/b.png", "i/a.png"], "i/../i/", options()),
         (["i/a.png", "i/b.png", "i/m/b.png", "i/m/a.png"], "i/m", options()),
         (["i/a.png", "i/b.png", "i/b_mask.png", "i/a_mask.png"], "i", options().mask_suffix("_mask")),
         (
