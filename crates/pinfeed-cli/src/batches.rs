@@ -7,11 +7,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
-use pinfeed::{Context, Dataset, Image, Launch, Loader, LoaderBuilder, OnHost, Order, State};
+use pinfeed::{
+    Coco, Context, Dataset, Image, Launch, Loader, LoaderBuilder, OnHost, Order, Padded, State, Targets,
+};
 use pinfeed_core::internal::ending_with;
 
 use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
+use crate::outlines::outlined;
 use crate::run::{Fields, Run, Sink};
 use crate::source::{ArrayRows, Pictures};
 use crate::text::{TextExport, TextOptions};
@@ -102,6 +105,29 @@ impl BatchOptions {
             (transform.apply(if upright { image.upright() } else { image }, ctx), label)
         });
         self.load(self.cache.apply(builder), sink)
+    }
+
+    /// Gives `sink` the fields `image`, `boxes` and `labels`, each padded to the largest of its batch.
+    pub fn load_objects(&self, coco: Coco, sink: &mut dyn Sink) -> Result<()> {
+        let builder = self.with_targets(coco).map(|(image, targets), _| {
+            (Padded::new(image, 0), Padded::new(targets.boxes(), 0.0), Padded::new(targets.labels(), -1))
+        });
+        self.load(self.cache.apply(builder), sink)
+    }
+
+    /// Gives `sink` the pictures with their boxes drawn on them.
+    pub fn load_outlined(&self, coco: Coco, sink: &mut dyn Sink) -> Result<()> {
+        let builder = self.with_targets(coco).map(|(image, targets), _| (outlined(image, &targets), 0_i64));
+        self.load(self.cache.apply(builder), sink)
+    }
+
+    fn with_targets(&self, coco: Coco) -> LoaderBuilder<(Image, Targets)> {
+        let (transform, upright) = (self.transform.unwrap_or(Transform::None), self.upright);
+        self.ordered(coco).try_map(move |(image, objects), ctx| {
+            let image = transform.apply(if upright { image.upright() } else { image }, ctx);
+            let targets = objects.without_crowds().follow(&image)?;
+            Ok((image, targets))
+        })
     }
 
     /// Gives `sink` a field for each array.

@@ -10,6 +10,7 @@ mod device;
 mod export;
 mod fetch;
 mod index;
+mod outlines;
 mod output;
 mod preview;
 mod run;

@@ -14,7 +14,7 @@ use crate::batches::{BatchOptions, Transform};
 use crate::device::Values;
 use crate::output::{Output, refuse_overwriting};
 use crate::run::Sink;
-use crate::source::SourceOptions;
+use crate::source::{Source, SourceOptions};
 use crate::terminal::{self, count};
 
 const GAP: usize = 4;
@@ -25,7 +25,7 @@ const MAX_SHEET_PIXELS: usize = 1 << 28;
 
 #[derive(Args)]
 pub struct Preview {
-    /// Class folders, a flat folder, one image, a manifest, tar shards or an array of u8 pictures
+    /// Class folders, a flat folder, one image, a manifest, tar shards, a COCO file or an array of u8 pictures
     path: PathBuf,
     /// The PNG file to write
     #[arg(long, value_name = "sheet.png")]
@@ -48,7 +48,10 @@ impl Preview {
         self.batches.batches.get_or_insert(1);
 
         let mut sheet = Sheet::default();
-        self.batches.load_pictures(self.source.open(&self.path)?.into_pictures()?, &mut sheet)?;
+        match self.source.open(&self.path)? {
+            Source::Coco(coco) => self.batches.load_outlined(coco, &mut sheet)?,
+            source => self.batches.load_pictures(source.into_pictures()?, &mut sheet)?,
+        }
         ensure!(!sheet.tiles.is_empty(), "{}: these options leave no batch to draw", self.path.display());
         // Again, as the state may have been given the same name.
         Output::SHEET.check_replaceable(&self.out)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use pinfeed::{AnyRow, Image, Loader, OnHost, Sample};
+use pinfeed::{AnyRow, Boxes, Image, Loader, OnHost, Padded, Sample};
 
 use crate::device::{Consumer, Destination, Values};
 use crate::output::Output;
@@ -28,6 +28,16 @@ pub trait Fields: Sample {
 impl Fields for (Image, i64) {
     fn read<B: Destination>((images, labels): &Self::Batch<B>) -> Result<Vec<Values>> {
         Ok(vec![B::read::<u8>(images)?, B::read::<i64>(labels)?])
+    }
+}
+
+impl Fields for (Padded<Image>, Padded<Boxes>, Padded<Vec<i64>>) {
+    fn read<B: Destination>((images, boxes, labels): &Self::Batch<B>) -> Result<Vec<Values>> {
+        Ok(vec![
+            B::read::<u8>(&images.values)?,
+            B::read::<f32>(&boxes.values)?,
+            B::read::<i64>(&labels.values)?,
+        ])
     }
 }
 

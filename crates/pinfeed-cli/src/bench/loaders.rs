@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 use pinfeed::{
-    Dataset, IMAGENET, Image, Interpolation, IntoImages, Loader, LoaderBuilder, Mix, OnHost, Order, Tokens,
+    Dataset, IMAGENET, Image, Interpolation, IntoImages, Loader, LoaderBuilder, Mix, OnHost, Order, Padded,
+    Ragged, Tokens,
 };
 
 use super::workload::Workload;
@@ -22,6 +23,7 @@ impl Workload {
             Self::Cifar => cifar(bench, trial),
             Self::Tokens => tokens(bench, trial),
             Self::Text => text(bench, trial),
+            Self::Detection | Self::Instances => objects(bench, self == Self::Instances, trial),
         }
     }
 
@@ -54,6 +56,21 @@ fn recipe(bench: &Bench, trial: Trial) -> Result<Measurement> {
         (image, label.rem_euclid(CLASSES as i64))
     });
     bench.time(builder.mixup(0.2, CLASSES), samples, trial)
+}
+
+fn objects(bench: &Bench, has_masks: bool, trial: Trial) -> Result<Measurement> {
+    const STRIDE: usize = 32;
+    let coco = bench.source.open_coco(&bench.data)?;
+    let (samples, order) = (coco.len(), Order::aspect_ratio_buckets(coco.sizes(), 100));
+    let builder = Loader::builder(coco).order(order).try_map(move |(image, objects), ctx| {
+        let (image, objects) = (image.resize_with_max(800, 1333).random_flip(ctx), objects.without_crowds());
+        let targets = if has_masks { objects.only_masked() } else { objects }.follow(&image)?;
+        let masks =
+            if has_masks { vec![Ragged(targets.masks()?.to_multiple_of(STRIDE))] } else { Vec::new() };
+        let image = Padded::new(image.normalize::<f32>(IMAGENET), 0.0).to_multiple_of(STRIDE);
+        Ok((image, Ragged(targets.boxes()), Ragged(targets.labels()), masks))
+    });
+    bench.time(builder, samples, trial)
 }
 
 fn cifar(bench: &Bench, trial: Trial) -> Result<Measurement> {

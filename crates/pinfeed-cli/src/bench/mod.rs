@@ -32,7 +32,7 @@ pub struct Bench {
     #[arg(long, value_name = "W", ignore_case = true)]
     workload: Workload,
     /// Pictures for train, train-u8, recipe and eval; an array of u8 pictures for cifar; a file of u16 for tokens;
-    /// JSON Lines or Parquet for text
+    /// JSON Lines or Parquet for text; a COCO file for detection and instances
     #[arg(long, value_name = "PATH")]
     data: PathBuf,
     /// Worker threads. A list, such as 1,2,4, measures each
@@ -41,7 +41,7 @@ pub struct Bench {
     /// Measure with 1, 2, 4 and so on up to a worker for each core
     #[arg(long, conflicts_with = "workers")]
     sweep: bool,
-    /// [default: 256 for cifar, otherwise 64]
+    /// [default: 256 for cifar, 8 for detection and instances, otherwise 64]
     #[arg(long, value_name = "B")]
     batch_size: Option<NonZero<usize>>,
     /// In train, train-u8 and eval: shuffle whole shards or row groups, and then the samples of this many

@@ -20,10 +20,18 @@ pub enum Workload {
     Tokens,
     /// Shuffle, tokenise and pack raw text: i64 tokens and positions, and a mask
     Text,
+    /// Group by aspect ratio, decode, resize to 800 by at most 1333, flip, normalise, pad: f32 NCHW, boxes and labels
+    Detection,
+    /// As detection, with a mask for each object
+    Instances,
 }
 
 impl Workload {
     pub fn batch_size(self) -> usize {
-        if self == Self::Cifar { 256 } else { 64 }
+        match self {
+            Self::Cifar => 256,
+            Self::Detection | Self::Instances => 8,
+            _ => 64,
+        }
     }
 }

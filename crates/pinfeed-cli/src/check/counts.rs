@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use pinfeed::{BoxError, Context, Image};
+
 use crate::terminal::{count, printable};
 
 /// Photographs may have thousands of sizes. The commonest are listed.
@@ -11,36 +13,46 @@ const LISTED_SIZES: usize = 10;
 
 #[derive(Clone)]
 pub struct Picture {
-    pub label: i64,
+    /// Its own, or those of its objects.
+    pub labels: Vec<i64>,
     pub format: &'static str,
     pub width: usize,
     pub height: usize,
 }
 
+impl Picture {
+    /// Decodes all of `image`, to find any damage.
+    pub fn decode(image: &Image, labels: Vec<i64>, ctx: &mut Context) -> Result<Self, BoxError> {
+        image.to_pixels(ctx)?;
+        Ok(Self { labels, format: image.format(), width: image.width(), height: image.height() })
+    }
+}
+
 pub struct PictureCounts {
     /// By label. Empty where the labels are plain numbers.
-    class_names: Vec<String>,
+    class_names: BTreeMap<i64, String>,
+    /// What has a label: "pictures" or "objects".
+    labelled: &'static str,
     classes: BTreeMap<i64, usize>,
     formats: BTreeMap<&'static str, usize>,
     sizes: BTreeMap<(usize, usize), usize>,
 }
 
 impl PictureCounts {
-    pub fn new(class_names: Vec<String>) -> Self {
+    pub fn new(class_names: BTreeMap<i64, String>, labelled: &'static str) -> Self {
         // A class with no good picture is worth seeing.
-        let classes = (0..class_names.len() as i64).map(|label| (label, 0)).collect();
-        Self { class_names, classes, formats: BTreeMap::new(), sizes: BTreeMap::new() }
+        let classes = class_names.keys().map(|&label| (label, 0)).collect();
+        Self { class_names, labelled, classes, formats: BTreeMap::new(), sizes: BTreeMap::new() }
     }
 
     pub fn add(&mut self, picture: Picture) {
-        *self.classes.entry(picture.label).or_default() += 1;
+        picture.labels.iter().for_each(|&label| *self.classes.entry(label).or_default() += 1);
         *self.formats.entry(picture.format).or_default() += 1;
         *self.sizes.entry((picture.width, picture.height)).or_default() += 1;
     }
 
     fn class_name(&self, label: i64) -> String {
-        let name = usize::try_from(label).ok().and_then(|place| self.class_names.get(place));
-        name.map_or_else(|| label.to_string(), printable)
+        self.class_names.get(&label).map_or_else(|| label.to_string(), printable)
     }
 
     fn size_rows(&self) -> Vec<(String, usize)> {
@@ -65,12 +77,12 @@ impl fmt::Display for PictureCounts {
         let classes = self.classes.iter().map(|(&label, &pictures)| (self.class_name(label), pictures));
         let formats = self.formats.iter().map(|(format, &pictures)| (format.to_string(), pictures));
         let tables = [
-            ("class", classes.collect()),
-            ("format", formats.collect()),
-            ("size, width x height", self.size_rows()),
+            (self.labelled, "class", classes.collect()),
+            ("pictures", "format", formats.collect()),
+            ("pictures", "size, width x height", self.size_rows()),
         ];
-        for (heading, rows) in tables.iter().filter(|(_, rows)| !rows.is_empty()) {
-            writeln!(f, "Good pictures by {heading}")?;
+        for (what, heading, rows) in tables.iter().filter(|(.., rows)| !rows.is_empty()) {
+            writeln!(f, "Good {what} by {heading}")?;
             rows.iter().try_for_each(|(name, pictures)| writeln!(f, "{pictures:9}  {name}"))?;
             writeln!(f)?;
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use pinfeed::{BoxError, Context, Dataset, Host, ImageOptions, Loader, OnHost};
+use pinfeed::{BoxError, Coco, Context, Dataset, Host, Image, ImageOptions, Loader, Objects, OnHost};
 
 use self::counts::{Picture, PictureCounts};
 use crate::source::{Arrays, Pictures, Source, SourceOptions};
@@ -18,7 +18,7 @@ const BATCH_SIZE: usize = 64;
 
 #[derive(Args)]
 pub struct Check {
-    /// Class folders, a flat folder, one image, a manifest, tar shards or an array file
+    /// Class folders, a flat folder, one image, a manifest, tar shards, an array file or a COCO file
     path: PathBuf,
     /// Worker threads [default: one a core]
     #[arg(long, value_name = "N")]
@@ -40,6 +40,7 @@ impl Check {
             Source::Pictures { pictures, classes, .. } => {
                 self.check_pictures(pictures, classes, &mut tally)?
             }
+            Source::Coco(coco) => self.check_coco(coco, &mut tally)?,
             Source::Arrays(arrays) => self.check_arrays(&arrays, &mut tally)?,
         };
         let Tally { good, bad } = tally;
@@ -51,12 +52,22 @@ impl Check {
     }
 
     fn check_pictures(&self, pictures: Pictures, classes: Vec<String>, tally: &mut Tally) -> Result<String> {
-        let mut counts = PictureCounts::new(classes);
-        let decode = |(image, label): (pinfeed::Image, i64), ctx: &mut Context| {
-            image.to_pixels(ctx)?;
-            Ok(Picture { label, format: image.format(), width: image.width(), height: image.height() })
-        };
+        let mut counts = PictureCounts::new((0..).zip(classes).collect(), "pictures");
+        let decode =
+            |(image, label): (Image, i64), ctx: &mut Context| Picture::decode(&image, vec![label], ctx);
         self.load_all(pictures, decode, tally, |picture| counts.add(picture))?;
+        Ok(counts.to_string())
+    }
+
+    fn check_coco(&self, coco: Coco, tally: &mut Tally) -> Result<String> {
+        let names = coco.categories().iter().map(|category| (category.label(), category.name().into()));
+        let mut counts = PictureCounts::new(names.collect(), "objects");
+        let decode = |(image, objects): (Image, Objects), ctx: &mut Context| {
+            let labels = objects.follow(&image)?.labels();
+            objects.only_masked().follow(&image)?.masks()?;
+            Picture::decode(&image, labels, ctx)
+        };
+        self.load_all(coco, decode, tally, |picture| counts.add(picture))?;
         Ok(counts.to_string())
     }
 

@@ -18,7 +18,7 @@ use crate::text::TextOptions;
 
 #[derive(Args)]
 pub struct Export {
-    /// Class folders, a flat folder, one image, a manifest, tar shards, an array file, or text
+    /// Class folders, a flat folder, one image, a manifest, tar shards, an array file, a COCO file, or text
     path: PathBuf,
     /// Where to write `<batch>.<field>.npy` and `samples.jsonl`; under a launcher, a folder for each rank in it
     #[arg(long, value_name = "DIR")]
@@ -69,6 +69,12 @@ impl Export {
                 let mut folder =
                     Folder::new(out, &self.path, &["image", "label"], is_resumed, move |at| names.name(at));
                 self.batches.load_pictures(pictures, &mut folder)?;
+                folder.summary()
+            }
+            Source::Coco(coco) => {
+                let (names, fields) = (coco.clone(), ["image", "boxes", "labels"]);
+                let mut folder = Folder::new(out, &self.path, &fields, is_resumed, move |at| names.name(at));
+                self.batches.load_objects(coco, &mut folder)?;
                 folder.summary()
             }
             Source::Arrays(arrays) => {

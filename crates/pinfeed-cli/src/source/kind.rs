@@ -136,6 +136,16 @@ impl Kind {
     }
 }
 
+/// Whether a file starts as COCO's do.
+pub fn looks_like_coco(path: &Path) -> bool {
+    const FIRST_KEYS: [&str; 6] = ["info", "licenses", "images", "annotations", "categories", "type"];
+    let head = Blob::open(path, Storage::default()).and_then(|file| file.read(0..file.len().min(64)));
+    let head = String::from_utf8_lossy(head.as_deref().unwrap_or_default());
+    let is_json =
+        url::shown(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    is_json && head.split('"').nth(1).is_some_and(|key| FIRST_KEYS.contains(&key))
+}
+
 fn visible_in(folder: &Path) -> io::Result<Vec<Entry>> {
     let mut entries = list_folder(folder)?;
     entries.retain(|entry| !entry.name.as_encoded_bytes().starts_with(b".") && entry.name != "__MACOSX");

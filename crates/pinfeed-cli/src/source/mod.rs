@@ -1,19 +1,21 @@
-//! Opening a `PATH`, of whichever kind, as pictures or as arrays.
+//! Opening a `PATH`, of whichever kind, as pictures, as arrays or as a COCO file.
 
 mod arrays;
 mod kind;
 
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use pinfeed::{Dataset, Image, ImageFiles, ImageFolder, ImageManifest, ImageShards, IntoImages, Storage};
+use pinfeed::{
+    Coco, Dataset, Image, ImageFiles, ImageFolder, ImageManifest, ImageShards, IntoImages, Storage,
+};
 use serde::Deserialize;
 
 pub use self::arrays::{ArrayRows, Arrays};
-use self::kind::Kind;
+use self::kind::{Kind, looks_like_coco};
 use crate::{Usage, terminal};
 
 /// Pictures and their labels.
@@ -28,11 +30,13 @@ pub enum Source {
         is_flat: bool,
     },
     Arrays(Arrays),
+    /// At least one picture.
+    Coco(Coco),
 }
 
 #[derive(Args, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Manifests, tables and array files")]
+#[command(next_help_heading = "Manifests, tables, array files and COCO files")]
 pub struct SourceOptions {
     /// A manifest's column of paths [default: path]
     #[arg(long, value_name = "NAME")]
@@ -58,10 +62,19 @@ pub struct SourceOptions {
     /// Take only this array of an array file
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
+    /// Read a COCO annotation file, whose pictures are in this folder
+    #[arg(long, value_name = "DIR")]
+    images: Option<PathBuf>,
+    /// Leave out COCO annotations with a malformed box, an unknown category or an unlisted picture
+    #[arg(long, requires = "images")]
+    drop_bad_objects: bool,
 }
 
 impl SourceOptions {
     pub fn open(&self, path: &Path) -> Result<Source> {
+        if self.images.is_some() {
+            return self.open_coco(path).map(Source::Coco);
+        }
         let kind = Kind::of(path).with_context(|| path.display().to_string())?;
         self.check_fit(path, kind)?;
         let source = match kind {
@@ -91,7 +104,10 @@ impl SourceOptions {
             }
             Kind::Table => self.open_table(path)?,
             Kind::Image => Source::unlabelled(ImageFiles::from_paths([path], Storage::default())?, false),
-            Kind::Manifest => self.open_manifest(path)?,
+            Kind::Manifest => match self.open_manifest(path) {
+                Err(_) if looks_like_coco(path) => bail!(needs_images(path)),
+                opened => opened?,
+            },
             Kind::Shards => Source::labelled(Vec::new(), ImageShards::open(path)?),
             Kind::Arrays => Source::Arrays(Arrays::open(path, self.array.as_deref())?),
         };
@@ -114,11 +130,23 @@ impl SourceOptions {
     /// For work that is about decoding, where an array's pixels will not do.
     pub fn open_picture_files(&self, path: &Path) -> Result<Pictures> {
         match self.open(path)? {
-            Source::Pictures { pictures, .. } => Ok(pictures),
             Source::Arrays(_) => {
                 bail!("{}: this is an array file, and picture files are needed", path.display())
             }
+            source => source.into_pictures(),
         }
+    }
+
+    pub fn open_coco(&self, path: &Path) -> Result<Coco> {
+        let Self { images: Some(images), drop_bad_objects, .. } = self else { bail!(needs_images(path)) };
+        if *self
+            != (Self { images: self.images.clone(), drop_bad_objects: *drop_bad_objects, ..Self::default() })
+        {
+            bail!(Usage("the flags for manifests, tables and arrays have no meaning for a COCO file".into()));
+        }
+        let coco = Coco::options().drop_bad_objects(*drop_bad_objects).open(path, images)?;
+        ensure!(!coco.is_empty(), "{}: the data set is empty: it has no pictures", path.display());
+        Ok(coco)
     }
 
     fn open_manifest(&self, path: &Path) -> Result<Source> {
@@ -175,6 +203,14 @@ impl SourceOptions {
     }
 }
 
+fn needs_images(path: &Path) -> Usage {
+    let path = pinfeed_files::url::shown(path);
+    Usage(format!(
+        "{}: to read it as a COCO annotation file, give the folder of its pictures as --images",
+        path.display()
+    ))
+}
+
 fn parse_delimiter(text: &str) -> Result<char, &'static str> {
     if text.eq_ignore_ascii_case("tab") || text == "\\t" {
         Ok('\t')
@@ -197,6 +233,7 @@ impl Source {
     pub fn into_pictures(self) -> Result<Pictures> {
         match self {
             Self::Pictures { pictures, .. } => Ok(pictures),
+            Self::Coco(coco) => Ok(Arc::new(coco.map_items(|(image, _)| (image, 0)))),
             Self::Arrays(arrays) => {
                 Ok(Arc::new(arrays.pixels()?.into_images()?.map_items(|image| (image, 0))))
             }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod coco;
 mod export;
 mod fixtures;
 mod outputs;
