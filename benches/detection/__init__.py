@@ -1,0 +1,1 @@
+"""Compare pinfeed with pycocotools and torchvision's v2 transforms on COCO."""
