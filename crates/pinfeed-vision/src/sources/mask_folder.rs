@@ -168,7 +168,7 @@ impl Dataset for MaskFolder {
 
     fn fingerprint(&self) -> Option<u64> {
         let Pairs { pictures, masks, pairs, .. } = &*self.0;
-        Some(hash_values([pictures.fingerprint(), masks.fingerprint(), pairs.len() as u64].into_iter()))
+        Some(hash_values([pictures.fingerprint(), masks.fingerprint(), pairs.len() as u64]))
     }
 }
 
