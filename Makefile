@@ -52,7 +52,8 @@ soak: ## Run a million steps and drop a thousand loaders, watching memory, threa
 DURATION ?= 900
 fuzz: export RUSTC_BOOTSTRAP := 1
 fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
-	@$(call cargo-tool,fuzz) run -O -a $(if $(filter jpeg_progressive jpeg_reduced,$(TARGET)),--features turbo) "$(TARGET)" -- -max_total_time=$(DURATION)
+	@$(call cargo-tool,fuzz) run -O -a $(if $(filter jpeg_progressive jpeg_reduced,$(TARGET)),--features turbo) \
+		$(if $(filter table_%,$(TARGET)),--features tables) "$(TARGET)" -- -max_total_time=$(DURATION)
 
 lint: libtorch check-modules lint-frameworks ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
 	cargo fmt --all --check

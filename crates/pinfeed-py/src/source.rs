@@ -59,7 +59,9 @@ impl Source {
                 pinfeed_cli::Source::Pictures { pictures, classes, .. } => {
                     (Some(Self::of_labelled(pictures)), classes, Vec::new())
                 }
-                pinfeed_cli::Source::Coco(_) => return Err(Error::argument("a COCO file is opened by `Coco`").into()),
+                pinfeed_cli::Source::Coco(_) => {
+                    return Err(Error::argument("a COCO file is opened by `Coco`").into());
+                }
                 pinfeed_cli::Source::Arrays(arrays) => {
                     let each = arrays
                         .each()

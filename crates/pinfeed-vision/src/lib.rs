@@ -34,7 +34,7 @@ pub use crate::image::{
 };
 pub use crate::index_builder::{IndexBuilder, IndexSummary};
 pub use crate::pad::PadMode;
-pub use crate::raster::*;
+pub use crate::raster::{ChannelAxis, Raster};
 pub use crate::resize::Interpolation;
 #[cfg(feature = "table")]
 pub use sources::ImageTable;

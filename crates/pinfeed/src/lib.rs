@@ -1,4 +1,4 @@
-//! A fast, reproducible data loader for tch training loops, in place of PyTorch's `DataLoader`.
+//! A fast, reproducible data loader for tch, candle and burn, in place of PyTorch's `DataLoader`.
 //!
 //! ```no_run
 //! # #[cfg(feature = "vision")] {
@@ -48,7 +48,13 @@
 #![cfg_attr(
     feature = "vision",
     doc = "| read and augment pictures | [`ImageFolder`], [`ImageManifest`], [`Image`] |
-| make later epochs of pictures faster | [`ImageOptions`] |"
+| make later epochs of pictures faster | [`ImageOptions`] |
+| detect and segment | [`Coco`], [`Objects`], [`MaskFolder`] |
+| keep 16 bits, floats and many channels | [`Raster`] |"
+)]
+#![cfg_attr(
+    feature = "audio",
+    doc = "| read sounds, and compute their features | [`Sound`], [`SoundFolder`], [`Mel`] |"
 )]
 //!
 //! Workers are threads that share one data set. Every batch is a function of the seed, the epoch and its
@@ -63,6 +69,7 @@
 //! | `tch` | no | the `Tch` backend, for tensors on the CPU or a GPU, and `from_tensor`; it needs libtorch |
 //! | `files` | yes | arrays, tokens, manifests and shards |
 //! | `vision` | yes | images, their transforms and their sources |
+//! | `audio` | no | `Sound`, for WAV, FLAC, MP3 and Ogg Vorbis, with its sources and log-mel features |
 //! | `text` | yes | `Corpus`, for JSON Lines and text files |
 //! | `tokenizers` | no | `Tokenizer`, for a `tokenizer.json` |
 //! | `remote` | no | URLs wherever a path goes: S3, GCS, Azure, HTTP and the Hugging Face Hub |
@@ -74,11 +81,17 @@
 //! | `cuda` | with `tch` | `backend::cuda`, the pinned ring for a backend of your own |
 //! | `nvtx` | no | NVTX ranges around each stage |
 //!
-//! Without `tch`, batches arrive on the [`Host`] as [`HostTensor`]s.
+//! Without `tch`, batches arrive on the [`Host`] as [`HostTensor`]s. The crates `pinfeed-candle` and `pinfeed-burn`
+//! have the backends for those libraries.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(all(feature = "audio", feature = "parquet"))]
+pub use pinfeed_audio::SoundTable;
 #[cfg(feature = "audio")]
-pub use pinfeed_audio::*;
+pub use pinfeed_audio::{
+    LogMel, Mel, MelLog, MelOptions, MelScale, Sound, SoundFiles, SoundFolder, SoundLength, SoundManifest,
+    SoundManifestOptions, SoundRows, SoundShards,
+};
 pub use pinfeed_core::{
     Adapted, AnyElement, Backend, BoxError, Concat, Context, DType, Dataset, Element, Epoch, Epochs, Error,
     ErrorKind, Fault, Feed, Field, FieldBatch, FromFn, Host, HostTensor, Indexed, IntoDataset, Launch,
@@ -93,15 +106,14 @@ pub use pinfeed_core::{
 };
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
-pub use pinfeed_files::*;
-#[cfg(feature = "files")]
 pub use pinfeed_files::{
     AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row, TokenPairs,
     TokenWindows, Tokens,
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
-    Bytes, DataFile, FetchOptions, Manifest, ManifestOptions, Storage, TarRecord, TarSample, TarShards,
+    Bytes, Classes, DataFile, FetchOptions, Manifest, ManifestOptions, Storage, TarRecord, TarSample,
+    TarShards,
 };
 #[cfg(feature = "replay")]
 pub use pinfeed_replay::{
@@ -118,12 +130,15 @@ pub use pinfeed_text::{Tokenize, Tokenizer};
 #[cfg(all(feature = "parquet", feature = "vision"))]
 pub use pinfeed_vision::ImageTable;
 #[cfg(feature = "vision")]
-pub use pinfeed_vision::*;
-#[cfg(feature = "vision")]
 pub use pinfeed_vision::{
     AutoAugmentPolicy, Boxes, CIFAR10, CIFAR100, Float, IMAGENET, Image, ImageOptions, ImageTensor,
     IndexBuilder, IndexSummary, Interpolation, IntoImages, MNIST, Mask, Mix, Mixable, Normalization, PadMode,
     Padding, PixelLayout, Size, SoftLabel, Spread, TimmRandAugment, UNIT,
+};
+#[cfg(feature = "vision")]
+pub use pinfeed_vision::{
+    BoxFormat, ChannelAxis, Coco, CocoCategory, CocoOptions, IouCrop, Keypoints, MaskFolder,
+    MaskFolderOptions, MaskStack, Objects, Raster, Targets, WideMask,
 };
 #[cfg(feature = "vision")]
 pub use pinfeed_vision::{

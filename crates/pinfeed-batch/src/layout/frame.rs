@@ -36,7 +36,7 @@ impl Frame<'_> {
     }
 
     /// Has `write` set the planes without their margins, and then moves each line to its place in `bytes`.
-    pub(crate) fn pad(
+    pub fn pad(
         &self,
         bytes: &mut [u8],
         write: impl FnOnce(&mut [u8]) -> Result<(), BoxError>,

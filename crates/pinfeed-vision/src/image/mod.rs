@@ -15,6 +15,7 @@ mod picture;
 mod random;
 mod resident;
 mod soft_label;
+mod spare_bytes;
 mod tensor;
 mod transforms;
 

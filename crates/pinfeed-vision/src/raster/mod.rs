@@ -6,7 +6,6 @@ mod array;
 mod png;
 mod pnm;
 mod sample;
-mod spare_bytes;
 mod transforms;
 mod values;
 
