@@ -167,9 +167,9 @@ def _chosen_fact(fact: Callable[[], NDArray[np.int64]], chosen: NDArray[np.uintp
     return fact()[chosen]
 
 
-def image_folder(root: Path, *, storage: Storage = "mapped") -> Dataset:
-    """`(picture, label)` from a folder for each class, in torchvision's order."""
-    source, classes, labels = _native.Source.image_folder(root, storage)
+def image_folder(root: Path, *, classes: Sequence[str] = (), storage: Storage = "mapped") -> Dataset:
+    """`(picture, label)` from a folder for each class, in torchvision's order or in that of `classes`."""
+    source, classes, labels = _native.Source.image_folder(root, classes, storage)
     return Dataset(source, (0, 1), classes, labels)
 
 

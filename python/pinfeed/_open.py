@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from collections.abc import Sequence
 
 from pinfeed import _native
 from pinfeed._datasets import Dataset, Path
@@ -20,6 +21,13 @@ def open(
     text_labels: bool = False,
     delimiter: str | None = None,
     header_row: int | None = None,
+    has_header: bool | None = None,
+    quotes: bool | None = None,
+    folder: Path | None = None,
+    suffix: str | None = None,
+    classes: Sequence[str] = (),
+    picture_member: str | None = None,
+    label_member: str | None = None,
     array: str | None = None,
     images: Path | None = None,
 ) -> Dataset:
@@ -28,11 +36,13 @@ def open(
     A folder, a manifest, tar shards or a table give `(picture, label)`. An array file gives rows, in a dict if it has
     several. Give a URL as a `str`, since a `pathlib.Path` drops one of its slashes. With `images`, it is a `Coco`.
     """
+    options = dict(locals())
+    del options["path"], options["images"]
     if images is not None:
+        if any(options.values()):
+            raise ArgumentError("the options for manifests, tables and arrays have no meaning for a COCO file")
         return Coco(path, images)
-    options = {"path_column": path_column, "label_column": label_column, "text_labels": text_labels}
-    options |= {"delimiter": delimiter, "array": array, "image_column": image_column, "split": split}
-    pictures, names, arrays = _native.Source.open(path, json.dumps({**options, "header_row": header_row}))
+    pictures, names, arrays = _native.Source.open(path, json.dumps(options, default=os.fspath))
     if pictures is not None:
         return Dataset(pictures, (0, 1), classes=names)
     if len(arrays) == 1:

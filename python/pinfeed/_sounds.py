@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ from pinfeed._datasets import Dataset, Path, Storage
 from pinfeed._table import Table
 
 
-def sound_folder(root: Path, *, storage: Storage = "mapped") -> Dataset:
-    """`(Sound, label)` from a folder for each class."""
-    return _dataset(_native.Sounds.folder(root, storage))
+def sound_folder(root: Path, *, classes: Sequence[str] = (), storage: Storage = "mapped") -> Dataset:
+    """`(Sound, label)` from a folder for each class, in the order of their names or in that of `classes`."""
+    return _dataset(_native.Sounds.folder(root, classes, storage))
 
 
 def sound_files(paths: Path | Iterable[Path], *, storage: Storage = "mapped") -> Dataset:
@@ -39,9 +39,9 @@ def sound_manifest(
     return _dataset(_native.Sounds.manifest(path, path_column, label_column, spans, storage))
 
 
-def sound_shards(path: Path, *, storage: Storage = "mapped") -> Dataset:
-    """`(Sound, members)` from WebDataset shards. The dict has `__key__`, and the bytes of each other extension."""
-    return _dataset(_native.Sounds.shards(path, storage))
+def sound_shards(path: Path, *, sound_member: str | None = None, storage: Storage = "mapped") -> Dataset:
+    """`(Sound, members)` from WebDataset shards. The dict has `__key__`, and the bytes of each member that is no sound."""
+    return _dataset(_native.Sounds.shards(path, sound_member, storage))
 
 
 def sound_table(table: Path | Table, *, column: str = "audio") -> Dataset:

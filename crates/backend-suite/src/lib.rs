@@ -7,7 +7,7 @@ use pinfeed_core::{
     RecordBatch, Shaped, bf16, f16, from_fn, loader,
 };
 use pinfeed_files::array_in_memory;
-use pinfeed_vision::{CIFAR10, IntoImages};
+use pinfeed_vision::{CIFAR10, Image, IntoImages};
 
 const SAMPLES: usize = 23;
 
@@ -74,6 +74,7 @@ pub fn check_by_value<B: Backend>(backend: B, read: impl Fn(B::Tensor<AnyElement
         loader(from_fn(SAMPLES, |index| index)).try_map(move |index, _| sample(index)).on_fault(OnFault::Skip)
     });
     suite.compare("pictures", pictures);
+    suite.compare("padded pictures", padded_pictures);
     suite.compare("resident pictures", || pictures().resident(true));
 }
 
@@ -161,11 +162,26 @@ fn sequences(index: usize) -> Record<true> {
         .with("optional", index.is_multiple_of(5).then_some([index as f32; 3]))
 }
 
-fn pictures() -> LoaderBuilder<Record> {
+fn images() -> LoaderBuilder<Image> {
     let pixels: Vec<_> = (0..SAMPLES * 9 * 11 * 3).map(|at| (at * 31 % 251) as u8).collect();
     let array = array_in_memory("pictures", pixels, DType::U8, vec![SAMPLES, 9, 11, 3]);
     let images = array.and_then(|array| array.typed::<u8>()?.into_images()).expect("they are pictures");
-    loader(images).map(|image, ctx| {
+    loader(images)
+}
+
+fn padded_pictures() -> LoaderBuilder<Record<true>> {
+    images().map(|image, ctx| {
+        let image = image.crop(0, 0, 1 + ctx.index() % 9, 11 - ctx.index() % 7);
+        let normalized = || image.clone().normalize::<f32>(CIFAR10);
+        Record::varying()
+            .with("u8", Padded::new(image.clone(), 7))
+            .with("f32", Padded::new(normalized(), -1.5).to_multiple_of(4))
+            .with("channels last", Padded::new(normalized().channels_last(), 0.0))
+    })
+}
+
+fn pictures() -> LoaderBuilder<Record> {
+    images().map(|image, ctx| {
         let image = image.random_crop((8, 10), 2, ctx).random_flip(ctx);
         Record::new()
             .with("u8", image.clone())

@@ -59,5 +59,5 @@ extern "C" Extents kernel_extents(unsigned kernel, const void *argument) {
   }
   const Shape &shape = *(const Shape *)argument;
   const Count values = shape.pictures * shape.pixels * shape.channels;
-  return {values, shape.channels * 256 << kernel, values << kernel};
+  return {shape.pictures * shape.staged_bytes, shape.channels * 256 << kernel, values << kernel};
 }

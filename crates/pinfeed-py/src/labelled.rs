@@ -99,9 +99,9 @@ fn with_label((sound, label): (Sound, i64)) -> (Sound, Option<Leaf>) {
 #[pymethods]
 impl Sounds {
     #[staticmethod]
-    fn folder(py: Python<'_>, root: PathBuf, storage: &str) -> Result<Self> {
+    fn folder(py: Python<'_>, root: PathBuf, classes: Vec<String>, storage: &str) -> Result<Self> {
         let storage = storage_named(storage)?;
-        let folder = py.detach(|| SoundFolder::open_with(root, storage))?;
+        let folder = py.detach(|| SoundFolder::open_with(root, storage)?.with_classes(classes))?;
         let (classes, labels) = (folder.classes().into(), Some(folder.labels()));
         Ok(Self { classes, labels, ..Self::new(py, folder, SoundFolder::durations_ms, with_label)? })
     }
@@ -152,11 +152,12 @@ impl Sounds {
     }
 
     #[staticmethod]
-    fn shards(py: Python<'_>, path: PathBuf, storage: &str) -> Result<Self> {
+    fn shards(py: Python<'_>, path: PathBuf, member: Option<&str>, storage: &str) -> Result<Self> {
         let storage = storage_named(storage)?;
+        let shards = py.detach(|| SoundShards::open_with(path, storage))?;
         Self::new(
             py,
-            py.detach(|| SoundShards::open_with(path, storage))?,
+            member.into_iter().fold(shards, SoundShards::sound_member),
             SoundShards::durations_ms,
             |(sound, sample)| {
                 let members = Leaf::object(move |py| {

@@ -75,9 +75,14 @@ impl Source {
 
     /// With its classes' names and its labels.
     #[staticmethod]
-    fn image_folder(py: Python<'_>, root: PathBuf, storage: &str) -> Result<(Self, Vec<String>, Vec<i64>)> {
+    fn image_folder(
+        py: Python<'_>,
+        root: PathBuf,
+        classes: Vec<String>,
+        storage: &str,
+    ) -> Result<(Self, Vec<String>, Vec<i64>)> {
         let storage = storage_named(storage)?;
-        let folder = py.detach(|| ImageFolder::open_with(root, storage))?;
+        let folder = py.detach(|| ImageFolder::open_with(root, storage)?.with_classes(classes))?;
         Ok((Self::of_labelled(folder.clone()), folder.classes().into(), folder.labels()))
     }
 

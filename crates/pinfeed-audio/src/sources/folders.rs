@@ -39,7 +39,16 @@ impl SoundFolder {
 
     /// Like [`open`](Self::open), with a choice of storage.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        let tree = Arc::new(ClassTree::open(root.as_ref(), Self::EXTENSIONS, storage)?);
+        Self::of_tree(ClassTree::open(root.as_ref(), Self::EXTENSIONS, storage)?, storage)
+    }
+
+    /// Numbers each class folder by its place among `names`, such as another folder's [`classes`](Self::classes).
+    pub fn with_classes(self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        Self::of_tree(self.tree.with_classes(names)?, self.sounds.storage())
+    }
+
+    fn of_tree(tree: ClassTree, storage: Storage) -> Result<Self> {
+        let tree = Arc::new(tree);
         Ok(Self { sounds: ListedSounds::new(Listing::Tree(tree.clone()), storage)?, tree })
     }
 
@@ -66,7 +75,7 @@ impl Dataset for SoundFolder {
         Ok((self.sounds.get(index)?, self.tree.label(index)))
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.sounds);
+    forward!(len, name, will_need, fingerprint, data_warnings => |this| this.sounds);
 }
 
 /// Sounds with no labels: those in a folder, in a list of files, or in a manifest.
@@ -106,5 +115,5 @@ impl Dataset for SoundFiles {
         self.0.get(index)
     }
 
-    forward!(len, name, will_need, fingerprint => |this| this.0);
+    forward!(len, name, will_need, fingerprint, data_warnings => |this| this.0);
 }

@@ -40,6 +40,10 @@ impl ListedSounds {
         Ok(sounds.into())
     }
 
+    pub fn storage(&self) -> Storage {
+        self.storage
+    }
+
     fn files(&self) -> &FileList {
         match &self.listing {
             Listing::Plain(files) => files,
@@ -123,9 +127,20 @@ impl Dataset for ListedSounds {
     }
 
     fn fingerprint(&self) -> Option<u64> {
-        Some(hash_values(
-            [self.files().fingerprint()].into_iter().chain(self.spans().and_then(Dataset::fingerprint)),
-        ))
+        let files = if let Listing::Tree(tree) = &self.listing {
+            tree.fingerprint()
+        } else {
+            self.files().fingerprint()
+        };
+        Some(hash_values([files].into_iter().chain(self.spans().and_then(Dataset::fingerprint))))
+    }
+
+    fn data_warnings(&self) -> Vec<String> {
+        match &self.listing {
+            Listing::Plain(files) => files.data_warnings(),
+            Listing::Tree(tree) => tree.data_warnings(),
+            Listing::Manifest { listed, .. } => listed.data_warnings(),
+        }
     }
 
     /// Which part of a long file is needed is known only once its crop is drawn.

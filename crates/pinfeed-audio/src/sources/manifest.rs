@@ -1,12 +1,12 @@
 //! Sounds that a manifest lists, with a label or a row each, and the options for opening one.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pinfeed_core::internal::{forward, hash_values};
 use pinfeed_core::{BoxError, Dataset, Error, Result};
-use pinfeed_files::{Labelling, ListedFiles, Manifest, ManifestOptions, Storage, url};
+use pinfeed_files::{Labelling, ListedFiles, Manifest, ManifestOptions, PathColumn, Storage, url};
 use serde::de::DeserializeOwned;
 
 use super::folders::SoundFiles;
@@ -33,7 +33,7 @@ impl SoundManifest {
     /// A way to open a manifest with other columns, with transcripts, or with spans of longer files.
     pub fn options() -> SoundManifestOptions {
         SoundManifestOptions {
-            path_column: "path".into(),
+            paths: PathColumn::named("path"),
             label_column: "label".into(),
             labelling: Labelling::default(),
             has_spans: false,
@@ -74,7 +74,7 @@ impl Dataset for SoundManifest {
         Some(hash_values(self.labels.iter().map(|&label| label as u64).chain(self.sounds.fingerprint())))
     }
 
-    forward!(len, name, will_need => |this| this.sounds);
+    forward!(len, name, will_need, data_warnings => |this| this.sounds);
 }
 
 /// Sounds, each with its row of a manifest, whose fields find their columns as those of a [`Manifest`] do.
@@ -117,6 +117,10 @@ impl<Row: DeserializeOwned + Send + 'static> Dataset for SoundRows<Row> {
         Some(hash_values([self.sounds.fingerprint()?, self.rows.fingerprint()?]))
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        self.rows.data_warnings()
+    }
+
     forward!(len, name, will_need => |this| this.sounds);
 }
 
@@ -136,7 +140,7 @@ impl<Row> fmt::Debug for SoundRows<Row> {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SoundManifestOptions {
-    path_column: String,
+    paths: PathColumn,
     label_column: String,
     labelling: Labelling,
     has_spans: bool,
@@ -146,8 +150,21 @@ pub struct SoundManifestOptions {
 
 impl SoundManifestOptions {
     /// The column that holds the sounds' paths: `path` by default.
-    pub fn path_column(self, name: impl Into<String>) -> Self {
-        Self { path_column: name.into(), ..self }
+    pub fn path_column(mut self, name: impl Into<String>) -> Self {
+        self.paths.name = name.into();
+        self
+    }
+
+    /// The folder that the paths start from, such as Common Voice's `clips`: the manifest's own by default.
+    pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.paths.folder = Some(folder.into());
+        self
+    }
+
+    /// What to put after each path, such as `.wav` where the column holds ids.
+    pub fn suffix(mut self, suffix: impl Into<String>) -> Self {
+        self.paths.suffix = suffix.into();
+        self
     }
 
     /// The column that holds the labels: `label` by default.
@@ -187,14 +204,9 @@ impl SoundManifestOptions {
 
     /// Opens a manifest with one label a sound.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<SoundManifest> {
-        let (path, Self { path_column, label_column, labelling, .. }) = (path.as_ref(), self);
-        let (listed, labels, classes) = ListedFiles::with_labels(
-            path,
-            path_column,
-            label_column,
-            labelling,
-            self.file.storage(self.storage),
-        )?;
+        let (path, file) = (path.as_ref(), self.file.storage(self.storage));
+        let (listed, labels, classes) =
+            self.paths.with_labels(path, &self.label_column, &self.labelling, file)?;
         Ok(SoundManifest {
             sounds: self.sounds(path, listed)?,
             labels: labels.into(),
@@ -204,8 +216,7 @@ impl SoundManifestOptions {
 
     /// Opens a manifest with a struct of your own for each sound.
     pub fn open_rows<Row: DeserializeOwned>(&self, path: impl AsRef<Path>) -> Result<SoundRows<Row>> {
-        let (listed, rows) =
-            ListedFiles::with_rows(path.as_ref(), &self.path_column, self.file.storage(self.storage))?;
+        let (listed, rows) = self.paths.with_rows(path.as_ref(), self.file.storage(self.storage))?;
         Ok(SoundRows { sounds: self.sounds(path.as_ref(), listed)?, rows })
     }
 
@@ -222,9 +233,7 @@ impl SoundManifestOptions {
 
     fn sounds(&self, manifest: &Path, listed: ListedFiles) -> Result<Arc<ListedSounds>> {
         // The paths are read again with them, as they show which line is the header.
-        let read_spans = || {
-            ListedFiles::with_rows::<Span>(manifest, &self.path_column, self.file.storage(Storage::Mapped))
-        };
+        let read_spans = || self.paths.with_rows::<Span>(manifest, self.file.storage(Storage::Mapped));
         let spans = if self.has_spans { Some(read_spans()?.1) } else { None };
         if spans.as_ref().is_some_and(|spans| spans.len() != listed.files().len()) {
             return Err(Error::file(manifest, "the file has changed while it was read"));

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use pinfeed_core::internal::forward;
+use pinfeed_core::internal::{forward, hash_values};
 use pinfeed_core::{BoxError, Dataset, Result};
-use pinfeed_files::{Storage, TarSample, TarShards, missing_member};
+use pinfeed_files::{MemberChoice, Storage, TarSample, TarShards};
 
 use super::durations::{milliseconds, small_blocks};
 use crate::sound::Place;
@@ -20,7 +20,10 @@ use crate::{Sound, SoundFolder};
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct SoundShards(TarShards);
+pub struct SoundShards {
+    shards: TarShards,
+    choice: MemberChoice,
+}
 
 impl SoundShards {
     /// Opens one tar file, a folder of them, or a pattern.
@@ -30,7 +33,15 @@ impl SoundShards {
 
     /// Like [`open`](Self::open), with a choice of storage.
     pub fn open_with(path: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        TarShards::open_with(path, storage).map(Self)
+        TarShards::open_with(path, storage).map(Self::from)
+    }
+
+    /// Takes the sound from the member with this extension, such as `clean.flac`. By default it is a sample's first
+    /// sound, and a loader warns if a sample has several.
+    #[must_use]
+    pub fn sound_member(mut self, extension: &str) -> Self {
+        self.choice.given = Some(extension.trim_start_matches('.').to_ascii_lowercase());
+        self
     }
 
     /// See [`SoundFiles::durations_ms`](crate::SoundFiles::durations_ms). Shards that are not mapped are read whole.
@@ -41,7 +52,7 @@ impl SoundShards {
 
 impl From<TarShards> for SoundShards {
     fn from(shards: TarShards) -> Self {
-        Self(shards)
+        Self { shards, choice: MemberChoice { what: "sound", endings: SoundFolder::EXTENSIONS, given: None } }
     }
 }
 
@@ -49,20 +60,20 @@ impl Dataset for SoundShards {
     type Item = (Sound, TarSample);
 
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
-        let sample = self.0.get(index)?;
-        Ok((Sound::from_tar(&sample)?, sample))
-    }
-
-    forward!(len, name, will_need, blocks, fingerprint => |this| this.0);
-}
-
-impl Sound {
-    fn from_tar(sample: &TarSample) -> Result<Self> {
-        let is_sound =
-            |name: &&str| SoundFolder::EXTENSIONS.contains(&name.rsplit('.').next().unwrap_or(name));
-        let extension =
-            sample.extensions().find(is_sound).ok_or_else(|| missing_member(sample, "sound member"))?;
+        let sample = self.shards.get(index)?;
+        let (extension, _) = self.choice.find(&sample)?;
         let place = Place::Member(sample.shard().into(), format!("{}.{extension}", sample.key()));
-        Self::from_file(sample.read(extension)?.into(), place)
+        Ok((Sound::from_file(sample.read(extension)?.into(), place)?, sample))
     }
+
+    fn fingerprint(&self) -> Option<u64> {
+        let member = self.choice.given.iter().flat_map(|given| given.bytes().map(u64::from));
+        Some(hash_values(member.chain(self.shards.fingerprint())))
+    }
+
+    fn data_warnings(&self) -> Vec<String> {
+        self.choice.data_warnings(&self.shards)
+    }
+
+    forward!(len, name, will_need, blocks => |this| this.shards);
 }

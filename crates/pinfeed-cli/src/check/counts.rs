@@ -9,7 +9,7 @@ use pinfeed::{BoxError, Context, Image};
 use crate::terminal::{count, printable};
 
 /// Photographs may have thousands of sizes. The commonest are listed.
-const LISTED_SIZES: usize = 10;
+pub const LISTED_SIZES: usize = 10;
 
 #[derive(Clone)]
 pub struct Picture {
@@ -18,13 +18,22 @@ pub struct Picture {
     pub format: &'static str,
     pub width: usize,
     pub height: usize,
+    /// Whether it is a JPEG with bytes that no pixel needs before its end marker.
+    pub has_spare_bytes: bool,
 }
 
 impl Picture {
     /// Decodes all of `image`, to find any damage.
     pub fn decode(image: &Image, labels: Vec<i64>, ctx: &mut Context) -> Result<Self, BoxError> {
         image.to_pixels(ctx)?;
-        Ok(Self { labels, format: image.format(), width: image.width(), height: image.height() })
+        let has_spare_bytes = image.spare_bytes(ctx) > 0;
+        Ok(Self {
+            labels,
+            format: image.format(),
+            width: image.width(),
+            height: image.height(),
+            has_spare_bytes,
+        })
     }
 }
 
@@ -47,7 +56,9 @@ impl PictureCounts {
 
     pub fn add(&mut self, picture: Picture) {
         picture.labels.iter().for_each(|&label| *self.classes.entry(label).or_default() += 1);
-        *self.formats.entry(picture.format).or_default() += 1;
+        let format =
+            if picture.has_spare_bytes { "JPEG, with spare bytes before its end" } else { picture.format };
+        *self.formats.entry(format).or_default() += 1;
         *self.sizes.entry((picture.width, picture.height)).or_default() += 1;
     }
 

@@ -1,16 +1,21 @@
 //! `pinfeed check`: every bad sample, with its cause.
 
+mod array_files;
 mod counts;
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use pinfeed::{BoxError, Coco, Context, Dataset, Host, Image, ImageOptions, Loader, Objects, OnHost};
+use pinfeed_core::internal::forward;
 
-use self::counts::{Picture, PictureCounts};
-use crate::source::{Arrays, Pictures, Source, SourceOptions};
+use self::array_files::ArrayFiles;
+use self::counts::{LISTED_SIZES, Picture, PictureCounts};
+use crate::source::{Arrays, NoPictures, Pictures, Source, SourceOptions};
 use crate::terminal::{self, count, printable};
 
 /// It only sets how often results are handed over.
@@ -18,7 +23,7 @@ const BATCH_SIZE: usize = 64;
 
 #[derive(Args)]
 pub struct Check {
-    /// Class folders, a flat folder, one image, a manifest, tar shards, an array file or a COCO file
+    /// Class folders, a flat folder, one image, a manifest, tar shards, an array file, a folder of those, or a COCO file
     path: PathBuf,
     /// Worker threads [default: one a core]
     #[arg(long, value_name = "N")]
@@ -36,12 +41,16 @@ struct Tally {
 impl Check {
     pub fn run(self) -> Result<()> {
         let mut tally = Tally::default();
-        let summary = match self.source.open(&self.path)? {
-            Source::Pictures { pictures, classes, .. } => {
+        let summary = match self.source.open(&self.path) {
+            Ok(Source::Pictures { pictures, classes, .. }) => {
                 self.check_pictures(pictures, classes, &mut tally)?
             }
-            Source::Coco(coco) => self.check_coco(coco, &mut tally)?,
-            Source::Arrays(arrays) => self.check_arrays(&arrays, &mut tally)?,
+            Ok(Source::Coco(coco)) => self.check_coco(coco, &mut tally)?,
+            Ok(Source::Arrays(arrays)) => self.check_arrays(&arrays, &mut tally)?,
+            Err(error) if error.is::<NoPictures>() => {
+                self.check_array_files(ArrayFiles::below(&self.path).ok_or(error)?, &mut tally)?
+            }
+            Err(error) => return Err(error),
         };
         let Tally { good, bad } = tally;
         ensure!(good + bad > 0, "{}: the data set is empty", self.path.display());
@@ -92,6 +101,25 @@ impl Check {
             }
         }
         Ok(summary + "\n")
+    }
+
+    fn check_array_files(&self, files: ArrayFiles, tally: &mut Tally) -> Result<String> {
+        let mut counts = BTreeMap::<String, usize>::new();
+        let add =
+            |arrays: Vec<String>| arrays.into_iter().for_each(|array| *counts.entry(array).or_default() += 1);
+        self.load_all(files, |arrays, _| Ok(arrays), tally, add)?;
+        let mut rows = Vec::from_iter(counts);
+        rows.sort_by_key(|&(_, arrays)| Reverse(arrays));
+        let rare = rows.split_off(rows.len().min(LISTED_SIZES));
+        if !rare.is_empty() {
+            rows.push((
+                count(rare.len(), "other kind", "other kinds"),
+                rare.iter().map(|(_, arrays)| arrays).sum(),
+            ));
+        }
+        let lines: String =
+            rows.iter().map(|(kind, arrays)| format!("{arrays:9}  {}\n", printable(kind))).collect();
+        Ok(format!("Good arrays by name, type and shape\n{lines}\n"))
     }
 
     /// Runs `inspect` on every sample, in parallel. Bad ones are printed in order, as they are found.
@@ -146,19 +174,9 @@ struct WithFailures<D>(D);
 impl<D: Dataset> Dataset for WithFailures<D> {
     type Item = Result<D::Item, BoxError>;
 
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
     fn get(&self, index: usize) -> Result<Self::Item, BoxError> {
         Ok(self.0.get(index))
     }
 
-    fn name(&self, index: usize) -> Option<String> {
-        self.0.name(index)
-    }
-
-    fn will_need(&self, indices: &[usize]) {
-        self.0.will_need(indices);
-    }
+    forward!(len, name, will_need, data_warnings => |this| this.0);
 }

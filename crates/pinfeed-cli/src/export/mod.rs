@@ -61,7 +61,7 @@ impl Export {
         Ok(match self.source.open(&self.path)? {
             // Labels of 0 would pass for real ones where `PATH` is one class folder by mistake.
             Source::Pictures { is_flat: true, .. } if !self.flat => bail!(
-                "{}: there are no class folders here; add --flat to export its pictures, each with the label 0",
+                "{}: there are no class folders here, and no labels; add --flat to export its pictures, each with the label 0",
                 self.path.display()
             ),
             Source::Pictures { pictures, .. } => {

@@ -86,6 +86,10 @@ impl Dataset for ArrayRows {
         self.arrays.iter().for_each(|array| array.will_need(indices));
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        self.arrays[0].data_warnings()
+    }
+
     fn fingerprint(&self) -> Option<u64> {
         self.arrays.iter().try_fold(0_u64, |hash, array| Some(hash.rotate_left(7) ^ array.fingerprint()?))
     }

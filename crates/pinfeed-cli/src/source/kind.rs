@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use pinfeed::{ImageFolder, Storage};
-use pinfeed_files::{Blob, Entry, list_folder, stamp_of, url};
+use pinfeed_files::{Blob, Entry, TableFormat, is_hidden, list_folder, stamp_of, url};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -17,11 +17,14 @@ pub enum Kind {
     Table,
 }
 
+/// Of the files that are samples in a folder.
+pub const ARRAY_EXTENSIONS: &[&str] = &["npy", "npz", "safetensors", "pt", "pth"];
+
 /// A file's name comes first, so that a damaged file gets the error of the format that it was meant to have.
 /// The first extension that fits decides.
 const EXTENSIONS: [(Kind, &[&str]); 5] = [
-    (Kind::Table, &["parquet", "parq", "pq", "arrow", "arrows", "feather", "ipc"]),
-    (Kind::Arrays, &["npy", "npz", "safetensors", "pt", "pth", "pt.tar", "pth.tar", "pkl", "bin"]),
+    (Kind::Arrays, ARRAY_EXTENSIONS),
+    (Kind::Arrays, &["pt.tar", "pth.tar", "pkl", "bin"]),
     (Kind::Shards, &["tar", "tar.gz", "tgz", "tar.zst", "tar.zstd", "tar.xz", "tar.bz2"]),
     (Kind::Manifest, &["csv", "tsv", "jsonl", "ndjson", "json", "csv.gz", "tsv.gz", "jsonl.gz"]),
     (Kind::Image, ImageFolder::EXTENSIONS),
@@ -107,6 +110,9 @@ impl Kind {
     }
 
     fn of_name(path: &Path) -> Option<Self> {
+        if TableFormat::of_name(path).is_some() {
+            return Some(Self::Table);
+        }
         let name = url::shown(path).file_name()?.to_string_lossy().to_lowercase();
         let fits = |extension: &&str| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));
         EXTENSIONS.iter().find(|(_, extensions)| extensions.iter().any(fits)).map(|&(kind, _)| kind)
@@ -148,7 +154,7 @@ pub fn looks_like_coco(path: &Path) -> bool {
 
 fn visible_in(folder: &Path) -> io::Result<Vec<Entry>> {
     let mut entries = list_folder(folder)?;
-    entries.retain(|entry| !entry.name.as_encoded_bytes().starts_with(b".") && entry.name != "__MACOSX");
+    entries.retain(|entry| !is_hidden(entry.name.as_encoded_bytes()));
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }

@@ -2,19 +2,20 @@
 
 mod arrays;
 mod kind;
+mod pictures;
 
+use std::fmt;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use pinfeed::{
-    Coco, Dataset, Image, ImageFiles, ImageFolder, ImageManifest, ImageShards, IntoImages, Storage,
-};
+use pinfeed::{Coco, Dataset, Image, ImageFiles, IntoImages, Storage};
 use serde::Deserialize;
 
 pub use self::arrays::{ArrayRows, Arrays};
+pub use self::kind::ARRAY_EXTENSIONS;
 use self::kind::{Kind, looks_like_coco};
 use crate::{Usage, terminal};
 
@@ -26,7 +27,7 @@ pub enum Source {
     Pictures {
         pictures: Pictures,
         classes: Vec<String>,
-        /// Whether this is a folder with no class folders, whose labels are all 0.
+        /// Whether this is a folder with no class folders, or shards with no labels, whose labels are all 0.
         is_flat: bool,
     },
     Arrays(Arrays),
@@ -34,9 +35,18 @@ pub enum Source {
     Coco(Coco),
 }
 
+#[derive(Debug)]
+pub struct NoPictures(PathBuf);
+
+impl fmt::Display for NoPictures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: the data set is empty: it has no pictures", self.0.display())
+    }
+}
+
 #[derive(Args, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Manifests, tables, array files and COCO files")]
+#[command(next_help_heading = "Reading PATH")]
 pub struct SourceOptions {
     /// A manifest's column of paths [default: path]
     #[arg(long, value_name = "NAME")]
@@ -59,6 +69,27 @@ pub struct SourceOptions {
     /// The line of a manifest that names its columns, counted from 1
     #[arg(long, value_name = "LINE")]
     header_row: Option<NonZero<u64>>,
+    /// Whether a manifest has a header; without one, its columns are the path and the label
+    #[arg(long, value_name = "BOOL")]
+    has_header: Option<bool>,
+    /// Whether " quotes a manifest's cells
+    #[arg(long, value_name = "BOOL")]
+    quotes: Option<bool>,
+    /// The folder that a manifest's paths start from [default: its own]
+    #[arg(long, value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// What to put after each of a manifest's paths, such as .jpg
+    #[arg(long, value_name = "TEXT")]
+    suffix: Option<String>,
+    /// The classes of class folders or of a manifest, in the order of their labels
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    classes: Vec<String>,
+    /// The extension of a shard's pictures, such as left.png [default: each sample's first]
+    #[arg(long, value_name = "EXTENSION")]
+    picture_member: Option<String>,
+    /// The extension of a shard's labels [default: cls]
+    #[arg(long, value_name = "EXTENSION")]
+    label_member: Option<String>,
     /// Take only this array of an array file
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
@@ -84,7 +115,7 @@ impl SourceOptions {
                 self.open_table(path)?
             }
             Kind::Folder { has_subfolders, has_shards, has_tables } => {
-                match open_folder(path, has_subfolders, has_shards)? {
+                match self.open_folder(path, has_subfolders, has_shards)? {
                     Source::Pictures { pictures, .. } if has_tables && pictures.is_empty() => {
                         self.open_table(path)?
                     }
@@ -108,11 +139,11 @@ impl SourceOptions {
                 Err(_) if looks_like_coco(path) => bail!(needs_images(path)),
                 opened => opened?,
             },
-            Kind::Shards => Source::labelled(Vec::new(), ImageShards::open(path)?),
+            Kind::Shards => self.open_shards(path)?,
             Kind::Arrays => Source::Arrays(Arrays::open(path, self.array.as_deref())?),
         };
         if let Source::Pictures { pictures, .. } = &source {
-            ensure!(!pictures.is_empty(), "{}: the data set is empty: it has no pictures", path.display());
+            ensure!(!pictures.is_empty(), NoPictures(path.into()));
         }
         Ok(source)
     }
@@ -145,41 +176,12 @@ impl SourceOptions {
             bail!(Usage("the flags for manifests, tables and arrays have no meaning for a COCO file".into()));
         }
         let coco = Coco::options().drop_bad_objects(*drop_bad_objects).open(path, images)?;
-        ensure!(!coco.is_empty(), "{}: the data set is empty: it has no pictures", path.display());
+        ensure!(!coco.is_empty(), NoPictures(path.into()));
         Ok(coco)
     }
 
-    fn open_manifest(&self, path: &Path) -> Result<Source> {
-        let mut options = ImageManifest::options().text_labels(self.text_labels);
-        if let Some(name) = &self.path_column {
-            options = options.path_column(name);
-        }
-        if let Some(name) = &self.label_column {
-            options = options.label_column(name);
-        }
-        if let Some(delimiter) = self.delimiter {
-            options = options.delimiter(delimiter);
-        }
-        if let Some(line) = self.header_row {
-            options = options.header_row(line.get());
-        }
-        let manifest = options.open(path)?;
-        Ok(Source::labelled(manifest.classes().into(), manifest))
-    }
-
-    #[cfg(feature = "parquet")]
-    fn open_table(&self, path: &Path) -> Result<Source> {
-        let image = self.image_column.as_deref().unwrap_or("image");
-        let label = self.label_column.as_deref().unwrap_or("label");
-        let options =
-            self.split.iter().fold(pinfeed::Table::options(), |options, split| options.split(split));
-        let table = pinfeed::ImageTable::new(&options.columns([image, label]).open(path)?, image, label)?;
-        Ok(Source::labelled(table.classes().into(), table))
-    }
-
-    #[cfg(not(feature = "parquet"))]
-    fn open_table(&self, path: &Path) -> Result<Source> {
-        bail!("{}: tables need a build with the feature `parquet`", path.display())
+    fn names_members(&self) -> bool {
+        self.picture_member.is_some() || self.label_member.is_some()
     }
 
     fn check_fit(&self, path: &Path, kind: Kind) -> Result<()> {
@@ -195,9 +197,21 @@ impl SourceOptions {
         }
         let names_columns =
             self.path_column.is_some() || self.label_column.is_some() && !is_table || self.text_labels;
-        if (names_columns || self.delimiter.is_some() || self.header_row.is_some()) && kind != Kind::Manifest
+        let has_syntax = self.delimiter.is_some()
+            || self.header_row.is_some()
+            || self.has_header.or(self.quotes).is_some();
+        if (names_columns || has_syntax || self.folder.is_some() || self.suffix.is_some())
+            && kind != Kind::Manifest
         {
             bail!(Usage(format!("{path}: this is not a manifest, so it has no columns to choose")));
+        }
+        if self.names_members() && !matches!(kind, Kind::Shards | Kind::Folder { has_shards: true, .. }) {
+            bail!(Usage(format!("{path}: this has no tar shards, so it has no members to choose")));
+        }
+        if !self.classes.is_empty() && !matches!(kind, Kind::Manifest | Kind::Folder { .. }) {
+            bail!(Usage(format!(
+                "{path}: this is neither a folder nor a manifest, so --classes has no meaning"
+            )));
         }
         Ok(())
     }
@@ -224,7 +238,7 @@ impl Source {
         Self::Pictures { pictures: Arc::new(pictures), classes, is_flat: false }
     }
 
-    fn unlabelled(images: ImageFiles, is_flat: bool) -> Self {
+    fn unlabelled(images: impl Dataset<Item = Image>, is_flat: bool) -> Self {
         let pictures = Arc::new(images.map_items(|image| (image, 0)));
         Self::Pictures { pictures, classes: Vec::new(), is_flat }
     }
@@ -239,20 +253,4 @@ impl Source {
             }
         }
     }
-}
-
-/// Class folders if there are pictures in subfolders; or else tar shards; or else pictures with no classes.
-fn open_folder(path: &Path, has_subfolders: bool, has_shards: bool) -> Result<Source> {
-    let tree = has_subfolders.then(|| ImageFolder::open(path)).transpose()?;
-    if let Some(tree) = tree.filter(|tree| !tree.is_empty()) {
-        if has_shards {
-            let text = format!("{}: its class folders are read, and not its tar files", path.display());
-            terminal::remark("note", text);
-        }
-        return Ok(Source::labelled(tree.classes().into(), tree));
-    }
-    if has_shards {
-        return Ok(Source::labelled(Vec::new(), ImageShards::open(path)?));
-    }
-    Ok(Source::unlabelled(ImageFiles::open(path)?, true))
 }

@@ -6,6 +6,7 @@ mod coco;
 mod export;
 mod fixtures;
 mod outputs;
+mod own_files;
 mod ranks;
 mod sandbox;
 #[cfg(feature = "tokenizers")]
