@@ -33,12 +33,12 @@ def main() -> None:
         }
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    coco = pinfeed.Coco(options.annotations, options.images, contiguous_labels=True)
+    # COCO itself has a few empty boxes.
+    coco = pinfeed.Coco(options.annotations, options.images, contiguous_labels=True, drop_bad_objects=True)
     loader = pinfeed.Loader(
         coco.map(prepare),
         batch_size=options.batch_size,
         order=pinfeed.Order.aspect_ratio_buckets(coco.sizes()),
-        on_fault="skip",  # COCO itself has a few empty boxes
         output="torch",
         device=device,
     )

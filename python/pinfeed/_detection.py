@@ -24,11 +24,15 @@ class Coco(Dataset):
         upright: bool = False,
         storage: Storage = "mapped",
     ) -> None:
-        source, sizes, image_ids, categories = _native.coco((annotations, images), contiguous_labels, drop_bad_objects, upright, storage)
+        source, sizes, image_ids, categories, labels = _native.coco(
+            (annotations, images), contiguous_labels, drop_bad_objects, upright, storage
+        )
         stated = np.array(sizes, np.int64)
         super().__init__(source, (0, 1), has_objects=True, facts={"sizes": lambda: stated})
         self.image_ids = image_ids
         """Each sample's id in the file, as text."""
+        self.object_labels = labels
+        """The labels of each sample's objects, to choose a `subset` by."""
         self.categories = dict(categories)
         """The name of each label."""
 

@@ -37,16 +37,21 @@ class Padded:
     """In a sample: filled up along its first axis to the longest of its batch, which is a `PaddedBatch`.
 
     An `Image`, a `Mask` and a `Raster` are filled up below and to the right instead, and so is an array with `in_2d`.
-    A picture gets `fill` after it is normalised. The padded length, or height and width, is a multiple of `multiple`.
+    `fill` is 0 by default, and a picture gets it after it is normalised. The padded length, or height and width, is a
+    multiple of `multiple`.
     """
 
     __slots__ = ("_has_mask", "_part")
 
     def __init__(
-        self, value: Any, fill: float = 0, *, multiple: int = 1, in_2d: bool = False, mask: bool = False
+        self, value: Any, fill: float | None = None, *, multiple: int = 1, in_2d: bool = False, mask: bool = False
     ) -> None:
+        if fill is None and isinstance(value, _native.Mask):
+            raise ArgumentError(
+                "give a Mask's padding a class, such as the one that the loss ignores: Padded(mask, 255)"
+            )
         in_2d = in_2d or isinstance(value, (Image, _native.Mask, _native.Raster))
-        self._part, self._has_mask = _native.Varying.padded(_leaf_of(value), fill, multiple, in_2d, mask), mask
+        self._part, self._has_mask = _native.Varying.padded(_leaf_of(value), fill or 0, multiple, in_2d, mask), mask
 
     def _batch(self, tensors: Iterator[Any]) -> PaddedBatch:
         return PaddedBatch(next(tensors), next(tensors), next(tensors) if self._has_mask else None)

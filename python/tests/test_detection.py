@@ -68,6 +68,7 @@ def prepare(sample):
 def test_a_batch_has_torchvisions_boxes_and_masks_and_is_padded_after_normalising(root):
     coco = coco_of(root)
     assert (coco.categories, coco.image_ids[0], coco.sizes().tolist()) == ({7: "box"}, "10", [*map(list, SIZES)])
+    assert coco.object_labels == [[7, 7], [], [7], [7]]
     (batch,) = pinfeed.Loader(coco.map(prepare), batch_size=4, output="torch")
     assert batch["id"].tolist() == [10, 11, 12, 13]
     assert batch["labels"].values.tolist() == [[7, 7], [-1, -1], [7, -1], [7, -1]]
@@ -165,7 +166,7 @@ def test_masks_follow_a_loaders_transform_and_other_labels_are_refused(root):
     ((_, masks),) = pinfeed.Loader(
         pinfeed.mask_folder(root / "images", root / "masks"), transform=transform, batch_size=4
     )
-    theirs = [F.center_crop(torch.tensor(masks_of(number).sum(0)), [32]).flip(-1) for number in range(4)]
+    theirs = [F.center_crop(torch.tensor(masks_of(number).sum(0, np.uint8)), [32]).flip(-1) for number in range(4)]
     assert masks.tolist() == torch.stack(theirs).tolist()
     with pytest.raises(pinfeed.ArgumentError, match="would not reach the sample's Objects"):
         list(pinfeed.Loader(coco_of(root), transform=transform))
@@ -196,6 +197,8 @@ def test_rasters_and_wide_masks_keep_their_values_under_one_crop(tmp_path):
 
 
 def test_a_fill_that_does_not_fit_is_refused():
+    with pytest.raises(pinfeed.ArgumentError, match="a class"):
+        Padded(Mask.from_pixels(np.zeros((2, 2), np.uint8)))
     with pytest.raises(pinfeed.ArgumentError, match=r"`fill`.*-1"):
         Padded(np.zeros(3, np.uint8), -1)
     (batch,) = pinfeed.Loader([Padded(np.ones(n, np.float32), 0.1) for n in (1, 2)], batch_size=2)

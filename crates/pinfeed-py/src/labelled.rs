@@ -18,8 +18,8 @@ use crate::picture::Picture;
 use crate::source::{Source, storage_named};
 use crate::table::value_of;
 
-/// The source, each picture's height and width, each one's id, and the name of each label.
-type CocoParts = (Source, Vec<(usize, usize)>, Vec<String>, Vec<(i64, String)>);
+/// The source, each picture's height and width, each one's id, the name of each label, and each one's labels.
+type CocoParts = (Source, Vec<(usize, usize)>, Vec<String>, Vec<(i64, String)>, Vec<Vec<i64>>);
 
 fn coco_parts(coco: Coco) -> CocoParts {
     let names = coco.categories().iter().map(|category| (category.label(), category.name().into())).collect();
@@ -27,7 +27,7 @@ fn coco_parts(coco: Coco) -> CocoParts {
         let objects = Leaf::object(move |py| Ok(lazy::Objects(objects.clone()).into_py_any(py)?));
         vec![Leaf::picture(Picture::new(image, false)), objects]
     });
-    (source, coco.sizes(), coco.image_ids(), names)
+    (source, coco.sizes(), coco.image_ids(), names, coco.labels())
 }
 
 #[pyfunction]

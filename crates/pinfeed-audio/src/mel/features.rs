@@ -20,7 +20,8 @@ impl Sound {
     /// Its log-mel features, after mixing it to mono and resampling it to the rate of `mel`.
     #[must_use]
     pub fn log_mel(self, mel: &Mel) -> LogMel {
-        LogMel { sound: self.mono().resample(mel.sample_rate()), mel: mel.clone(), is_time_last: false }
+        let is_time_last = self.is_time_last;
+        LogMel { sound: self.mono().resample(mel.sample_rate()), mel: mel.clone(), is_time_last }
     }
 }
 

@@ -34,7 +34,7 @@ use crate::resample::Ratio;
 pub struct Sound {
     pub(super) source: Arc<(Recording, Place)>,
     pub(super) stages: Vec<Stage>,
-    pub(super) is_time_last: bool,
+    pub(crate) is_time_last: bool,
     /// Why the first transform that could not work could not.
     pub(super) fault: Option<Arc<TransformError>>,
 }

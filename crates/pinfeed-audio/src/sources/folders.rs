@@ -30,7 +30,7 @@ impl SoundFolder {
     /// The extensions, in any letter case, of the files that the sources take for sounds. A file's content
     /// decides how it is decoded. The last four are not read, and are listed so that none is left out unnoticed.
     pub const EXTENSIONS: &[&str] =
-        &["wav", "wave", "flac", "mp3", "ogg", "oga", "opus", "m4a", "aac", "sph"];
+        &["wav", "wave", "flac", "mp3", "ogg", "oga", "opus", "m4a", "aac", "sph", "aif", "aiff", "webm"];
 
     /// Lists the sounds under `root`. None is read until it is asked for.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {

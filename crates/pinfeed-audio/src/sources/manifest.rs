@@ -228,12 +228,14 @@ impl SoundManifestOptions {
             #[serde(rename = "pinfeed_unused")]
             _unused: Option<String>,
         }
-        Ok(SoundFiles(self.open_rows::<Nothing>(path)?.sounds))
+        Ok(SoundFiles(self.clone().file(self.file.require_columns(false)).open_rows::<Nothing>(path)?.sounds))
     }
 
     fn sounds(&self, manifest: &Path, listed: ListedFiles) -> Result<Arc<ListedSounds>> {
         // The paths are read again with them, as they show which line is the header.
-        let read_spans = || self.paths.with_rows::<Span>(manifest, self.file.storage(Storage::Mapped));
+        let read_spans = || {
+            self.paths.with_rows::<Span>(manifest, self.file.storage(Storage::Mapped).require_columns(false))
+        };
         let spans = if self.has_spans { Some(read_spans()?.1) } else { None };
         if spans.as_ref().is_some_and(|spans| spans.len() != listed.files().len()) {
             return Err(Error::file(manifest, "the file has changed while it was read"));

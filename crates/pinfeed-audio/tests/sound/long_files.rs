@@ -110,3 +110,21 @@ fn a_crop_reads_a_small_part_of_a_long_file() {
         assert!(read < bytes.len() / 2, "{read} of the {} bytes of {name}", bytes.len());
     }
 }
+
+#[test]
+fn a_long_mp3_whose_tag_counts_its_own_frame_is_read_to_its_end() {
+    const REPEATS: usize = 200;
+    let short = bytes_of("variable.mp3");
+    let (tag, frames) = short.split_at(after_tag(&short));
+    let mut long = [tag, &frames.repeat(REPEATS)].concat();
+    let (xing, bytes) = (tag.windows(4).position(|name| name == b"Xing").unwrap(), long.len() as u32);
+    let count = u32::from_be_bytes(*tag[xing + 8..].first_chunk().unwrap()) * REPEATS as u32 + 1;
+    long[xing + 8..][..8].copy_from_slice([count, bytes].map(u32::to_be_bytes).as_flattened());
+    // No delay and no padding.
+    long[xing + 141..][..3].fill(0);
+    assert!(bytes > 512 << 10);
+
+    let sound = Sound::from_bytes(long).unwrap();
+    let end = samples(&sound.clone().crop(sound.len() - 3000, 3000));
+    assert!(end.iter().any(|&value| value != 0.0) && end.ends_with(&[0.0; 500]));
+}

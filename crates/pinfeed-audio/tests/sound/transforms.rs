@@ -44,6 +44,7 @@ fn channels_are_mixed_picked_or_put_first() {
     assert_eq!(samples(&counting(2, 3).channel(2)), [3.0, 6.0]);
     assert_eq!(samples(&counting(3, 2).time_last()), [1.0, 3.0, 5.0, 2.0, 4.0, 6.0]);
     assert_eq!(counting(3, 1).time_last().shape(), [1, 3]);
+    assert_eq!(open("stereo.flac").time_last().log_mel(&Mel::whisper(80).unwrap()).shape()[0], 80);
 }
 
 #[test]

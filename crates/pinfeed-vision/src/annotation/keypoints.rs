@@ -52,21 +52,26 @@ impl Field for Keypoints {
 }
 
 /// For each point, the one that takes its place in a mirror image: that whose name has `left` for `right` or the
-/// other way round, or `l` for `r` as a word.
+/// other way round, or `l` for `r` as a word or as its first letter.
 pub fn mirror_order(names: &[impl AsRef<str>]) -> Vec<usize> {
     let words = |name: &str| -> Vec<String> {
         let spaced = name.to_lowercase().replace("left", " l ").replace("right", " r ");
         spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(Into::into).collect()
     };
-    let mirrored = |word: &String| match &**word {
-        "l" => "r".into(),
-        "r" => "l".into(),
-        _ => word.clone(),
-    };
     let names: Vec<_> = names.iter().map(|name| words(name.as_ref())).collect();
     let places: std::collections::HashMap<_, _> = names.iter().zip(0..).collect();
-    let partner =
-        |place: usize| *places.get(&names[place].iter().map(mirrored).collect::<Vec<_>>()).unwrap_or(&place);
+    let partner = |place: usize| {
+        let mirrored = |is_side: fn(usize, &str) -> bool| {
+            let word = |(at, word): (usize, &String)| match word.split_at_checked(1) {
+                Some(("l", rest)) if is_side(at, rest) => format!("r{rest}"),
+                Some(("r", rest)) if is_side(at, rest) => format!("l{rest}"),
+                _ => word.clone(),
+            };
+            let name = Vec::from_iter(names[place].iter().enumerate().map(word));
+            places.get(&name).copied().filter(|_| name != names[place])
+        };
+        mirrored(|_, rest| rest.is_empty()).or_else(|| mirrored(|at, _| at == 0)).unwrap_or(place)
+    };
     // Where names repeat, two points may claim one partner.
     (0..names.len())
         .map(|place| if partner(partner(place)) == place { partner(place) } else { place })
@@ -80,5 +85,9 @@ mod tests {
         let names =
             ["nose", "left_eye", "right_eye", "RightHip", "LeftHip", "paw.L", "paw.R", "left_tail", "", ""];
         assert_eq!(super::mirror_order(&names), [0, 2, 1, 4, 3, 6, 5, 7, 8, 9]);
+        assert_eq!(
+            super::mirror_order(&["LShoulder", "lwrist", "rwrist", "RShoulder", "lip"]),
+            [3, 2, 1, 0, 4]
+        );
     }
 }

@@ -166,6 +166,10 @@ impl Dataset for MaskFolder {
         self.0.masks.will_need(&Vec::from_iter(masks.into_iter().flatten()));
     }
 
+    fn data_warnings(&self) -> Vec<String> {
+        self.0.pictures.data_warnings()
+    }
+
     fn fingerprint(&self) -> Option<u64> {
         let Pairs { pictures, masks, pairs, .. } = &*self.0;
         Some(hash_values([pictures.fingerprint(), masks.fingerprint(), pairs.len() as u64]))

@@ -188,6 +188,28 @@ fn only_the_tiles_under_the_crop_are_decoded() {
 }
 
 #[test]
+fn a_flipped_bit_in_deflate_is_an_error_or_changes_nothing() {
+    let (file, sound) = (file("f32_tiles"), values(open("f32_tiles").unwrap()).unwrap());
+    for at in file.len() - 300..file.len() {
+        let mut damaged = file.clone();
+        damaged[at] ^= 1 << (at % 8);
+        assert!(
+            values(Raster::from_bytes(damaged).unwrap()).ok().is_none_or(|found| found == sound),
+            "byte {at}"
+        );
+    }
+}
+
+#[test]
+fn a_predictor_that_the_compression_does_not_take_is_passed_over() {
+    let entry = |tag: u16, value: u16| [tag, 3, 1, 0, value].map(u16::to_le_bytes).concat();
+    let (mut file, unit, predictor) = (file("u8_packbits"), entry(296, 1), entry(317, 2));
+    let at = file.windows(unit.len()).position(|bytes| bytes == unit).unwrap();
+    file[at..][..unit.len()].copy_from_slice(&predictor);
+    assert_holds("with a predictor", &Raster::from_bytes(file).unwrap(), DType::U8, 8, 2);
+}
+
+#[test]
 fn a_tiff_cut_anywhere_is_an_error_or_whole_even_under_a_small_crop() {
     for (name, ..) in TIFFS {
         let file = file(name);

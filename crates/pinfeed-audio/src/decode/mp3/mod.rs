@@ -102,7 +102,15 @@ impl Mp3 {
         let (mut number, mut position) = self.reservoir_start(reader, first_needed)?;
         let mut decoder = new_decoder(MpaDecoder::try_new, CODEC_ID_MP3, &[])?;
         while !output.is_full() {
-            let (byte, header) = self.frames.next(reader, position)?.ok_or_else(|| damaged(position))?;
+            let (byte, header) = match self.frames.next(reader, position)? {
+                Some(frame) => frame,
+                // The tag has counted its own frame.
+                None if matches!(self.layout, Layout::Unwalked) && number + 1 == self.count => {
+                    output.fill_with_silence();
+                    break;
+                }
+                None => return Err(damaged(position)),
+            };
             if matches!(self.layout, Layout::ConstantRate) && byte != position {
                 return Err(damaged(position));
             }

@@ -1,6 +1,6 @@
 //! From the stored bytes of a strip or a tile to its rows.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use flate2::bufread::ZlibDecoder;
 use hayro_ccitt::EncodingMode;
@@ -94,6 +94,11 @@ impl Compression {
         Ok(compression)
     }
 
+    /// With any other, libtiff passes over the tag, and Pillow keeps it from the file that it saves again.
+    pub fn takes_predictor(&self) -> bool {
+        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd)
+    }
+
     /// Whether it turns the page's YCbCr into RGB.
     pub fn gives_rgb(&self) -> bool {
         matches!(self, Self::Jpeg(Jpegs { are_ycbcr: true, .. }))
@@ -123,7 +128,7 @@ impl Compression {
                 let levels = rare_jpeg::decode(&jpegs.joined(file, stored), jpegs.are_ycbcr);
                 copy_start(&levels.map_err(damaged)?, rows)
             }
-            Self::Deflate => ZlibDecoder::new(stored).read_exact(rows).map_err(damaged),
+            Self::Deflate => inflate(stored, shape, rows).map_err(damaged),
             Self::PackBits => pack_bits(stored, rows).ok_or_else(|| damaged(SHORT)),
             Self::Zstd => {
                 let decoder = StreamingDecoder::new_with_max_window_size(stored, MAX_ZSTD_WINDOW);
@@ -163,6 +168,14 @@ fn header(bytes: &[u8], shape: Shape) -> Result<Jpeg<'_>, BoxError> {
 fn copy_start(all: &[u8], rows: &mut [u8]) -> Result<(), BoxError> {
     rows.copy_from_slice(all.get(..rows.len()).ok_or_else(|| damaged(SHORT))?);
     Ok(())
+}
+
+/// Goes on to the end of the stream, where its checksum is.
+fn inflate(stored: &[u8], shape: Shape, rows: &mut [u8]) -> io::Result<()> {
+    let mut decoder = ZlibDecoder::new(stored);
+    decoder.read_exact(rows)?;
+    let most = (shape.most_pixels as u64).saturating_mul(shape.depth as u64 * size_of::<u64>() as u64);
+    io::copy(&mut decoder.take(most), &mut io::sink()).map(drop)
 }
 
 fn lzw(mut stored: &[u8], mut rows: &mut [u8]) -> Result<(), BoxError> {

@@ -76,8 +76,12 @@ impl Page {
             lengths,
             is_reversed: tags.number(tags::FILL_ORDER)? == Some(2)
                 && !matches!(compression, Compression::Jpeg(_)),
+            predictor: if compression.takes_predictor() {
+                Predictor::of(tags, packing)?
+            } else {
+                Predictor::None
+            },
             compression,
-            predictor: Predictor::of(tags, packing)?,
             no_data: no_data(tags).unwrap_or(0.0),
         };
         match page.check_chunks() {

@@ -19,7 +19,8 @@ use crate::{Image, Objects};
 /// ```no_run
 /// # use pinfeed_core::{Host, Loader, Padded, Ragged};
 /// # use pinfeed_vision::{Coco, IMAGENET};
-/// let coco = Coco::open("coco/annotations/instances_train2017.json", "coco/train2017")?;
+/// // COCO itself has a few empty boxes.
+/// let coco = Coco::options().drop_bad_objects(true).open("coco/annotations/instances_train2017.json", "coco/train2017")?;
 /// let loader = Loader::builder(coco).try_map(|(image, objects), ctx| {
 ///     let image = image.resize_with_max(800, 1333).random_flip(ctx);
 ///     let targets = objects.without_crowds().follow(&image)?;
@@ -123,7 +124,11 @@ impl Shared {
                 Ok(Content::Object(object)) => objects.list.push(object),
                 Ok(Content::Caption(caption)) => objects.captions.push(caption),
                 Err(_) if self.options.drop_bad_objects => {}
-                Err(cause) => return Err(entry.blame(&cause)),
+                Err(cause) => {
+                    return Err(
+                        entry.blame(&format!("{cause}; `drop_bad_objects` leaves out such annotations"))
+                    );
+                }
             }
         }
         Ok(objects)
