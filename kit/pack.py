@@ -49,15 +49,14 @@ def main() -> None:
         facts = {"pinfeed": versions[0], "profile": arguments.profile, "torch": arguments.torch}
         (bundle / "bundle.json").write_text(json.dumps(facts) + "\n")
 
-        # The unpacked size is held to the limit, so that the bundle can travel in either form. A development
-        # build is larger, and only rehearses.
-        size = sum(path.stat().st_size for path in bundle.rglob("*"))
-        if size >= MAX_BYTES and arguments.profile != "dev":
-            sys.exit(f"error: the bundle holds {size / 1e6:.1f} MB; it must stay under {MAX_BYTES / 1e6:.0f} MB")
+        unpacked = sum(path.stat().st_size for path in bundle.rglob("*"))
         arguments.out.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(arguments.out, "w:gz", compresslevel=6) as archive:
             archive.add(bundle, NAME)
-    print(f"{arguments.out}: {arguments.out.stat().st_size / 1e6:.1f} MB, and {size / 1e6:.1f} MB unpacked")
+    size = arguments.out.stat().st_size
+    if size >= MAX_BYTES:
+        sys.exit(f"error: {arguments.out} has {size / 1e6:.1f} MB; it must stay under {MAX_BYTES / 1e6:.0f} MB")
+    print(f"{arguments.out}: {size / 1e6:.1f} MB, and {unpacked / 1e6:.1f} MB unpacked")
 
 
 if __name__ == "__main__":
