@@ -15,6 +15,7 @@ mod launch;
 mod loader;
 mod make;
 mod meter;
+mod moments;
 mod ndarray;
 mod order;
 mod os;
@@ -27,7 +28,7 @@ mod source_share;
 mod verdict;
 
 pub use context::Context;
-pub use dataset::{Adapted, Concat, Dataset, FromFn, IntoDataset, Subset, Zip, from_fn, try_from_fn};
+pub use dataset::{Adapted, Concat, Dataset, FromFn, IntoDataset, Split, Subset, Zip, from_fn, try_from_fn};
 pub use fault::{Fault, OnFault};
 pub use lanes::{Document, Lanes, Mixture, Packing, Part, PartReader, Positions, StreamSource};
 pub use launch::Launch;
@@ -35,6 +36,7 @@ pub use loader::{
     Epoch, Epochs, Feed, Indexed, LaneLoader, LaneState, Laned, Loader, LoaderBuilder, State, Stream,
     StreamBatches, StreamLoader, Streamed, loader,
 };
+pub use moments::Moments;
 pub use order::{Order, WhenEmpty};
 pub use pinfeed_batch::{
     AnyElement, Backend, BoxError, DType, Element, Error, ErrorKind, Field, FieldBatch, Host, HostTensor,

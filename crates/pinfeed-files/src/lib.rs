@@ -12,6 +12,7 @@ pub mod json_line;
 mod list;
 mod manifest;
 mod notation;
+mod numbers;
 mod parallel;
 mod quoting;
 mod sequence;
@@ -32,6 +33,9 @@ pub use list::{ClassTree, FileList, is_hidden};
 #[doc(hidden)]
 pub use manifest::{Labelling, ListedFiles, PathColumn, TextTable};
 pub use manifest::{Manifest, ManifestOptions};
+#[doc(hidden)]
+pub use numbers::NumberColumns;
+pub use numbers::NumberTable;
 #[doc(hidden)]
 pub use sequence::{RecordReader, StreamFile, Tee};
 #[doc(hidden)]

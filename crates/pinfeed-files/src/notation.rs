@@ -55,6 +55,17 @@ pub fn parse_float<F: FromStr>(text: &str) -> Result<F, String> {
     plain.parse().map_err(|_| format!("{} is not a number", excerpt(text)))
 }
 
+/// A cell in a table of numbers. A missing one is NaN, and a truth value is 0 or 1.
+pub fn parse_cell_number(text: &str) -> Result<f64, String> {
+    match text.parse() {
+        Ok(number) => Ok(number),
+        _ if text.is_empty() || is_gap_marker(text) => Ok(f64::NAN),
+        _ if text.eq_ignore_ascii_case("true") => Ok(1.0),
+        _ if text.eq_ignore_ascii_case("false") => Ok(0.0),
+        _ => parse_float(text),
+    }
+}
+
 fn could_be_thousands(whole: &str, fraction: &str) -> bool {
     let whole = whole.trim_start_matches(['-', '+']);
     let all_digits = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());

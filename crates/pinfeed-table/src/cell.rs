@@ -36,7 +36,7 @@ impl Cell {
         }
     }
 
-    fn float(&self) -> Option<f64> {
+    pub(crate) fn float(&self) -> Option<f64> {
         if let Self::Float(value) = *self { Some(value) } else { self.int().map(|value| value as f64) }
     }
 
@@ -44,7 +44,7 @@ impl Cell {
         if let Self::List(items) = self { items.iter().map(item).collect() } else { None }
     }
 
-    fn kind(&self) -> &'static str {
+    pub(crate) fn kind(&self) -> &'static str {
         match self {
             Self::Null => "null",
             Self::Bool(_) => "a truth value",

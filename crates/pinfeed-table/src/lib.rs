@@ -6,6 +6,7 @@ mod arrow;
 mod cell;
 mod layout;
 mod mds;
+mod numbers;
 mod options;
 mod parquet;
 mod part;

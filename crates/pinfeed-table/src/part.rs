@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use pinfeed_core::BoxError;
 use pinfeed_io::Blob;
@@ -40,6 +41,18 @@ pub trait Part: Send + Sync {
     fn rows(&self) -> usize {
         self.group_ends().last().copied().unwrap_or(0)
     }
+}
+
+/// These rows of the part `number`, in sequence.
+pub fn rows_of(
+    parts: Arc<[Box<dyn Part>]>,
+    number: usize,
+    rows: Range<usize>,
+    columns: Vec<usize>,
+) -> Result<Rows, BoxError> {
+    let in_sequence = parts[number].read_on(rows.clone(), &columns)?;
+    Ok(in_sequence
+        .unwrap_or_else(|| Box::new(rows.map(move |row| parts[number].read(row, &columns).map(Ok)))))
 }
 
 /// Which of the runs that end at `ends` holds `row`, and the row's place in it.

@@ -4,6 +4,7 @@ use pinfeed_core::internal::{hash_values, marked_with_columns};
 use pinfeed_core::{BoxError, Lanes, Part, PartReader, Positions, Result, StreamSource};
 use pinfeed_files::open_each;
 
+use crate::part::rows_of;
 use crate::{Table, TableRow};
 
 /// Rows that are worth a seek. It is fixed, so that batches do not depend on how the rows are stored.
@@ -34,10 +35,7 @@ impl StreamSource for InSequence {
     fn open(&self, part: usize, positions: Positions) -> Result<PartReader<TableRow>, BoxError> {
         let (Table { parts, places, names, .. }, range) = (self.table.clone(), positions.range());
         let (file, rows) = (parts[part].file().clone(), range.start as usize..range.end as usize);
-        let in_sequence =
-            parts[part].read_on(rows.clone(), &places[part]).map_err(|cause| file.error(cause))?;
-        let rows = in_sequence
-            .unwrap_or_else(|| Box::new(rows.map(move |row| parts[part].read(row, &places[part]).map(Ok))));
+        let rows = rows_of(parts, part, rows, places[part].clone()).map_err(|cause| file.error(cause))?;
         Ok(Box::new(range.zip(rows).map(move |(position, row)| {
             let cells = row.map_err(|cause| file.error(cause))?;
             Ok((position, cells.map(|cells| TableRow { names: names.clone(), cells })))

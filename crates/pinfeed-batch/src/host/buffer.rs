@@ -20,7 +20,7 @@ pub(crate) struct BufferPool {
     spare: Mutex<Vec<Vec<MmapRaw>>>,
     /// The most spare buffers that a column keeps.
     keep: AtomicUsize,
-    /// In mapped buffers that are spare or in a slot. Those that the user holds are theirs.
+    /// In buffers that are spare or in a slot. Those that the user holds are theirs.
     bytes: AtomicU64,
 }
 
@@ -38,7 +38,9 @@ impl BufferPool {
     pub fn take(self: &Arc<Self>, column: usize, len: usize) -> io::Result<Buffer> {
         if len < POOLED_BYTES {
             let mut lines = vec![CacheLine([0; 64]); len.div_ceil(64)];
-            return Ok(Buffer { start: non_null(lines.as_mut_ptr().cast()), len, owner: Owner::Heap(lines) });
+            let start = non_null(lines.as_mut_ptr().cast());
+            self.bytes.fetch_add((lines.len() * size_of::<CacheLine>()) as u64, Ordering::Relaxed);
+            return Ok(Buffer { start, len, owner: Owner::Heap { lines, counted_by: Arc::downgrade(self) } });
         }
         // The newest is the likeliest to be in the cache.
         let spare = self.spare.lock().get_mut(column).and_then(Vec::pop);
@@ -94,7 +96,8 @@ fn non_null(start: *mut u8) -> NonNull<u8> {
 struct CacheLine([u8; 64]);
 
 enum Owner {
-    Heap(#[allow(dead_code, reason = "it owns the memory")] Vec<CacheLine>),
+    // Once it is lent, it is counted by none, as it never comes back.
+    Heap { lines: Vec<CacheLine>, counted_by: Weak<BufferPool> },
     Pool { map: Option<MmapRaw>, pool: Weak<BufferPool>, column: usize, is_lent: bool },
 }
 
@@ -126,9 +129,18 @@ impl Buffer {
 
     /// Stops counting this buffer as the ring's, until it comes back.
     pub fn lend(&mut self, pool: &BufferPool) {
+        self.stop_counting_heap();
         if let Owner::Pool { map: Some(map), is_lent, .. } = &mut self.owner {
             pool.bytes.fetch_sub(map.len() as u64, Ordering::Relaxed);
             *is_lent = true;
+        }
+    }
+
+    fn stop_counting_heap(&mut self) {
+        if let Owner::Heap { lines, counted_by } = &mut self.owner
+            && let Some(pool) = std::mem::take(counted_by).upgrade()
+        {
+            pool.bytes.fetch_sub((lines.len() * size_of::<CacheLine>()) as u64, Ordering::Relaxed);
         }
     }
 
@@ -139,6 +151,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        self.stop_counting_heap();
         if let Owner::Pool { map, pool, column, is_lent } = &mut self.owner
             && let (Some(map), Some(pool)) = (map.take(), pool.upgrade())
         {

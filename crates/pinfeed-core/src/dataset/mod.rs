@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 pub use from_fn::{FromFn, from_fn, try_from_fn};
 use pinfeed_batch::internal::{StoredArray, error_of_sample};
+pub use split::Split;
 
 use crate::{BoxError, Error, ErrorKind, Result};
 
@@ -177,6 +178,9 @@ pub trait Dataset: Send + Sync + 'static {
 
     /// Like [`random_split`](Self::random_split), with each class of `labels` divided in those fractions.
     ///
+    /// It rounds alike for every seed, and a loader warns if a class is small enough for that to decide its parts.
+    /// [`Split`] is fair to such classes, and also makes folds and keeps groups together.
+    ///
     /// ```
     /// # use pinfeed_core::{Dataset, from_fn};
     /// let labels = [0, 0, 0, 0, 1, 1];
@@ -193,9 +197,11 @@ pub trait Dataset: Send + Sync + 'static {
     where
         Self: Sized,
     {
-        let parts = split::split(self.len(), labels, fractions, seed)?;
+        let (parts, warning) = split::split(self.len(), labels, fractions, seed)?;
         let whole: Arc<dyn Dataset<Item = Self::Item>> = Arc::new(self);
-        Ok(parts.map(|indices| Subset::of_valid(whole.clone(), indices)))
+        let warning = warning.map(Arc::from);
+        Ok(parts
+            .map(|indices| Subset { warning: warning.clone(), ..Subset::of_valid(whole.clone(), indices) }))
     }
 
     /// Changes each sample as it is fetched, for instance to give two data sets one type before
@@ -279,6 +285,8 @@ pub struct Concat<T> {
 pub struct Subset<T> {
     whole: Arc<dyn Dataset<Item = T>>,
     indices: Arc<Vec<usize>>,
+    /// What may be amiss with the split that made it.
+    warning: Option<Arc<str>>,
 }
 
 /// What [`Dataset::zip`] returns: a data set of pairs.

@@ -16,12 +16,23 @@ impl<T: Send + 'static> Subset<T> {
     }
 
     pub(super) fn of_valid(whole: Arc<dyn Dataset<Item = T>>, indices: Vec<usize>) -> Self {
-        Self { whole, indices: indices.into() }
+        Self { whole, indices: indices.into(), warning: None }
     }
 
     /// Each sample's index in the whole data set, to pick out its label or its weight.
     pub fn indices(&self) -> &[usize] {
         &self.indices
+    }
+
+    /// Its own samples' entries of `values`, which has one for each sample of the whole: their labels, say.
+    pub fn pick<V: Clone>(&self, values: &[V]) -> Result<Vec<V>> {
+        if values.len() != self.whole.len() {
+            let (given, whole) = (values.len(), self.whole.len());
+            return Err(Error::argument(format!(
+                "`pick` was given {given} values, and the subset was taken from {whole} samples"
+            )));
+        }
+        Ok(self.indices.iter().map(|&index| values[index].clone()).collect())
     }
 }
 
@@ -65,7 +76,7 @@ impl<T: Send + 'static> Dataset for Subset<T> {
     }
 
     fn data_warnings(&self) -> Vec<String> {
-        self.whole.data_warnings()
+        self.whole.data_warnings().into_iter().chain(self.warning.as_deref().map(String::from)).collect()
     }
 
     fn stored_arrays(&self) -> Vec<StoredArray> {
@@ -79,6 +90,6 @@ impl<T: Send + 'static> Dataset for Subset<T> {
 
 impl<T> Clone for Subset<T> {
     fn clone(&self) -> Self {
-        Self { whole: self.whole.clone(), indices: self.indices.clone() }
+        Self { whole: self.whole.clone(), indices: self.indices.clone(), warning: self.warning.clone() }
     }
 }

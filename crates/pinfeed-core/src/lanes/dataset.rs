@@ -9,7 +9,10 @@ use crate::{BoxError, Dataset, IntoDataset};
 impl<T: Send + 'static> Lanes<T> {
     /// The samples of a data set, to filter, split or pack. Each lane reads runs of neighbours.
     pub fn from_dataset(dataset: impl IntoDataset<Item = T>) -> Self {
-        Self::new(InSequence(Arc::new(dataset.into_dataset())))
+        let dataset = Arc::new(dataset.into_dataset());
+        let mut lanes = Self::new(InSequence(dataset.clone()));
+        lanes.outline.warnings = dataset.data_warnings();
+        lanes
     }
 }
 

@@ -90,6 +90,7 @@ impl<T: Send + 'static> Mixture<T> {
             whole.hashes.extend(&outline.hashes);
             whole.namers.extend(outline.namers.iter().cloned());
             whole.ingredients.extend(outline.ingredients.iter().cloned());
+            whole.warnings.extend(outline.warnings.iter().cloned());
             whole.most_in_sequence = whole.most_in_sequence.max(outline.most_in_sequence);
             whole.mistake = whole.mistake.or(outline.mistake.clone());
         }

@@ -50,6 +50,8 @@ pub(crate) struct Outline {
     pub is_endless: bool,
     /// The largest share of a source that is in one sequential part.
     pub most_in_sequence: f64,
+    /// What its data sets say may be amiss with them.
+    pub warnings: Vec<String>,
     /// The first mistake in an argument, for `build` to report.
     pub mistake: Option<String>,
 }

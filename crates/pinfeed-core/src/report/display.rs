@@ -75,11 +75,11 @@ impl fmt::Display for Report {
 
 fn write_memory(f: &mut fmt::Formatter<'_>, memory: &Memory) -> fmt::Result {
     let of_sources = memory.source_bytes.iter().map(|(name, &bytes)| (name.as_str(), bytes));
-    let optional =
-        [("pinned", memory.pinned_bytes), ("GPU", memory.device_bytes)].into_iter().chain(of_sources);
-    let parts = [("ring", memory.ring_bytes)].into_iter().chain(optional.filter(|(_, bytes)| *bytes > 0));
+    let own = [("ring", memory.ring_bytes), ("pinned", memory.pinned_bytes), ("GPU", memory.device_bytes)];
+    let parts = own.into_iter().chain(of_sources).filter(|(_, bytes)| *bytes > 0);
     let parts: Vec<_> = parts.map(|(name, bytes)| format!("{name} {}", ByteSize(bytes))).collect();
-    line(f, "memory", format_args!("loader: {} ({})", parts.join(", "), trend(memory.loader_growth_per_s)))?;
+    let held = if parts.is_empty() { "no batch in flight".into() } else { parts.join(", ") };
+    line(f, "memory", format_args!("loader: {held} ({})", trend(memory.loader_growth_per_s)))?;
     line(
         f,
         "",

@@ -4,10 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pinfeed_core::internal::{StoredArray, check_index};
+use pinfeed_core::internal::{Cast, StoredArray, check_index};
 use pinfeed_core::{BoxError, DType, Dataset, Error, Result};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::layout::Layout;
 use super::reader::RowReader;
 use super::stored::Stored;
 use super::{AnyRow, prefetch};
@@ -27,6 +28,8 @@ pub struct AnyArray {
     shape: Vec<usize>,
     /// The type that is delivered.
     dtype: DType,
+    /// Whether a value that `dtype` lacks becomes the nearest that it has.
+    rounds: bool,
 }
 
 #[derive(Clone)]
@@ -35,6 +38,21 @@ struct Part {
     rows: RowReader,
     /// The index of its first row in the whole array.
     first: usize,
+    /// The row of the file at which its first starts, and how many there are from each to the next.
+    in_file: (usize, usize),
+}
+
+impl Part {
+    fn row_in_file(&self, row: usize) -> usize {
+        self.in_file.0.saturating_add(row.saturating_mul(self.in_file.1))
+    }
+}
+
+/// Other rows over the values of one file's: the first is at `start` among those, and each is `step` after the last.
+pub(super) struct View {
+    pub layout: Layout,
+    pub start: usize,
+    pub step: usize,
 }
 
 /// What messages call an array.
@@ -75,7 +93,12 @@ impl AnyArray {
     pub(super) fn new(origin: Origin, stored: Stored) -> Result<Self> {
         let rows = RowReader::new(stored).map_err(|cause| origin.error(cause))?;
         let (shape, dtype) = (rows.layout.shape.clone(), rows.layout.dtype);
-        Ok(Self { parts: vec![Part { origin, rows, first: 0 }], shape, dtype })
+        Ok(Self {
+            parts: vec![Part { origin, rows, first: 0, in_file: (0, 1) }],
+            shape,
+            dtype,
+            rounds: false,
+        })
     }
 
     /// These rows followed by those of `next`, which must have their shape.
@@ -97,8 +120,37 @@ impl AnyArray {
         &self.shape
     }
 
-    pub(super) fn delivered_as(self, dtype: DType) -> Self {
-        Self { dtype, ..self }
+    /// [`cast`](Self::cast) to a type that is known at run time.
+    #[must_use]
+    pub fn cast_to(self, dtype: DType) -> Self {
+        Self { rounds: self.rounds && dtype == self.dtype, dtype, ..self }
+    }
+
+    /// [`cast_rounded`](Self::cast_rounded) to a type that is known at run time.
+    #[must_use]
+    pub fn cast_rounded_to(self, dtype: DType) -> Self {
+        Self { rounds: true, dtype, ..self }
+    }
+
+    /// The rows that `view` makes of each file's, given their layout and the index of the first. `None` if it makes none.
+    pub(super) fn viewed(
+        &self,
+        view: impl Fn(&Layout, usize) -> Result<Option<View>, String>,
+    ) -> Result<Option<Self>> {
+        let (mut parts, mut len) = (Vec::new(), 0);
+        for part in &self.parts {
+            let blame = |cause| part.origin.error(cause);
+            let Some(View { layout, start, step }) = view(&part.rows.layout, part.first).map_err(blame)?
+            else {
+                continue;
+            };
+            let rows = RowReader::new(Stored { blob: part.rows.blob.clone(), layout }).map_err(blame)?;
+            let (first, in_file) = (len, (part.row_in_file(start), part.in_file.1.saturating_mul(step)));
+            len += rows.len();
+            parts.push(Part { origin: part.origin.clone(), rows, first, in_file });
+        }
+        let shape = parts.first().map(|part| [&[len], &part.rows.layout.shape[1..]].concat());
+        Ok(shape.map(|shape| Self { parts, shape, ..*self }))
     }
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
@@ -119,11 +171,13 @@ impl AnyArray {
 
     #[inline]
     pub(super) fn row(&self, index: usize) -> Result<AnyRow> {
-        let (Part { origin, rows, .. }, row) = self.locate(index);
-        let blame = |cause: &dyn fmt::Display| origin.error(format_args!("row {row}: {cause}"));
+        let (part @ Part { origin, rows, .. }, row) = self.locate(index);
+        let blame =
+            |cause: &dyn fmt::Display| origin.error(format_args!("row {}: {cause}", part.row_in_file(row)));
         let bytes = rows.read(row).map_err(|error| explain(error, |error| blame(&error.reason())))?;
         prefetch::start_of(&bytes);
-        AnyRow::new(bytes, &self.shape[1..], rows.layout.dtype, self.dtype).map_err(|cause| blame(&cause))
+        let cast = Cast { from: rows.layout.dtype, to: self.dtype };
+        AnyRow::checked(bytes, &self.shape[1..], cast, self.rounds).map_err(|cause| blame(&cause))
     }
 }
 
@@ -142,8 +196,8 @@ impl Dataset for AnyArray {
     }
 
     fn name(&self, index: usize) -> Option<String> {
-        let (Part { origin, .. }, row) = self.locate(index);
-        (index < self.len()).then(|| format!("{origin}[{row}]"))
+        let (part, row) = self.locate(index);
+        (index < self.len()).then(|| format!("{}[{}]", part.origin, part.row_in_file(row)))
     }
 
     fn will_need(&self, indices: &[usize]) {
@@ -164,7 +218,14 @@ impl Dataset for AnyArray {
     }
 
     fn stored_arrays(&self) -> Vec<StoredArray> {
-        self.parts.iter().map(|part| part.rows.stored_array(part.origin.to_string())).collect()
+        let is_exact = |part: &&Part| {
+            !self.rounds || Cast { from: part.rows.layout.dtype, to: self.dtype }.always_fits()
+        };
+        self.parts
+            .iter()
+            .filter(is_exact)
+            .map(|part| part.rows.stored_array(part.origin.to_string()))
+            .collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

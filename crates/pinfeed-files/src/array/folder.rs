@@ -42,16 +42,18 @@ impl<E: Element> ArrayFiles<E> {
 
     /// Like [`open`](Self::open), with a choice of where the data is kept.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        Ok(Self {
-            files: FileList::walk(root.as_ref(), EXTENSIONS, storage)?.into(),
-            choice: Choice::new(None),
-        })
+        Ok(Self { files: FileList::walk(root.as_ref(), EXTENSIONS, storage)?.into(), choice: Choice::new() })
     }
 
     /// Takes the array called `name` from each file. Without this, each must hold only one.
     #[must_use]
     pub fn select(self, name: &str) -> Self {
-        Self { choice: Choice::new(Some(name)), ..self }
+        Self { choice: self.choice.named(name), ..self }
+    }
+
+    /// Gives the nearest values of `T`, as [`AnyArray::cast_rounded`] does.
+    pub fn cast_rounded<T: Element>(self) -> ArrayFiles<T> {
+        ArrayFiles { files: self.files, choice: self.choice.rounded() }
     }
 }
 
@@ -84,16 +86,18 @@ impl<E: Element> ArrayFolder<E> {
 
     /// Like [`open`](Self::open), with a choice of where the data is kept.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        Ok(Self {
-            tree: ClassTree::open(root.as_ref(), EXTENSIONS, storage)?.into(),
-            choice: Choice::new(None),
-        })
+        Ok(Self { tree: ClassTree::open(root.as_ref(), EXTENSIONS, storage)?.into(), choice: Choice::new() })
     }
 
     /// Takes the array called `name` from each file. Without this, each must hold only one.
     #[must_use]
     pub fn select(self, name: &str) -> Self {
-        Self { choice: Choice::new(Some(name)), ..self }
+        Self { choice: self.choice.named(name), ..self }
+    }
+
+    /// Gives the nearest values of `T`, as [`AnyArray::cast_rounded`] does.
+    pub fn cast_rounded<T: Element>(self) -> ArrayFolder<T> {
+        ArrayFolder { tree: self.tree, choice: self.choice.rounded() }
     }
 
     /// Numbers each class folder by its place among `names`. It is an error if any other has files.
@@ -134,12 +138,21 @@ impl<E: Element> Dataset for ArrayFolder<E> {
 #[derive(Clone)]
 struct Choice<E> {
     name: Option<String>,
+    rounds: bool,
     element: PhantomData<E>,
 }
 
 impl<E: Element> Choice<E> {
-    fn new(name: Option<&str>) -> Self {
-        Self { name: name.map(String::from), element: PhantomData }
+    fn new() -> Self {
+        Self { name: None, rounds: false, element: PhantomData }
+    }
+
+    fn named(self, name: &str) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    fn rounded<T>(self) -> Choice<T> {
+        Choice { name: self.name, rounds: true, element: PhantomData }
     }
 
     fn load(&self, files: &FileList, index: usize) -> Result<Row<E>, BoxError> {
@@ -147,7 +160,8 @@ impl<E: Element> Choice<E> {
         let file = ArrayFile::from_blob(&files.path(index), files.map_or_read(index)?)?;
         let (origin, Stored { blob, layout }) =
             file.stored(self.name.as_deref().map_or_else(|| file.only_name(), Ok)?)?;
-        AnyArray::new(origin, Stored { blob, layout: layout.into_one_row() })?.cast().get(0)
+        let array = AnyArray::new(origin, Stored { blob, layout: layout.into_one_row() })?;
+        if self.rounds { array.cast_rounded().get(0) } else { array.cast().get(0) }
     }
 
     fn fingerprint(&self, of_files: u64) -> u64 {

@@ -1,5 +1,7 @@
 //! Arrays of another library's values.
 
+use std::path::Path;
+
 use pinfeed_core::{DType, Result};
 
 use super::AnyArray;
@@ -15,7 +17,27 @@ pub fn array_in_memory(
     dtype: DType,
     shape: Vec<usize>,
 ) -> Result<AnyArray> {
-    let (origin, region) = (Origin::Memory(name), Region::from(Blob::from(values.into())));
+    array_of(Origin::Memory(name), values.into(), dtype, shape)
+}
+
+/// The same for values that were parsed from the file at `path`.
+pub(crate) fn parsed_array(
+    path: &Path,
+    warning: Option<&str>,
+    values: Bytes,
+    dtype: DType,
+    shape: Vec<usize>,
+) -> Result<AnyArray> {
+    array_of(
+        Origin::File { path: path.into(), member: None, warning: warning.map(Into::into) },
+        values,
+        dtype,
+        shape,
+    )
+}
+
+fn array_of(origin: Origin, values: Bytes, dtype: DType, shape: Vec<usize>) -> Result<AnyArray> {
+    let region = Region::from(Blob::from(values));
     let stored = Layout::row_major(dtype, ByteOrder::NATIVE, shape, 0)
         .and_then(|layout| region.place(layout))
         .map_err(|cause| origin.error(cause))?;

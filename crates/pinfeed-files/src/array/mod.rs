@@ -19,6 +19,7 @@ mod records;
 mod row;
 mod stored;
 mod typed;
+mod views;
 
 pub use any::AnyArray;
 pub use cifar::Cifar;
@@ -26,6 +27,7 @@ pub use file::ArrayFile;
 pub use folder::{ArrayFiles, ArrayFolder};
 pub(crate) use format::is_npy;
 pub use memory::array_in_memory;
+pub(crate) use memory::parsed_array;
 pub(crate) use reader::RowReader;
 pub use records::Records;
 pub use row::{AnyRow, Row, untyped};

@@ -124,7 +124,8 @@ impl RowReader {
     /// Whether its rows are plain and aligned alike, with so little between them that a device may as well take all.
     fn is_compact(&self) -> bool {
         let stride = self.layout.strides[0];
-        let is_dense = stride.checked_sub(self.row_bytes).is_some_and(|gap| gap <= self.row_bytes / 8);
+        // Windows overlap, and a copy of each would be many times the size of their series.
+        let is_dense = stride > 0 && stride.saturating_sub(self.row_bytes) <= self.row_bytes / 8;
         self.is_plain && self.span > 0 && is_dense && stride.is_multiple_of(self.layout.dtype.size())
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use pinfeed_core::internal::{Cast, ColumnSpec, ListItem, SingleColumn, StoredRow, single_column_sample};
-use pinfeed_core::{AnyElement, BoxError, DType, Element, Error, Field, Result, Scratch};
+use pinfeed_core::{AnyElement, BoxError, DType, Element, Error, ErrorKind, Field, Result, Scratch};
 use smallvec::SmallVec;
 
 use crate::Bytes;
@@ -17,14 +17,39 @@ pub struct AnyRow {
     bytes: Bytes,
     shape: SmallVec<[usize; 4]>,
     cast: Cast,
+    is_rounded: bool,
 }
 
 impl AnyRow {
     #[inline]
     pub(crate) fn new(bytes: Bytes, shape: &[usize], from: DType, to: DType) -> Result<Self, BoxError> {
-        let cast = Cast { from, to };
-        cast.check(&bytes)?;
-        Ok(Self { bytes, shape: SmallVec::from_slice(shape), cast })
+        Self::checked(bytes, shape, Cast { from, to }, false)
+    }
+
+    #[inline]
+    pub(super) fn checked(bytes: Bytes, shape: &[usize], cast: Cast, rounds: bool) -> Result<Self, BoxError> {
+        let is_rounded = rounds && !cast.always_fits();
+        if is_rounded {
+            cast.check_range(&bytes)?;
+        } else {
+            cast.check(&bytes)?;
+        }
+        Ok(Self { bytes, shape: SmallVec::from_slice(shape), cast, is_rounded })
+    }
+
+    /// The stored values as `dtype`, as with [`AnyArray::cast`](crate::AnyArray::cast).
+    pub fn cast_to(self, dtype: DType) -> Result<Self> {
+        if dtype == self.dtype() { Ok(self) } else { self.delivered_as(dtype, false) }
+    }
+
+    /// The stored values as `dtype`, as with [`AnyArray::cast_rounded`](crate::AnyArray::cast_rounded).
+    pub fn cast_rounded_to(self, dtype: DType) -> Result<Self> {
+        self.delivered_as(dtype, true)
+    }
+
+    fn delivered_as(self, to: DType, rounds: bool) -> Result<Self> {
+        Self::checked(self.bytes, &self.shape, Cast { to, ..self.cast }, rounds)
+            .map_err(|cause| Error::new(ErrorKind::Sample, cause))
     }
 
     /// The length of each axis. A row of a one-dimensional array has none.
@@ -50,14 +75,28 @@ impl AnyRow {
     fn write_as<E: Element>(&self, out: &mut [E]) -> Result<(), BoxError> {
         assert_eq!(self.cast.to, E::DTYPE);
         // SAFETY: the slice covers exactly `out`, and elements have no padding. Any bytes are a valid
-        // element except for `bool`, for which `Cast::apply` never copies and writes only 0 or 1.
+        // element except for `bool`, for which a `Cast` never copies and writes only 0 or 1.
         let bytes = unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), size_of_val(out)) };
-        Ok(self.cast.apply(&self.bytes, bytes)?)
+        self.write_bytes(bytes)
     }
 
     #[inline]
-    fn stored(&self) -> StoredRow<'_> {
-        StoredRow::Values { bytes: &self.bytes, dtype: self.cast.from, may_be_computed: false }
+    fn write_bytes(&self, out: &mut [u8]) -> Result<(), BoxError> {
+        if self.is_rounded {
+            self.cast.round(&self.bytes, out)
+        } else {
+            Ok(self.cast.apply(&self.bytes, out)?)
+        }
+    }
+
+    /// A device only makes exact casts, so a rounded row is sent to it as a computed one is.
+    #[inline]
+    fn stored(&self) -> Option<StoredRow<'_>> {
+        (!self.is_rounded).then(|| StoredRow::Values {
+            bytes: &self.bytes,
+            dtype: self.cast.from,
+            may_be_computed: false,
+        })
     }
 }
 
@@ -71,12 +110,12 @@ impl SingleColumn for AnyRow {
 
     #[inline]
     fn write_row(&self, row: &mut [u8], _: &mut Scratch) -> Result<(), BoxError> {
-        Ok(self.cast.apply(&self.bytes, row)?)
+        self.write_bytes(row)
     }
 
     #[inline]
     fn stored_row(&self) -> Result<Option<StoredRow<'_>>, BoxError> {
-        Ok(Some(self.stored()))
+        Ok(self.stored())
     }
 }
 
@@ -103,6 +142,16 @@ impl<E: Element> Row<E> {
     #[inline]
     pub fn shape(&self) -> &[usize] {
         self.row.shape()
+    }
+
+    /// The stored values as `T`, as with [`AnyArray::cast`](crate::AnyArray::cast).
+    pub fn cast<T: Element>(self) -> Result<Row<T>> {
+        self.row.cast_to(T::DTYPE)?.typed()
+    }
+
+    /// The stored values as `T`, as with [`AnyArray::cast_rounded`](crate::AnyArray::cast_rounded).
+    pub fn cast_rounded<T: Element>(self) -> Result<Row<T>> {
+        self.row.cast_rounded_to(T::DTYPE)?.typed()
     }
 
     /// The values in row-major order: borrowed from the file if they are aligned there and need no cast.
@@ -154,7 +203,7 @@ impl<E: Element> Field for Row<E> {
 
     #[inline]
     fn stored_values(&self) -> Option<StoredRow<'_>> {
-        Some(self.row.stored())
+        self.row.stored()
     }
 }
 
@@ -176,5 +225,6 @@ pub(super) fn check_type<E: Element>(found: DType) -> Result<(), String> {
     if found == wanted {
         return Ok(());
     }
-    Err(format!("it holds {found}, not {wanted}; open it as {found} and call `.cast::<{wanted}>()`"))
+    let method = if (Cast { from: found, to: wanted }).may_round() { "cast_rounded" } else { "cast" };
+    Err(format!("it holds {found}, not {wanted}; open it as {found} and call `.{method}::<{wanted}>()`"))
 }

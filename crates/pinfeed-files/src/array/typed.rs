@@ -23,7 +23,7 @@ use crate::Storage;
 #[derive(Clone)]
 pub struct Array<E> {
     /// Its type is `E`.
-    array: AnyArray,
+    pub(super) array: AnyArray,
     element: PhantomData<E>,
 }
 
@@ -40,7 +40,7 @@ impl<E: Element> Array<E> {
         AnyArray::open_with(path, storage)?.typed()
     }
 
-    fn new(array: AnyArray) -> Self {
+    pub(super) fn new(array: AnyArray) -> Self {
         Self { array, element: PhantomData }
     }
 
@@ -52,6 +52,11 @@ impl<E: Element> Array<E> {
     /// The same values as `T`, as with [`AnyArray::cast`].
     pub fn cast<T: Element>(self) -> Array<T> {
         self.array.cast()
+    }
+
+    /// The nearest values of `T`, as with [`AnyArray::cast_rounded`].
+    pub fn cast_rounded<T: Element>(self) -> Array<T> {
+        self.array.cast_rounded()
     }
 
     /// All the values in row-major order: the labels for a sampler or a stratified split, say.
@@ -80,7 +85,16 @@ impl AnyArray {
     /// A value that `E` cannot hold exactly is an error when its row is loaded. Nothing is ever
     /// wrapped, clamped or rounded.
     pub fn cast<E: Element>(self) -> Array<E> {
-        Array::new(self.delivered_as(E::DTYPE))
+        Array::new(self.cast_to(E::DTYPE))
+    }
+
+    /// Each value as the nearest that `E` has, with ties going to the even one: f64 as f32, say.
+    ///
+    /// A value past the range of `E`, or NaN as an integer, is still an error. Like any cast it starts from the stored
+    /// values, whatever casts came before.
+    #[doc(alias = "astype")]
+    pub fn cast_rounded<E: Element>(self) -> Array<E> {
+        Array::new(self.cast_rounded_to(E::DTYPE))
     }
 }
 

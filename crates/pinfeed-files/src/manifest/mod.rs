@@ -14,6 +14,7 @@ mod json_lines;
 mod labels;
 mod lines;
 mod listed;
+mod numbers;
 mod options;
 mod row;
 mod table;
@@ -24,6 +25,7 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use header::locate;
 pub use labels::Labelling;
 pub use listed::{ListedFiles, PathColumn};
 pub use options::ManifestOptions;

@@ -24,7 +24,7 @@ pub struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    fn take(&mut self) -> Option<Cell<'a>> {
+    pub fn take(&mut self) -> Option<Cell<'a>> {
         let (cell, rest) = split_entry(self.packed);
         self.packed = rest;
         Some(Cell::new(str::from_utf8(cell).ok()?, self.syntax))

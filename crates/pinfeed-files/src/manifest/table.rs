@@ -25,12 +25,37 @@ pub fn read_rows(
     wanted: &[&str],
     sink: impl FnMut(Cells<'_>, u64) -> Result<(), RowError>,
 ) -> Result<Columns> {
+    let file = open(path, options)?;
+    read_any_format(&file, options, wanted, sink).map_err(|cause| file.error(cause))
+}
+
+/// Every column of a CSV or TSV file. `start` is given their names, and makes what `take` adds each row to.
+pub fn read_every_column<T>(
+    path: &Path,
+    options: ManifestOptions,
+    start: impl FnOnce(&[String]) -> T,
+    take: impl FnMut(&mut T, Cells<'_>, u64) -> Result<(), RowError>,
+) -> Result<(T, Columns)> {
+    let file = open(path, options)?;
+    let read = || {
+        let head = head_of(text_of(&file))?;
+        check_is_plain(&head)?;
+        if head.trim_ascii_start().starts_with(b"{") {
+            return Err(
+                "it is JSON, and a table of numbers is CSV or TSV; read JSON Lines as a `Manifest`".into()
+            );
+        }
+        delimited::read_every_column(|| text_of(&file), &delimiters_of(&file, options), options, start, take)
+    };
+    read().map_err(|cause| file.error(cause))
+}
+
+fn open(path: &Path, options: ManifestOptions) -> Result<Blob> {
     options.check()?;
     // One pass has no use for a preloaded copy.
     let storage = if options.storage == Storage::Preloaded { Storage::Mapped } else { options.storage };
     // Its rows may be signed addresses, which no cache may keep.
-    let file = Blob::open(path, storage)?.downloaded()?;
-    read_any_format(&file, options, wanted, sink).map_err(|cause| file.error(cause))
+    Blob::open(path, storage)?.downloaded()
 }
 
 fn read_any_format(
@@ -39,20 +64,14 @@ fn read_any_format(
     wanted: &[&str],
     sink: impl RowSink,
 ) -> Result<Columns, BoxError> {
-    let is_named = |extensions| has_extension(file.path().as_os_str().as_encoded_bytes(), extensions);
-    let named_json = is_named(&["jsonl", "ndjson", "json"]);
+    let named_json = is_named(file, &["jsonl", "ndjson", "json"]);
     let head = head_of(text_of(file))?;
     if head.is_empty() && named_json {
         return Ok(Columns::default());
     }
-    if let Some(cause) = identify_impostor(&head) {
-        return Err(cause.into());
-    }
-    if let Some(packing) = identify_packing(&head) {
-        return Err(format!("the file is {packing}; a manifest is plain CSV, TSV or JSON Lines").into());
-    }
+    check_is_plain(&head)?;
     let ManifestOptions { delimiter, header_row, is_headerless, .. } = options;
-    let is_delimited = delimiter.is_some() || header_row.is_some() || is_named(&["csv", "tsv"]);
+    let is_delimited = delimiter.is_some() || header_row.is_some() || is_named(file, &["csv", "tsv"]);
     if named_json && (is_delimited || is_headerless) {
         return Err("JSON Lines has no `delimiter`, `header_row` or `has_header`; leave them out".into());
     }
@@ -64,13 +83,30 @@ fn read_any_format(
     if wants_list && file_list::is_list(&head, head.len() < HEAD_BYTES) {
         return file_list::read(TextLines::new(text_of(file), &head), &in_list, sink);
     }
-    // Where several delimiters find the same columns, the first wins.
-    let delimiters: &[u8] = match delimiter {
-        Some(delimiter) => &[delimiter as u8],
-        None if is_named(&["tsv", "tab"]) => b"\t,;|",
-        None => b",;\t|",
-    };
-    delimited::read(|| text_of(file), delimiters, options, wanted, sink)
+    delimited::read(|| text_of(file), &delimiters_of(file, options), options, wanted, sink)
+}
+
+fn is_named(file: &Blob, extensions: &[&str]) -> bool {
+    has_extension(file.path().as_os_str().as_encoded_bytes(), extensions)
+}
+
+fn check_is_plain(head: &[u8]) -> Result<(), BoxError> {
+    if let Some(cause) = identify_impostor(head) {
+        return Err(cause.into());
+    }
+    if let Some(packing) = identify_packing(head) {
+        return Err(format!("the file is {packing}; a manifest is plain CSV, TSV or JSON Lines").into());
+    }
+    Ok(())
+}
+
+/// Where several find the same columns, the first wins.
+fn delimiters_of(file: &Blob, options: ManifestOptions) -> Vec<u8> {
+    match options.delimiter {
+        Some(delimiter) => vec![delimiter as u8],
+        None if is_named(file, &["tsv", "tab"]) => b"\t,;|".into(),
+        None => b",;\t|".into(),
+    }
 }
 
 fn text_of(file: &Blob) -> impl BufRead + use<> {

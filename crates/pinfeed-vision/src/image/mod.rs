@@ -6,6 +6,7 @@ mod arrays;
 mod augment;
 mod colour;
 mod erase;
+mod follow;
 pub mod foreign;
 mod mix;
 mod mixture;

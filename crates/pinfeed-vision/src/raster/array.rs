@@ -35,6 +35,8 @@ pub struct Raster<E = AnyElement> {
     pub(super) frame: Image,
     /// That of `E`, unless that is `AnyElement`.
     pub(super) dtype: DType,
+    /// Whether a value that `dtype` lacks becomes the nearest that it has.
+    pub(super) rounds: bool,
     pub(super) is_channels_last: bool,
     pub(super) fill: f64,
     element: PhantomData<fn() -> E>,
@@ -94,6 +96,7 @@ impl Raster {
             values: Arc::new(values),
             frame,
             dtype,
+            rounds: false,
             is_channels_last: false,
             fill: 0.0,
             element: PhantomData,
@@ -119,9 +122,20 @@ impl<E> Raster<E> {
         self.with_type(dtype)
     }
 
+    /// Delivers each value, and the fill, as the nearest that `T` has. Only one past its range is an error.
+    pub fn cast_rounded<T: Element>(self) -> Raster<T> {
+        Raster { rounds: true, ..self.with_type(T::DTYPE) }
+    }
+
+    /// [`cast_rounded`](Self::cast_rounded) to a type that is known at run time.
+    pub fn cast_rounded_to(self, dtype: DType) -> Raster {
+        Raster { rounds: true, ..self.with_type(dtype) }
+    }
+
     fn with_type<T>(self, dtype: DType) -> Raster<T> {
+        let rounds = self.rounds && dtype == self.dtype;
         let Self { values, frame, is_channels_last, fill, .. } = self;
-        Raster { values, frame, dtype, is_channels_last, fill, element: PhantomData }
+        Raster { values, frame, dtype, rounds, is_channels_last, fill, element: PhantomData }
     }
 
     /// Gives the batch the shape `[N, H, W, C]`.

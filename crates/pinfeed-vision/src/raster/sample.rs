@@ -1,11 +1,12 @@
 //! Rasters as samples.
 
 use pinfeed_core::internal::{Cast, ColumnSpec, ListItem, SingleColumn, decoding, single_column_sample};
-use pinfeed_core::{BoxError, Context, Element, Result, Scratch};
+use pinfeed_core::{BoxError, Context, DType, Element, Result, Scratch};
 use pinfeed_files::zeroed;
 
 use super::Raster;
 use crate::decode::{Canvas, fill};
+use crate::geometry::{Rect, Window};
 use crate::memory::with_memory;
 
 impl<E: Element> Raster<E> {
@@ -30,14 +31,55 @@ impl<E> Raster<E> {
     fn draw(&self, out: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {
         let window = self.frame.moves().window;
         if window.has_border() {
-            fill(out, self.dtype, self.fill).map_err(|cause| format!("the fill cannot be used: {cause}"))?;
+            self.fill_all(out).map_err(|cause| format!("the fill cannot be used: {cause}"))?;
         }
         if window.is_black() {
             return Ok(());
         }
         let cast = Cast { from: self.values.dtype, to: self.dtype };
-        self.values
-            .read(&mut Canvas::new(out, &window, self.channels(), self.is_channels_last, cast), scratch)
+        if self.rounds && !cast.always_fits() {
+            return self.draw_rounded(out, &window, cast, scratch);
+        }
+        self.values.read(&mut self.canvas(out, &window, cast), scratch)
+    }
+
+    fn canvas<'a>(&self, out: &'a mut [u8], window: &Window, cast: Cast) -> Canvas<'a> {
+        Canvas::new(out, window, self.channels(), self.is_channels_last, cast)
+    }
+
+    fn fill_all(&self, out: &mut [u8]) -> Result<(), BoxError> {
+        let mut value = self.fill.to_ne_bytes();
+        if self.rounds {
+            let nearest = &mut [0; 8][..self.dtype.size()];
+            Cast { from: DType::F64, to: self.dtype }.round(&value, nearest)?;
+            Cast { from: self.dtype, to: DType::F64 }.round(nearest, &mut value)?;
+        }
+        fill(out, self.dtype, f64::from_ne_bytes(value))
+    }
+
+    /// Reads what shows in its stored type, and rounds that into `out` a line at a time.
+    fn draw_rounded(
+        &self,
+        out: &mut [u8],
+        window: &Window,
+        cast: Cast,
+        scratch: &mut Scratch,
+    ) -> Result<(), BoxError> {
+        let (shown, (height, width), Cast { from, to }) = (window.kept(), self.values.size(), cast);
+        let len = shown.pixels() * self.channels() * from.size();
+        let (mut stored, plain) =
+            (with_memory(len, || zeroed(len))??, Window::whole(height, width).narrowed(&shown));
+        self.values.read(&mut self.canvas(&mut stored, &plain, Cast { from, to: from }), scratch)?;
+
+        let (Rect { x, y }, depth) = (shown, if self.is_channels_last { self.channels() } else { 1 });
+        let (mut canvas, mut line) =
+            (self.canvas(out, window, Cast { from: to, to }), vec![0; x.len() * depth * to.size()]);
+        for (number, values) in stored.chunks_exact(x.len() * depth * from.size()).enumerate() {
+            let (plane, row) = (number / y.len(), y.start + number % y.len());
+            cast.round(values, &mut line)?;
+            canvas.put(row, x.start, plane..plane + depth, &line)?;
+        }
+        Ok(())
     }
 }
 

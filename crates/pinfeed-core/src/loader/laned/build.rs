@@ -200,6 +200,7 @@ impl Laned {
         seats: Seats,
         pace: Pace,
     ) -> Arc<Running> {
+        engine.meter.warnings.add_of_data(self.outline.warnings.clone());
         let sharing = self.outline.most_in_sequence * self.world as f64;
         if sharing >= MANY_RANKS {
             let text = format!(

@@ -11,9 +11,9 @@ use crate::manifest::options::ManifestOptions;
 use crate::quoting::name_list;
 
 /// The header is among this many rows that are not blank. Those above it are titles and notes.
-const HEADER_SEARCH_ROWS: usize = 50;
+pub const HEADER_SEARCH_ROWS: usize = 50;
 
-const MAX_COLUMNS: usize = 1 << 20;
+pub const MAX_COLUMNS: usize = 1 << 20;
 
 /// A row near the top, as one delimiter splits it.
 pub struct Header {
@@ -21,7 +21,7 @@ pub struct Header {
     pub line: u64,
     pub names: Vec<String>,
     /// How many of the wanted names it has.
-    matches: usize,
+    pub matches: usize,
 }
 
 impl Header {

@@ -1,5 +1,6 @@
 //! CSV and TSV: reading the rows below the header.
 
+mod every_name;
 mod heading;
 mod records;
 mod stray_quotes;
@@ -8,6 +9,7 @@ use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
+use self::every_name::header_of_all;
 use self::heading::{Header, find_header, make_header};
 use self::records::RecordReader;
 use self::stray_quotes::StrayQuotes;
@@ -24,7 +26,7 @@ pub fn read<R: BufRead>(
     delimiters: &[u8],
     options: ManifestOptions,
     wanted: &[&str],
-    mut sink: impl RowSink,
+    sink: impl RowSink,
 ) -> Result<Columns, BoxError> {
     let header = match options.is_headerless {
         true => make_header(&open_text, delimiters, options, wanted)?.ok_or("the file is blank")?,
@@ -32,24 +34,56 @@ pub fn read<R: BufRead>(
     };
     let positions =
         locate(wanted, &header.names).map_err(|cause| format!("line {}: {cause}", header.line))?;
-    let is_absent = |name: &str| wanted.iter().zip(&positions).any(|(&w, at)| w == name && at.is_none());
-
     let mut records = RecordReader::new(open_text(), header.delimiter, options.quotes);
+    read_below(header, &mut records, options, wanted, &positions, sink)
+}
+
+/// `start` is given the columns' names, and makes what `take` adds each row to.
+pub fn read_every_column<R: BufRead, T>(
+    open_text: impl Fn() -> R,
+    delimiters: &[u8],
+    options: ManifestOptions,
+    start: impl FnOnce(&[String]) -> T,
+    mut take: impl FnMut(&mut T, Cells<'_>, u64) -> Result<(), RowError>,
+) -> Result<(T, Columns), BoxError> {
+    let header = header_of_all(&open_text, delimiters, options)?;
+    let (mut table, positions) = (start(&header.names), Vec::from_iter((0..header.names.len()).map(Some)));
+    let mut records = RecordReader::new(open_text(), header.delimiter, options.quotes);
+    let mut columns = read_below(header, &mut records, options, &[], &positions, |cells, line| {
+        take(&mut table, cells, line)
+    })?;
+    let left_out = records.first_empty_row().map(|line| {
+        format!("rows with no value at all, such as line {line}, are left out; remove them, or write NaN in one cell to keep them")
+    });
+    columns.warning = columns.warning.or(left_out);
+    Ok((table, columns))
+}
+
+/// Gives `sink` the cells at `positions` of each row. `wanted` has their names, for a message.
+fn read_below(
+    header: Header,
+    records: &mut RecordReader<impl BufRead>,
+    options: ManifestOptions,
+    wanted: &[&str],
+    positions: &[Option<usize>],
+    mut sink: impl RowSink,
+) -> Result<Columns, BoxError> {
+    let is_absent = |name: &str| wanted.iter().zip(positions).any(|(&w, at)| w == name && at.is_none());
     records.skip_to(header.line)?;
     let (mut packed, mut quotes, mut is_first) = (Vec::new(), StrayQuotes::default(), true);
     while let Some(line) = records.advance()? {
-        if line == header.line || header.is_repeated_by(&records) {
+        if line == header.line || header.is_repeated_by(records) {
             continue;
         }
         if options.quotes.is_none() && records.has_quotes() {
-            quotes.note(&records, &header, line)?;
+            quotes.note(records, &header, line)?;
         }
         if records.cells().skip(header.names.len()).any(|cell| !cell.is_empty()) {
             return Err(too_many_cells(records.cells().count(), &header, line, is_first).into());
         }
         is_first = false;
         packed.clear();
-        for position in &positions {
+        for position in positions {
             let cell = position.and_then(|at| records.cell(at)).map(str::from_utf8).transpose();
             pack_cell(&mut packed, cell.map_err(|_| not_utf8(line))?);
         }

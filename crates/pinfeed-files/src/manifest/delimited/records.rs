@@ -24,6 +24,8 @@ pub struct RecordReader<R> {
     cells: Vec<u8>,
     ends: Vec<usize>,
     len: usize,
+    /// The line of the first record that has cells but no text, and whether a record with text has followed it.
+    empty_row: Option<(u64, bool)>,
 }
 
 impl<R: BufRead> RecordReader<R> {
@@ -42,6 +44,7 @@ impl<R: BufRead> RecordReader<R> {
             cells: vec![0; 256],
             ends: vec![0; 16],
             len: 0,
+            empty_row: None,
         }
     }
 
@@ -68,10 +71,20 @@ impl<R: BufRead> RecordReader<R> {
                 );
             }
             if self.cells().any(|cell| !cell.is_empty()) {
+                self.empty_row = self.empty_row.map(|(line, _)| (line, true));
                 return Ok(Some(line));
+            }
+            if self.len > 1 || has_quotes {
+                self.empty_row.get_or_insert((line, false));
             }
         }
         Ok(None)
+    }
+
+    /// The line of the first row that was passed over for having only empty cells. Spreadsheets end with such
+    /// rows, so those after the last record do not count.
+    pub fn first_empty_row(&self) -> Option<u64> {
+        self.empty_row.and_then(|(line, is_followed)| is_followed.then_some(line))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {

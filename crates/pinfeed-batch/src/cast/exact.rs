@@ -10,7 +10,7 @@ use crate::DType;
 
 /// Any element's value, without loss.
 #[derive(Clone, Copy)]
-enum Number {
+pub(super) enum Number {
     Whole(i128),
     Real(f64),
 }
@@ -45,7 +45,7 @@ impl Number {
     }
 }
 
-trait Exact: Pod {
+pub(super) trait Exact: Pod {
     fn number(self) -> Number;
     fn exactly(number: Number) -> Option<Self>;
 }
@@ -53,7 +53,7 @@ trait Exact: Pod {
 /// A `bool` as files hold it: any byte but 0 is true, as it is to NumPy.
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-struct Flag(u8);
+pub(super) struct Flag(u8);
 
 impl Exact for Flag {
     fn number(self) -> Number {
@@ -118,6 +118,8 @@ macro_rules! with_type {
     };
 }
 
+pub(super) use with_type;
+
 /// A stored type, and the type in which its values are delivered.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cast {
@@ -136,7 +138,7 @@ impl Cast {
 
     /// Whether every value of the stored type fits.
     #[inline]
-    fn always_fits(self) -> bool {
+    pub fn always_fits(self) -> bool {
         use DType::*;
         let wider = self.to.size() > self.from.size();
         match (self.from, self.to) {
@@ -151,12 +153,27 @@ impl Cast {
     /// Checks that [`apply`](Self::apply) will succeed.
     #[inline]
     pub fn check(self, stored: &[u8]) -> Result<(), Inexact> {
+        self.try_in_runs(stored, Self::convert)
+    }
+
+    /// Whether the delivered type is a float that lacks some stored values, so that they may need rounding.
+    pub fn may_round(self) -> bool {
+        matches!(self.to, DType::F16 | DType::BF16 | DType::F32 | DType::F64) && !self.always_fits()
+    }
+
+    /// Tries `convert` on the values, and keeps nothing of its result.
+    #[inline]
+    pub(super) fn try_in_runs<E>(
+        self,
+        stored: &[u8],
+        convert: impl Fn(Self, &[u8], &mut [u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
         const RUN: usize = 64;
         if self.always_fits() {
             return Ok(());
         }
         let mut discarded = [0; RUN * size_of::<u64>()];
-        stored.chunks(RUN * self.from.size()).try_for_each(|run| self.convert(run, &mut discarded))
+        stored.chunks(RUN * self.from.size()).try_for_each(|run| convert(self, run, &mut discarded))
     }
 
     /// Writes the `stored` values into `out`. Neither needs to be aligned.
@@ -188,7 +205,12 @@ pub struct Inexact {
 
 impl fmt::Display for Inexact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the {} value {} does not fit in {} exactly", self.cast.from, self.value, self.cast.to)
+        write!(f, "the {} value {} does not fit in {} exactly", self.cast.from, self.value, self.cast.to)?;
+        if self.cast.may_round() {
+            f.write_str("; `cast_rounded` takes the nearest that does")
+        } else {
+            Ok(())
+        }
     }
 }
 

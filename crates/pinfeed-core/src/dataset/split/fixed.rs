@@ -1,33 +1,27 @@
-//! Dividing indices into parts, class by class.
+//! Dividing indices into parts, class by class, with a rounding that is the same for every seed.
 
 use std::collections::BTreeMap;
 
+use super::checks::{check_fractions, check_memory};
 use crate::rng::Purpose;
 use crate::{Error, Result, Rng};
 
-/// The indices of each part, in rising order.
-pub(super) fn split<L: Ord, const N: usize>(
+/// The indices of each part, in rising order, and a warning if the rounding matters.
+pub(in crate::dataset) fn split<L: Ord, const N: usize>(
     len: usize,
     labels: impl IntoIterator<Item = L>,
     fractions: [f64; N],
     seed: u64,
-) -> Result<[Vec<usize>; N]> {
-    let total: f64 = fractions.iter().sum();
-    if !(fractions.iter().all(|&fraction| fraction >= 0.0) && (total - 1.0).abs() <= 1e-6) {
-        return Err(Error::argument(format!(
-            "the fractions of a split must be at least 0 and add up to 1, and {fractions:?} do not"
-        )));
-    }
-    // A file may claim any number of empty rows. Each index is held twice below.
-    if Vec::<[usize; 2]>::new().try_reserve_exact(len).is_err() {
-        return Err(Error::argument(format!("there is no memory to split {len} samples")));
-    }
+) -> Result<([Vec<usize>; N], Option<String>)> {
+    check_fractions(&fractions)?;
+    check_memory(len, 2)?;
     let mut classes: BTreeMap<L, Vec<usize>> = BTreeMap::new();
     labels.into_iter().enumerate().for_each(|(index, label)| classes.entry(label).or_default().push(index));
     let labelled: usize = classes.values().map(Vec::len).sum();
     if labelled != len {
         return Err(Error::argument(format!("the split has {labelled} labels for {len} samples")));
     }
+    let warning = of_small_classes(classes.values(), &fractions);
 
     // Each sample goes to the part that is furthest behind its fraction. Rounding then never builds
     // up, however many small classes there are.
@@ -44,5 +38,23 @@ pub(super) fn split<L: Ord, const N: usize>(
         parts[part].push(index);
     }
     parts.iter_mut().for_each(|part| part.sort_unstable());
-    Ok(parts)
+    Ok((parts, warning))
+}
+
+/// A class whose share of a part is under one sample is in that part for every seed, or for none.
+fn of_small_classes<'a>(
+    classes: impl ExactSizeIterator<Item = &'a Vec<usize>>,
+    fractions: &[f64],
+) -> Option<String> {
+    let least = fractions.iter().copied().filter(|&fraction| fraction > 0.0).fold(1.0, f64::min);
+    let all = classes.len();
+    let mut small = classes.filter(|members| members.len() as f64 * least < 1.0 - 1e-6);
+    let example = small.next().filter(|_| all > 1)?;
+    Some(format!(
+        "`stratified_split` has {} of {all} classes too small for a part of {least}, such as that of sample {}, which \
+         has {}; each goes to the same parts whatever the seed, so use `Split::stratified`",
+        1 + small.count(),
+        example[0],
+        example.len()
+    ))
 }

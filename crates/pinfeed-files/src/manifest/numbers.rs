@@ -1,0 +1,49 @@
+//! A CSV or TSV file as a table of numbers.
+
+use std::path::Path;
+
+use pinfeed_core::Result;
+
+use super::error::RowError;
+use super::row::Cells;
+use super::{ManifestOptions, table};
+use crate::notation::parse_cell_number;
+use crate::{NumberColumns, NumberTable, url};
+
+impl NumberTable {
+    /// Reads a CSV or TSV file into RAM. For one that needs options, use [`ManifestOptions::open_numbers`].
+    ///
+    /// An empty cell, `NA`, `NaN`, `null`, `?` and the like are missing, and `true` and `false` are 1 and 0.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        ManifestOptions::new().open_numbers(path)
+    }
+}
+
+impl ManifestOptions {
+    /// Reads a [`NumberTable`]. With no header, its columns are named by their numbers, from 1.
+    pub fn open_numbers(self, path: impl AsRef<Path>) -> Result<NumberTable> {
+        let path = path.as_ref();
+        let start = |names: &[String]| NumberColumns::new(&url::shown(path), names);
+        let (numbers, columns) = table::read_every_column(path, self, start, push_row)?;
+        Ok(numbers.finish(columns.warning))
+    }
+}
+
+fn push_row(numbers: &mut NumberColumns, mut cells: Cells<'_>, line: u64) -> Result<(), RowError> {
+    let mut first_absent = None;
+    let number = |column| match cells.take().map(|cell| cell.text()) {
+        Some(Ok(text)) => parse_cell_number(&text).map_err(|cause| format!("on line {line}, {cause}")),
+        _ => {
+            first_absent.get_or_insert(column);
+            Ok(f64::NAN)
+        }
+    };
+    numbers.push_row(number).map_err(RowError::Invalid)?;
+    // A file that was cut short must not pass for one with missing values.
+    match first_absent.filter(|&column| numbers.has_name_from(column)) {
+        Some(cells) => Err(RowError::Invalid(format!(
+            "the row ends after {cells} cells, before the header does; a missing value needs an empty cell"
+        ))),
+        None => Ok(()),
+    }
+}

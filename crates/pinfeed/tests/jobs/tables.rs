@@ -1,0 +1,120 @@
+use pinfeed::ManifestOptions;
+use pinfeed_files::NumberTable;
+
+use super::*;
+
+fn open_with(text: impl AsRef<[u8]>, options: ManifestOptions) -> pinfeed::Result<NumberTable> {
+    options.open_numbers(file_with("table.csv", text).1)
+}
+
+fn open(text: impl AsRef<[u8]>) -> pinfeed::Result<NumberTable> {
+    open_with(text, ManifestOptions::new())
+}
+
+/// With -1 for what is missing.
+fn values(table: &NumberTable) -> pinfeed::Result<Vec<f32>> {
+    table.fill_missing(&[-1.0])?.to_array()?.to_vec()
+}
+
+#[test]
+fn a_table_loads_however_it_was_saved() {
+    for text in [
+        "id,a,b\nx,0.1,\ny,NA,1\n",
+        "\u{feff}ID, a, b\r\n\"x, jr\", 0.1, NaN\r\ny, ?, true\r\n\r\n,,\r\n",
+        "Sales\n\nid;a;b\nx;0,1;#N/A\ny;;1",
+        "Sales,,\nid,a,b,\nx,1e-1,,\ny,null,1\n",
+        "id\ta\tb\nx\t0.1\t\nid\ta\tb\ny\t\t1.0\n",
+    ] {
+        let table = open(text).unwrap().without(["id"]).unwrap();
+        assert_eq!(table.names(), ["a", "b"], "{text:?}");
+        assert_eq!(values(&table).unwrap(), [0.1, -1.0, -1.0, 1.0], "{text:?}");
+        assert_eq!(table.present().unwrap().to_vec().unwrap(), [true, false, false, true]);
+        let array = table.to_array::<f32>().unwrap();
+        assert!(array.to_vec().unwrap()[1].is_nan() && array.data_warnings().is_empty(), "{text:?}");
+    }
+    assert_eq!(values(&open("a\n1.5\n2\n").unwrap()).unwrap(), [1.5, 2.0]);
+}
+
+#[test]
+fn thousands_of_columns_keep_their_places() {
+    let (height, width) = (300, 2000);
+    let line = |cell: &dyn Fn(usize) -> String| Vec::from_iter((0..width).map(cell)).join(",") + "\n";
+    let rows = (0..height).map(|row| line(&|column| (row * width + column).to_string()));
+    let table = open(line(&|column| format!("g{column}")) + &String::from_iter(rows)).unwrap();
+    let all = table.select(table.names()).unwrap().to_array::<i32>().unwrap();
+    assert!(all.shape() == [height, width] && all.to_vec().unwrap().into_iter().eq(0..600_000));
+    assert_eq!(
+        *table.select(["g7", "G2"]).unwrap().to_array::<i64>().unwrap().load(1).unwrap().values(),
+        [2007, 2002]
+    );
+    assert_eq!(table.column::<i64>("g3").unwrap().load(299).unwrap().item(), Some(598_003));
+}
+
+#[test]
+fn a_column_is_filled_with_its_own_mean() {
+    let table = open("a,b\n1,\n,10\n3,30\n").unwrap();
+    let moments =
+        pinfeed_core::Moments::per_column(Loader::builder(table.to_array::<f64>().unwrap())).unwrap();
+    let filled = table.fill_missing(moments.mean()).unwrap();
+    assert_eq!(filled.to_array::<i64>().unwrap().to_vec().unwrap(), [1, 20, 2, 10, 3, 30]);
+    assert_eq!(filled.column::<f32>("b").unwrap().to_vec().unwrap(), [20.0, 10.0, 30.0]);
+    assert_fails(table.fill_missing(&[0.0; 3]), &["1 value or 2"]);
+}
+
+#[test]
+fn what_is_ambiguous_names_the_option_that_settles_it() {
+    let headerless = ManifestOptions::new().has_header(false);
+    assert_fails(open("1,2\n3,4\n"), &["line 1", "`has_header(false)`", "`header_row`"]);
+    assert_eq!(
+        values(&open_with("1,2\n3,4\n", headerless).unwrap().without(["1"]).unwrap()).unwrap(),
+        [2.0, 4.0]
+    );
+    assert_eq!(
+        values(&open_with("1,2\n3,4\n", ManifestOptions::new().header_row(1)).unwrap()).unwrap(),
+        [3.0, 4.0]
+    );
+    assert_fails(open_with("1,5;2,5\n", headerless), &["`delimiter`"]);
+    assert_eq!(values(&open_with("1,5;2,5\n", headerless.delimiter(';')).unwrap()).unwrap(), [1.5, 2.5]);
+
+    let indexed = open(",a\n0,5\n1,6\n").unwrap();
+    assert_fails(values(&indexed), &["no name", r#"`without([""])`"#]);
+    assert_eq!(values(&indexed.without([""]).unwrap()).unwrap(), [5.0, 6.0]);
+    let gapped = open("a,b\n1,2\n,\n3,4\n").unwrap().to_array::<f32>().unwrap();
+    assert_says(gapped.data_warnings().concat(), &["table.csv", "line 3", "write NaN"]);
+}
+
+#[test]
+fn a_bad_table_gets_its_cause() {
+    let table = open("id,a,b,c\nx,1,,9007199254740993\ny,1e99,2.5,1\n").unwrap();
+    assert_fails(values(&table), &["table.csv", "\"id\"", "line 2", "\"x\" is not a number", "`without`"]);
+    assert_fails(table.column::<f32>("a"), &["\"a\", row 1", "range of f32"]);
+    assert_fails(table.column::<i64>("b"), &["\"b\", row 0", "`fill_missing`"]);
+    assert_fails(table.fill_missing(&[0.0]).unwrap().column::<i64>("b"), &["row 1", "2.5"]);
+    assert_fails(table.column::<i64>("c"), &["too large"]);
+    assert_fails(table.without(["price"]), &["no column \"price\"", "\"id\", \"a\""]);
+    assert_fails(values(&table.without(table.names()).unwrap()), &["no column is chosen"]);
+    assert_fails(open("a,a\n1,2\n").unwrap().select(["a"]), &["rename one"]);
+    assert_fails(open("a,b,c\n1,2,3\n4,5"), &["line 3", "after 2 cells"]);
+    assert_fails(open("a,b\n1,2,3\n"), &["line 2 has 3 cells"]);
+    assert_fails(open("{\"a\": 1}\n"), &["JSON"]);
+    assert_fails(open(" \n"), &["table.csv"]);
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_and_its_kin_give_nulls_as_missing() {
+    for name in ["plain/pages.parquet", "plain/lz4.feather", "hub/data/train-{00000..00001}-of-00002.parquet"]
+    {
+        let path = format!("{}/../pinfeed-table/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
+        let table = pinfeed::Table::options()
+            .columns(["label", "score", "name"])
+            .open(path)
+            .unwrap()
+            .to_numbers()
+            .unwrap();
+        assert_fails(values(&table), &["\"name\"", "row 0", "text"]);
+        let expected =
+            (0..12).flat_map(|row| [(row % 3) as f32, if row == 4 { -1.0 } else { row as f32 / 2.0 }]);
+        assert_eq!(values(&table.without(["name"]).unwrap()).unwrap(), Vec::from_iter(expected));
+    }
+}
