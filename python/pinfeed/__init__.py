@@ -7,11 +7,13 @@ from pinfeed._errors import ArgumentError, Error, FallbackWarning
 from pinfeed._image import Image, rng
 from pinfeed._loader import Launch, Loader
 from pinfeed._native import VERSION, Lazy, Mask, MaskStack, Mel, Objects, Raster, Sound, Targets
+from pinfeed._numbers import Moments, NumberTable, moments
 from pinfeed._open import open
 from pinfeed._order import Order
 from pinfeed._replay import Replay, ReplayBatch, ReplayLoader
 from pinfeed._report import Report
 from pinfeed._sounds import sound_files, sound_folder, sound_manifest, sound_shards, sound_table
+from pinfeed._split import Split
 from pinfeed._stream import Stream, mix, read_rows, read_shards, read_text
 from pinfeed._stream_loader import PackedBatch, StreamLoader
 from pinfeed._table import Table, set_fetching
@@ -77,4 +79,8 @@ __all__ = [
     "sound_shards",
     "sound_table",
     "tokens",
+    "Moments",
+    "NumberTable",
+    "moments",
+    "Split",
 ]

@@ -7,11 +7,12 @@ import itertools
 import json
 import operator
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pinfeed import _native
 from pinfeed._arrays import as_array
@@ -112,11 +113,28 @@ class Dataset:
 
     def random_split(self, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
         """Disjoint parts that share the data."""
-        return [self.subset(part) for part in _native.split(len(self), fractions, seed, None)]
+        return [self.subset(part) for part in _native.split(len(self), fractions, seed, None)[0]]
 
     def stratified_split(self, labels: ArrayLike, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
-        """As `random_split`, with each class divided in those fractions."""
-        return [self.subset(part) for part in _native.split(len(self), fractions, seed, class_numbers(labels))]
+        """As `random_split`, with each class divided in those fractions. For small classes, `Split` is fairer."""
+        parts, doubts = _native.split(len(self), fractions, seed, class_numbers(labels))
+        for doubt in doubts:
+            warnings.warn(doubt.replace("::", "."), stacklevel=2)
+        return [self.subset(part) for part in parts]
+
+    def cast(self, dtype: DTypeLike, *, rounded: bool = False) -> Dataset:
+        """A single array's rows as `dtype`. Unless it is `rounded`, a value that would change is an error."""
+        return Dataset(self._source.cast(np.dtype(dtype), rounded))
+
+    def slice(self, start: int | None, stop: int | None) -> Dataset:
+        """A single array's rows `[start:stop]`, as an array still."""
+        rows = range(len(self))[start:stop]
+        return Dataset(self._source.slice(rows.start, rows.start + len(rows)))
+
+    def windows(self, length: int, stride: int = 1, *, horizon: int | None = None) -> Dataset:
+        """Runs of a single array's rows, without a copy. With a `horizon`, `(past, the rows after it)`."""
+        first, *others = map(Dataset, self._source.windows(length, stride, horizon))
+        return first.zip(*others) if others else first
 
     def as_images(self) -> Dataset:
         """A single array's rows of u8 as pictures, with their channels first, last or absent."""

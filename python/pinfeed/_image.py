@@ -100,6 +100,12 @@ class Image(Transforms):
             raise ValueError(f'an Image is "RGB" or "L", not {mode!r}')
         return self.grayscale() if mode == "L" else self if self.channels == 3 else self.grayscale(3)
 
+    def follow(self, leader: Image) -> Image:
+        """With the geometric transforms of `leader`, whose original has this one's size, or a whole fraction of it."""
+        if self._is_normalized():
+            raise ArgumentError("only erasing and `channels_last` may follow `normalize`")
+        return Image(self._picture.follow(leader._picture), self._is_tensor)
+
     def random_iou_crop(
         self,
         objects: _native.Objects,

@@ -79,9 +79,9 @@ class Loader:
         given = dict(locals())
         del given["self"]
         self.dataset, self._output = dataset, output_named(output, device)
-        self._options = {name: given[name] for name in _OPTIONS}
+        self._options = {name: given[name] for name in OPTIONS}
         self._dealing = {name: given[name] for name in _DEALING} | {"order": order and order._order}
-        self._origin = _origin(dataset, transform)
+        self._origin = origin_of(dataset, transform)
         self._feed: _native.Feed | None = None
         self._loader = self._start(None)
 
@@ -150,13 +150,13 @@ class Loader:
 
 
 _DEALING = ("shuffle", "rank", "world", "allow_uneven", "resident")
-_OPTIONS = (
+OPTIONS = (
     *("batch_size", "drop_last", "seed", "num_workers", "prefetch", "on_fault", "max_faults", "retries", "timeout"),
     *("device_timeout", "cache", "index_budget", "index_file", "reduced_decode", "max_pixels", "trace", "quiet"),
 )
 
 
-def _origin(dataset: Any, transform: Transform | Accelerated | None) -> Any:
+def origin_of(dataset: Any, transform: Transform | Accelerated | None) -> Any:
     steps = None if transform is None else steps_of(transform)
     if isinstance(dataset, Dataset) and not dataset._has_objects:
         return dataset._source if steps is None else dataset._source.with_steps(steps)

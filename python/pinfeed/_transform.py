@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -260,7 +261,10 @@ class Transforms(ABC):
         self: T, mean: Spread = 0, std: Spread = 1, dtype: Literal["float32", "float16", "bfloat16"] = "float32"
     ) -> T:
         """`ToTensor` and `Normalize`. A picture that is not normalised is u8."""
-        return self._then(step("normalize", dtype, spread_over(3, mean), spread_over(3, std)))
+        means, deviations = spread_over(3, mean), spread_over(3, std)
+        if max(*means, *deviations) > 1:
+            warnings.warn("`normalize` takes statistics from 0 to 1; divide those of levels by 255", stacklevel=2)
+        return self._then(step("normalize", dtype, means, deviations))
 
     def channels_last(self: T) -> T:
         """Keeps a pixel's channels side by side: torch changes only the strides, and the others give `[H, W, C]`."""

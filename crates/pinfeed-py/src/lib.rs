@@ -13,6 +13,7 @@ mod labelled;
 mod lazy;
 mod leaf;
 mod loader;
+mod numbers;
 mod options;
 mod order;
 mod part;
@@ -21,6 +22,7 @@ mod replay;
 mod rows;
 mod samples;
 mod source;
+mod split;
 mod stream;
 mod table;
 
@@ -39,7 +41,9 @@ mod native {
     #[pymodule_export]
     use crate::loader::{Driven, Loader, Queue};
     #[pymodule_export]
-    use crate::order::{Order, launch, split};
+    use crate::numbers::{NumberTable, moments};
+    #[pymodule_export]
+    use crate::order::{Order, launch};
     #[pymodule_export]
     use crate::part::Varying;
     #[pymodule_export]
@@ -48,6 +52,8 @@ mod native {
     use crate::replay::{Replay, ReplayLoader};
     #[pymodule_export]
     use crate::source::Source;
+    #[pymodule_export]
+    use crate::split::{Split, split};
     #[pymodule_export]
     use crate::stream::{Stream, StreamLoader, Tokenizer};
     #[pymodule_export]

@@ -1,6 +1,6 @@
-//! Orders, splits and ranks.
+//! Orders and ranks.
 
-use pinfeed::{Dataset, Error, Launch, WhenEmpty, from_fn};
+use pinfeed::{Error, Launch, WhenEmpty};
 use pyo3::prelude::*;
 
 use crate::error::Result;
@@ -84,35 +84,6 @@ pub fn when_empty_named(name: &str) -> Result<WhenEmpty> {
             Err(Error::argument(format!("`when_empty` is \"stop\", \"drop\" or \"repeat\", not {name:?}"))
                 .into())
         }
-    }
-}
-
-/// The indices of each part of a random split of `len` samples, which with `labels` is stratified.
-#[pyfunction]
-pub fn split(
-    len: usize,
-    fractions: Vec<f64>,
-    seed: u64,
-    labels: Option<Vec<i64>>,
-) -> Result<Vec<Vec<usize>>> {
-    fn of<const N: usize>(
-        len: usize,
-        fractions: [f64; N],
-        seed: u64,
-        labels: Option<Vec<i64>>,
-    ) -> Result<Vec<Vec<usize>>> {
-        let all = from_fn(len, |_| ());
-        let parts = match labels {
-            Some(labels) => all.stratified_split(&labels, fractions, seed),
-            None => all.random_split(fractions, seed),
-        };
-        Ok(parts?.iter().map(|part| part.indices().into()).collect())
-    }
-    match *fractions {
-        [a, b] => of(len, [a, b], seed, labels),
-        [a, b, c] => of(len, [a, b, c], seed, labels),
-        [a, b, c, d] => of(len, [a, b, c, d], seed, labels),
-        _ => Err(Error::argument(format!("a split has 2 to 4 parts, not {}", fractions.len())).into()),
     }
 }
 

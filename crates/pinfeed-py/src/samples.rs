@@ -25,6 +25,10 @@ impl Sample {
     pub fn new(parts: Vec<Part>, kept: Option<Kept>) -> Self {
         Self((parts, kept.map(|kept| OnHost(Arc::new(Mutex::new(kept)))).into_iter().collect()))
     }
+
+    pub fn into_first_leaf(self) -> Option<Leaf> {
+        if let Part::Stacked(leaf) = self.0.0.into_iter().next()? { Some(leaf) } else { None }
+    }
 }
 
 impl pinfeed::Sample for Sample {

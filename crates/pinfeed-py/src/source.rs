@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::{PyReadonlyArray1, PyUntypedArray};
+use numpy::{PyArrayDescr, PyReadonlyArray1, PyUntypedArray};
 use parking_lot::Mutex;
 use pinfeed::{
     AnyArray, BoxError, Cifar, Concat, Dataset, Error, Image, ImageFiles, ImageFolder, IntoDataset,
@@ -13,7 +13,7 @@ use pinfeed::{
 use pinfeed_core::internal::{check_index, forward, without_secrets};
 use pyo3::prelude::*;
 
-use crate::arrays::Values;
+use crate::arrays::{Values, dtype_of};
 use crate::error::Result;
 use crate::leaf::Leaf;
 use crate::picture::{File, Picture, Step, as_read_by_pillow};
@@ -32,8 +32,12 @@ impl Source {
         Self { leaves: Arc::new(dataset.map_items(leaves)), array: None }
     }
 
-    fn of_array(array: AnyArray) -> Self {
+    pub fn of_array(array: AnyArray) -> Self {
         Self { array: Some(array.clone()), ..Self::of(array, |row| vec![Leaf::Row(row)]) }
+    }
+
+    fn only_array(&self, treated: &str) -> pinfeed::Result<AnyArray> {
+        self.array.clone().ok_or_else(|| Error::argument(format!("only a single array can be {treated}")))
     }
 
     fn of_labelled(pictures: impl Dataset<Item = (Image, i64)>) -> Self {
@@ -159,11 +163,27 @@ impl Source {
         Ok(Self { leaves: Arc::new(self.leaves.clone().subset(indices.as_array().to_vec())?), array: None })
     }
 
+    fn cast(&self, dtype: &Bound<'_, PyArrayDescr>, rounds: bool) -> Result<Self> {
+        let (array, dtype) = (self.only_array("cast")?, dtype_of(dtype)?);
+        Ok(Self::of_array(if rounds { array.cast_rounded_to(dtype) } else { array.cast_to(dtype) }))
+    }
+
+    fn slice(&self, start: usize, end: usize) -> Result<Self> {
+        Ok(Self::of_array(self.only_array("sliced")?.slice(start..end)?))
+    }
+
+    /// With a `horizon`, their targets too.
+    fn windows(&self, length: usize, stride: usize, horizon: Option<usize>) -> Result<Vec<Self>> {
+        let array = self.only_array("viewed as windows")?;
+        let arrays = match horizon {
+            Some(horizon) => <[_; 2]>::from(array.windows_with_targets(length, horizon, stride)?).into(),
+            None => vec![array.windows(length, stride)?],
+        };
+        Ok(arrays.into_iter().map(Self::of_array).collect())
+    }
+
     fn as_images(&self) -> Result<Self> {
-        let array = self
-            .array
-            .clone()
-            .ok_or_else(|| Error::argument("only a single array can be viewed as pictures"))?;
+        let array = self.only_array("viewed as pictures")?;
         Ok(Self::of(array.typed::<u8>()?.into_images()?, |image| {
             vec![Leaf::picture(Picture::new(image, false))]
         }))

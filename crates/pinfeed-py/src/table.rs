@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pinfeed::{Cell, Dataset, Error, FetchOptions};
+use pinfeed::{Cell, Dataset, Error, FetchOptions, ManifestOptions};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -47,6 +47,19 @@ impl Table {
     fn row<'py>(&self, py: Python<'py>, index: usize) -> Result<Vec<Bound<'py, PyAny>>> {
         let row = py.detach(|| self.0.load(index))?;
         Ok(row.cells().iter().map(|cell| value_of(py, cell)).collect::<PyResult<_>>()?)
+    }
+}
+
+/// How a CSV or TSV file is written: its delimiter, its header's row, whether it has a header, and whether quotes.
+#[derive(FromPyObject)]
+pub struct Syntax(Option<char>, Option<u64>, Option<bool>, Option<bool>);
+
+impl Syntax {
+    pub fn options(self) -> ManifestOptions {
+        let options = self.0.into_iter().fold(ManifestOptions::new(), ManifestOptions::delimiter);
+        let options = self.1.into_iter().fold(options, ManifestOptions::header_row);
+        let options = self.2.into_iter().fold(options, ManifestOptions::has_header);
+        self.3.into_iter().fold(options, ManifestOptions::quotes)
     }
 }
 

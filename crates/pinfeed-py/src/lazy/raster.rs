@@ -91,9 +91,11 @@ impl Raster {
         Self::of(py, pinfeed::Raster::from_any_row(row, channels)?)
     }
 
-    /// With elements of `dtype`. A value under the crop that this cannot hold exactly is an error.
-    fn cast(&self, py: Python<'_>, dtype: &Bound<'_, PyAny>) -> Result<Py<Self>> {
-        Self::of(py, self.own().cast_to(dtype_of(&numpy::PyArrayDescr::new(py, dtype)?)?))
+    /// With elements of `dtype`. Unless it is `rounded`, a value under the crop that would change is an error.
+    #[pyo3(signature = (dtype, *, rounded = false))]
+    fn cast(&self, py: Python<'_>, dtype: &Bound<'_, PyAny>, rounded: bool) -> Result<Py<Self>> {
+        let dtype = dtype_of(&numpy::PyArrayDescr::new(py, dtype)?)?;
+        Self::of(py, if rounded { self.own().cast_rounded_to(dtype) } else { self.own().cast_to(dtype) })
     }
 
     /// Sets the value of all that lies outside the picture, which is otherwise 0.

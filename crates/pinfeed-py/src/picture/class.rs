@@ -113,6 +113,10 @@ impl PyPicture {
         })
     }
 
+    fn follow(&self, leader: &Self) -> Result<Self> {
+        Ok(Self(Picture { image: self.0.image.clone().follow(&leader.0.image)?, ..self.0.clone() }))
+    }
+
     fn locate_points(&self, points: Vec<[f32; 2]>) -> Vec<[f32; 2]> {
         points.into_iter().map(|point| self.0.image.locate_point(point).unwrap_or([f32::NAN; 2])).collect()
     }
