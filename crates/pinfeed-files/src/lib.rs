@@ -5,6 +5,7 @@
 mod arena;
 mod array;
 mod classes;
+mod column_names;
 mod impostor;
 mod inflated;
 #[doc(hidden)]

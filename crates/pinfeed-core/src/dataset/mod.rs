@@ -2,6 +2,7 @@
 
 mod adapt;
 mod concat;
+mod fair_split;
 mod forward;
 mod from_fn;
 mod split;
@@ -12,9 +13,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use fair_split::Split;
 pub use from_fn::{FromFn, from_fn, try_from_fn};
 use pinfeed_batch::internal::{StoredArray, error_of_sample};
-pub use split::Split;
 
 use crate::{BoxError, Error, ErrorKind, Result};
 

@@ -12,9 +12,9 @@ use serde_json::value::RawValue;
 use super::cell::Syntax;
 use super::columns::Columns;
 use super::error::RowError;
-use super::header::locate;
 use super::lines::TextLines;
 use super::row::{Cells, RowSink, pack_cell};
+use crate::column_names::locate;
 use crate::json_line::{Key, ONE_LIST, without_non_finite, without_position};
 use crate::quoting::name_list;
 

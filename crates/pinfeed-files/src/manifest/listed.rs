@@ -9,11 +9,11 @@ use serde::de::DeserializeOwned;
 
 use super::columns::Columns;
 use super::error::RowError;
-use super::header::same_name;
 use super::labels::{LabelColumn, Labelling, doubt_of_labels};
 use super::row::Cells;
 use super::{CheckedRows, Manifest, ManifestOptions, named, table};
 use crate::arena::{Arena, reserve_gently};
+use crate::column_names::same_name;
 use crate::storage::explain;
 use crate::{Bytes, FileList, Stamp, url};
 

@@ -9,7 +9,6 @@ mod delimited;
 mod error;
 mod fields;
 mod file_list;
-mod header;
 mod json_lines;
 mod labels;
 mod lines;
@@ -25,7 +24,6 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use header::locate;
 pub use labels::Labelling;
 pub use listed::{ListedFiles, PathColumn};
 pub use options::ManifestOptions;

@@ -25,7 +25,12 @@ impl ManifestOptions {
         let path = path.as_ref();
         let start = |names: &[String]| NumberColumns::new(&url::shown(path), names);
         let (numbers, columns) = table::read_every_column(path, self, start, push_row)?;
-        Ok(numbers.finish(columns.warning))
+        let totals =
+            "the last row is the sum of the others, and is loaded as a sample; remove it if it is a total";
+        let warnings = Vec::from_iter(
+            columns.warning.as_deref().into_iter().chain(numbers.ends_with_totals().then_some(totals)),
+        );
+        Ok(numbers.finish((!warnings.is_empty()).then(|| warnings.join(". Also, "))))
     }
 }
 

@@ -8,11 +8,11 @@ use pinfeed_core::{BoxError, Result};
 
 use super::columns::Columns;
 use super::error::RowError;
-use super::header::locate;
 use super::lines::TextLines;
 use super::options::ManifestOptions;
 use super::row::{Cells, RowSink};
 use super::{delimited, file_list, json_lines};
+use crate::column_names::locate;
 use crate::impostor::{identify_impostor, identify_packing};
 use crate::list::has_extension;
 use crate::{Blob, Storage};

@@ -58,6 +58,18 @@ impl NumberColumns {
         self.names[column..].iter().any(|name| !name.is_empty())
     }
 
+    /// Whether the last row is the sum of the others, in most of the columns where it has a number.
+    pub(crate) fn ends_with_totals(&self) -> bool {
+        let is_total = |values: &Vec<f64>| {
+            let (last, above) = values.split_last().filter(|(last, _)| last.is_finite())?;
+            let terms = above.iter().filter(|value| value.is_normal());
+            Some(terms.clone().count() > 2 && (terms.sum::<f64>() - last).abs() <= 1e-9 * last.abs())
+        };
+        let (totals, others): (Vec<_>, _) =
+            self.values.iter().flatten().filter_map(is_total).partition(|&is| is);
+        totals.len() > others.len()
+    }
+
     /// The table, less the columns that have neither a name nor a value, which a delimiter at each line's end makes.
     pub fn finish(self, warning: Option<String>) -> NumberTable {
         let is_real = |(name, values): &(String, Result<Vec<f64>, String>)| {

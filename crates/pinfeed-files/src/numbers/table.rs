@@ -9,7 +9,7 @@ use pinfeed_core::internal::Cast;
 use pinfeed_core::{BoxError, DType, Element, Error, Result};
 
 use crate::array::parsed_array;
-use crate::manifest::locate;
+use crate::column_names::locate;
 use crate::quoting::{excerpt, name_list};
 use crate::{AnyArray, Array, zeroed};
 

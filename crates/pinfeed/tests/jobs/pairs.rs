@@ -67,3 +67,13 @@ fn sizes_that_do_not_match_get_the_cure_and_a_leaders_fault_is_passed_on() {
     let high = high.crop(0, 0, 20, 24).follow(&low.random_crop(9, 0, ctx)).unwrap();
     assert_fails(high.to_pixels(ctx), &["does not fit"]);
 }
+
+#[test]
+fn a_leader_that_was_turned_upright_is_followed_from_there() {
+    for orientation in 1..=8 {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../pinfeed-vision/tests/fixtures/awkward/images");
+        let low = Image::open(format!("{folder}/exif_{orientation}.jpg")).unwrap().upright();
+        let (high, low) = (enlarged(&low, 2), low.crop(1, 2, 5, 7).flip());
+        assert_eq!(pixels(&high.follow(&low).unwrap()), pixels(&enlarged(&low, 2)), "{orientation}");
+    }
+}

@@ -108,7 +108,10 @@ fn a_seed_gives_the_same_split_in_every_version_whatever_the_names() {
     assert_eq!(by_number, by_name);
     let grouped = Split::grouped(numbered).indices(&[0.7, 0.3], 42).unwrap();
     let [_, fold] = Split::random(10).folds(numbers(10), 3, 42).unwrap().next().unwrap();
-    assert_eq!(format!("{:?} {:?} {:?}", by_name[1], grouped[1], fold.indices()), "PIN");
+    assert_eq!(
+        format!("{:?} {:?} {:?}", by_name[1], grouped[1], fold.indices()),
+        "[1, 3, 5] [1, 3, 4, 6, 9] [2, 3, 6]"
+    );
 }
 
 #[test]

@@ -81,6 +81,9 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
     assert_eq!(values(&indexed.without([""]).unwrap()).unwrap(), [5.0, 6.0]);
     let gapped = open("a,b\n1,2\n,\n3,4\n").unwrap().to_array::<f32>().unwrap();
     assert_says(gapped.data_warnings().concat(), &["table.csv", "line 3", "write NaN"]);
+    let summed =
+        open("id,a,b\nx,1,0.1\ny,2,0.2\nz,4,0.3\nTotal,7,0.6\n").unwrap().column::<f32>("a").unwrap();
+    assert_says(summed.data_warnings().concat(), &["the last row is the sum"]);
 }
 
 #[test]

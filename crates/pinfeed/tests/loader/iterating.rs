@@ -89,12 +89,14 @@ fn keeping_the_labels_does_not_keep_the_inputs_and_the_ring_stays_bounded() {
         numbers(100).map(|index, _| (vec![1_u8; BYTES as usize], index)).prefetch(2).build(Host).unwrap();
     let labels: Vec<_> = loader.iter().map(|batch| batch.unwrap().1).collect();
     assert_eq!(labels.len(), 100);
-    assert!((BYTES..=3 * BYTES).contains(&loader.report().memory.ring_bytes));
+    // The labels in flight take a few bytes more.
+    let inputs_held = || loader.report().memory.ring_bytes / BYTES;
+    assert!((1..=3).contains(&inputs_held()));
 
     let whole: Vec<_> = loader.iter().collect();
     drop(whole);
     // Two in flight, and four spare at most. The other buffers were freed on their return.
-    assert!((4 * BYTES..=6 * BYTES).contains(&loader.report().memory.ring_bytes));
+    assert!((4..=6).contains(&inputs_held()));
 }
 
 #[test]

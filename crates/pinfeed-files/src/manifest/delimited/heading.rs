@@ -6,7 +6,7 @@ use std::io::BufRead;
 use pinfeed_core::BoxError;
 
 use super::records::RecordReader;
-use crate::manifest::header::same_name;
+use crate::column_names::same_name;
 use crate::manifest::options::ManifestOptions;
 use crate::quoting::name_list;
 

@@ -16,9 +16,9 @@ use self::stray_quotes::StrayQuotes;
 use super::cell::Syntax;
 use super::columns::Columns;
 use super::error::{RowError, not_utf8};
-use super::header::locate;
 use super::options::ManifestOptions;
 use super::row::{Cells, RowSink, pack_cell};
+use crate::column_names::locate;
 use crate::quoting::name_list;
 
 pub fn read<R: BufRead>(

@@ -1,11 +1,13 @@
 //! Splits in which the seed decides the rounding too, and that can keep groups together.
 
+mod dealing;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::checks::{check_fractions, check_memory};
-use super::dealing::{at_even_steps, to_least_full};
+use self::dealing::{at_even_steps, to_least_full};
+use super::split::{check_fractions, check_memory};
 use crate::dataset::{Dataset, IntoDataset, Subset};
 use crate::rng::Purpose;
 use crate::{Error, Result, Rng};

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::checks::{check_fractions, check_memory};
 use crate::rng::Purpose;
 use crate::{Error, Result, Rng};
 
 /// The indices of each part, in rising order, and a warning if the rounding matters.
-pub(in crate::dataset) fn split<L: Ord, const N: usize>(
+pub(super) fn split<L: Ord, const N: usize>(
     len: usize,
     labels: impl IntoIterator<Item = L>,
     fractions: [f64; N],
@@ -57,4 +56,20 @@ fn of_small_classes<'a>(
         example[0],
         example.len()
     ))
+}
+
+pub(super) fn check_fractions(fractions: &[f64]) -> Result<()> {
+    let total: f64 = fractions.iter().sum();
+    if fractions.iter().all(|&fraction| fraction >= 0.0) && (total - 1.0).abs() <= 1e-6 {
+        return Ok(());
+    }
+    Err(Error::argument(format!(
+        "the fractions of a split must be at least 0 and add up to 1, and {fractions:?} do not"
+    )))
+}
+
+/// A file may claim any number of empty rows. A split holds each index `copies` times.
+pub(super) fn check_memory(len: usize, copies: usize) -> Result<()> {
+    let reserved = Vec::<usize>::new().try_reserve_exact(len.saturating_mul(copies));
+    reserved.map_err(|_| Error::argument(format!("there is no memory to split {len} samples")))
 }
