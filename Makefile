@@ -3,6 +3,8 @@
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pinfeed
 INSTALL := scripts/install_venv.sh
 PROFILE ?= release
+# Under `make --jobs`, cargo would look for a job server that make does not hand it.
+unexport MAKEFLAGS MFLAGS
 
 # The version that tch in Cargo.lock is built for. Set LIBTORCH to use a libtorch of your own.
 TORCH_VERSION := 2.11.0
@@ -36,7 +38,7 @@ demo: export PINFEED_DEMO_DATA := $(if $(filter ~/%,$(value DATA)),$(patsubst ~/
 demo: libtorch ## Train a small network on drawn pictures, or on the class folders in DATA=path
 	cargo run --profile $(PROFILE) --package pinfeed-examples --bin demo -- $${PINFEED_DEMO_DATA:+"$$PINFEED_DEMO_DATA"}
 
-test: test-rust test-python test-frameworks ## Run every test that needs no GPU, those on the simulated driver included
+test: test-rust test-frameworks test-python ## Run every test that needs no GPU, those on the simulated driver included
 
 test-rust: libtorch ## Run only those in Rust, but for candle's and burn's
 	cargo test --workspace --all-features --no-fail-fast

@@ -19,6 +19,7 @@ pages! {
     from_pytorch: "../docs/from-pytorch.md",
     index_and_cache: "../docs/index-and-cache.md",
     installing: "../docs/installing.md",
+    jobs: "../docs/jobs.md",
     long_runs: "../docs/long-runs.md",
     replay: "../docs/replay.md",
     remote: "../docs/remote.md",

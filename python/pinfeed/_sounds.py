@@ -9,6 +9,7 @@ import numpy as np
 
 from pinfeed import _native
 from pinfeed._datasets import Dataset, Path, Storage
+from pinfeed._errors import ArgumentError
 from pinfeed._table import Table
 
 
@@ -28,15 +29,28 @@ def sound_manifest(
     path: Path,
     *,
     path_column: str = "path",
+    columns: Sequence[str] = (),
     label_column: str | None = None,
+    text_labels: bool = False,
+    classes: Sequence[str] = (),
+    folder: Path | None = None,
+    suffix: str = "",
     spans: bool = False,
+    delimiter: str | None = None,
+    header_row: int | None = None,
+    has_header: bool | None = None,
+    quotes: bool | None = None,
     storage: Storage = "mapped",
 ) -> Dataset:
-    """`(Sound, row)` from CSV, TSV or JSON Lines, with the row as a dict; with `label_column`, `(Sound, label)`.
+    """The `Sound`s that CSV, TSV or JSON Lines list. The options are those of `pinfeed.open`.
 
-    With `spans`, a row's `offset` and `duration` give the seconds of its file that it stands for, as in NeMo's.
+    With `columns`, a sample is `(Sound, dict)` of those columns' texts, and with `label_column`, `(Sound, label)`. With
+    `spans`, a row's `offset` and `duration` give the seconds of its file that it stands for, as in NeMo's.
     """
-    return _dataset(_native.Sounds.manifest(path, path_column, label_column, spans, storage))
+    given = dict(locals(), syntax=(delimiter, header_row, has_header, quotes))
+    if columns and label_column:
+        raise ArgumentError("give `columns` or `label_column`, and not both")
+    return _dataset(_native.Sounds.manifest(path, given), form=(0, 1) if columns or label_column else 0)
 
 
 def sound_shards(path: Path, *, sound_member: str | None = None, storage: Storage = "mapped") -> Dataset:

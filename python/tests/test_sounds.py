@@ -85,7 +85,7 @@ def test_random_crops_are_spans_and_repeat_for_any_workers(root):
 
 
 def test_a_manifests_spans_are_bucketed_and_padded_beside_their_texts(root):
-    rows = pinfeed.sound_manifest(root / "train.jsonl", path_column="audio_filepath", spans=True)
+    rows = pinfeed.sound_manifest(root / "train.jsonl", path_column="audio_filepath", columns=["text"], spans=True)
     assert rows.concat(rows).subset([1, 6]).durations_ms().tolist() == [210, 200]
     order = pinfeed.Order.length_buckets(rows.durations_ms())
     batches = pinfeed.Loader(rows.map(lambda pair: (Padded(pair[0]), pair[1]["text"])), batch_size=2, order=order)
@@ -97,10 +97,24 @@ def test_a_manifests_spans_are_bucketed_and_padded_beside_their_texts(root):
 
 
 def test_a_csv_gives_rows_or_labels(root):
-    (root / "list.csv").write_text("path,word,age\nsounds/low/0.wav,yes,31\nsounds/high/1.wav,no,4\n")
-    assert pinfeed.sound_manifest(root / "list.csv")[1][1] == {"path": "sounds/high/1.wav", "word": "no", "age": 4}
-    labelled = pinfeed.sound_manifest(root / "list.csv", label_column="word")
-    assert (labelled.classes, labelled[0][1], labelled[0][0].shape) == (["no", "yes"], 1, (8_000,))
+    (root / "list.csv").write_text("path;word;age\nlow/0;yes;31\nhigh/1;no;4\n")
+    place = {"folder": "sounds", "suffix": ".wav"}
+    assert pinfeed.sound_manifest(root / "list.csv", **place)[1].shape == (8_800,)
+    assert pinfeed.sound_manifest(root / "list.csv", columns=["age", "word"], **place)[1][1] == {
+        "age": "4",
+        "word": "no",
+    }
+    labelled = pinfeed.sound_manifest(root / "list.csv", label_column="word", classes=["maybe", "no", "yes"], **place)
+    assert (labelled.labels.tolist(), labelled[0][1], labelled[0][0].shape) == ([2, 1], 2, (8_000,))
+    with pytest.raises(pinfeed.Error, match="transcript"):
+        pinfeed.sound_manifest(root / "list.csv", columns=["transcript"], **place)
+
+
+def test_a_folders_doubts_reach_the_report(root):
+    (root / "sounds/low").rename(root / "sounds/train")
+    (root / "sounds/high").rename(root / "sounds/test")
+    loader = pinfeed.Loader(pinfeed.sound_folder(root / "sounds"), quiet=True)
+    assert any("train" in warning for warning in loader.report().warnings)
 
 
 def test_shards_give_sounds_by_index_and_as_a_stream(tmp_path):

@@ -4,19 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pinfeed::{
-    Coco, Dataset, MaskFolder, Sound, SoundFiles, SoundFolder, SoundManifest, SoundShards, SoundTable,
+    Coco, Dataset, MaskFolder, Sound, SoundFiles, SoundFolder, SoundManifest, SoundManifestOptions,
+    SoundShards, SoundTable,
 };
+use pinfeed_files::TextTable;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
-use serde_json::{Map, Value};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 
 use crate::error::Result;
 use crate::lazy;
 use crate::leaf::Leaf;
 use crate::picture::Picture;
 use crate::source::{Source, storage_named};
-use crate::table::value_of;
+use crate::table::{Syntax, Table, value_of};
 
 /// The source, each picture's height and width, each one's id, the name of each label, and each one's labels.
 type CocoParts = (Source, Vec<(usize, usize)>, Vec<String>, Vec<(i64, String)>, Vec<Vec<i64>>);
@@ -92,6 +93,21 @@ impl Sounds {
     }
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct ManifestArguments {
+    path_column: String,
+    columns: Vec<String>,
+    label_column: Option<String>,
+    text_labels: bool,
+    classes: Vec<String>,
+    folder: Option<PathBuf>,
+    suffix: String,
+    spans: bool,
+    syntax: Syntax,
+    storage: String,
+}
+
 fn with_label((sound, label): (Sound, i64)) -> (Sound, Option<Leaf>) {
     (sound, Some(Leaf::Label(label)))
 }
@@ -118,20 +134,14 @@ impl Sounds {
     }
 
     #[staticmethod]
-    fn manifest(
-        py: Python<'_>,
-        path: PathBuf,
-        path_column: &str,
-        label_column: Option<&str>,
-        has_spans: bool,
-        storage: &str,
-    ) -> Result<Self> {
-        let options = SoundManifest::options()
-            .path_column(path_column)
-            .spans(has_spans)
-            .storage(storage_named(storage)?);
-        if let Some(column) = label_column {
-            let manifest = py.detach(|| options.label_column(column).open(path))?;
+    fn manifest(py: Python<'_>, path: PathBuf, given: ManifestArguments) -> Result<Self> {
+        let file = given.syntax.options();
+        let options = SoundManifest::options().path_column(given.path_column).spans(given.spans).file(file);
+        let options = options.suffix(given.suffix).storage(storage_named(&given.storage)?);
+        let options = given.folder.into_iter().fold(options, SoundManifestOptions::folder);
+        if let Some(column) = given.label_column {
+            let options = options.label_column(column).text_labels(given.text_labels).classes(given.classes);
+            let manifest = py.detach(|| options.open(path))?;
             let (classes, labels) = (manifest.classes().into(), Some(manifest.labels()));
             return Ok(Self {
                 classes,
@@ -139,16 +149,23 @@ impl Sounds {
                 ..Self::new(py, manifest, SoundManifest::durations_ms, with_label)?
             });
         }
-        let rows = py.detach(|| options.open_rows::<Map<String, Value>>(path))?;
-        Self::new(py, rows, pinfeed::SoundRows::durations_ms, |(sound, row)| {
-            let text = Value::Object(row).to_string();
-            (
-                sound,
-                Some(Leaf::object(move |py| {
-                    Ok(py.import("json")?.call_method1("loads", (&text,))?.unbind())
-                })),
-            )
-        })
+        let mut sounds =
+            Self::new(py, py.detach(|| options.open_files(&path))?, SoundFiles::durations_ms, |sound| {
+                (sound, None)
+            })?;
+        if !given.columns.is_empty() {
+            let names = Vec::from_iter(given.columns.iter().map(String::as_str));
+            let (texts, names) =
+                (py.detach(|| TextTable::open(&path, &names, file))?, Arc::<[_]>::from(given.columns));
+            let rows = Source::of(texts, move |texts| {
+                let names = names.clone();
+                vec![Leaf::object(move |py| {
+                    Ok(names.iter().zip(&texts).into_py_dict(py)?.into_any().unbind())
+                })]
+            });
+            sounds.source = Py::new(py, sounds.source.get().zip(&rows)?)?;
+        }
+        Ok(sounds)
     }
 
     #[staticmethod]
@@ -177,7 +194,7 @@ impl Sounds {
     }
 
     #[staticmethod]
-    fn table(py: Python<'_>, table: &crate::table::Table, column: &str) -> Result<Self> {
+    fn table(py: Python<'_>, table: &Table, column: &str) -> Result<Self> {
         let sounds = SoundTable::new(&table.0, column)?;
         // The sounds' column comes last.
         let (_, names) = sounds.table().columns().split_last().expect("it has the sounds");

@@ -97,11 +97,10 @@ impl Leaf {
             Self::Rows(rows) => rows.shape(),
             Self::Label(_) | Self::Object(_) => &[][..],
             Self::Values(Values { shape, .. }) | Self::Compressed(Values { shape, .. }) => shape,
-            Self::Lazy(lazy) => lazy.row.row_spec(scratch).map(|_| &lazy.shape)?,
+            Self::Lazy(lazy) => return Ok(Computed(lazy.compute(scratch)?, false)),
         };
         let dtype = self.dtype();
-        let mut bytes =
-            pinfeed_files::zeroed(shape.iter().fold(dtype.size(), |len, &axis| len.saturating_mul(axis)))?;
+        let mut bytes = vec![0; shape.iter().product::<usize>() * dtype.size()];
         match self {
             Self::Label(label) => bytes.copy_from_slice(&label.to_ne_bytes()),
             _ => self.write_row(&mut bytes, scratch)?,

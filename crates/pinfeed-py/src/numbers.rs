@@ -48,7 +48,9 @@ impl NumberTable {
     /// Of all its columns, or of one.
     fn array(&self, py: Python<'_>, column: Option<&str>, dtype: &Bound<'_, PyArrayDescr>) -> Result<Source> {
         let dtype = dtype_of(dtype)?;
-        let array = py.detach(|| column.map_or_else(|| self.0.to_any_array(dtype), |name| self.0.any_column(name, dtype)));
+        let array = py.detach(|| {
+            column.map_or_else(|| self.0.to_any_array(dtype), |name| self.0.any_column(name, dtype))
+        });
         Ok(Source::of_array(array?))
     }
 
@@ -68,10 +70,16 @@ pub fn moments(
         Some("channel") => Moments::per_channel,
         Some("column") => Moments::per_column,
         None => Moments::overall,
-        Some(other) => return Err(Error::argument(format!("`per` is \"channel\", \"column\" or None, not {other:?}")).into()),
+        Some(other) => {
+            return Err(
+                Error::argument(format!("`per` is \"channel\", \"column\" or None, not {other:?}")).into()
+            );
+        }
     };
     let samples = options::apply(Samples::new(Origin::of(origin)?).builder(true), options)?;
-    let leaves = samples.try_map(|sample, _| Ok(sample.into_first_leaf().ok_or("its first part is no plain picture or array")?));
+    let leaves = samples.try_map(|sample, _| {
+        Ok(sample.into_first_leaf().ok_or("its first part is no plain picture or array")?)
+    });
     let moments = origin.py().detach(|| measure(leaves))?;
     Ok((moments.mean().into(), moments.std().into(), moments.dtype().to_string()))
 }

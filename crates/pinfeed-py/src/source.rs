@@ -154,7 +154,7 @@ impl Source {
         }
     }
 
-    fn zip(&self, other: &Self) -> Result<Self> {
+    pub fn zip(&self, other: &Self) -> Result<Self> {
         let joined = |(mut first, second): (Vec<_>, _)| (first.extend(second), first).1;
         Ok(Self::of(self.leaves.clone().zip(other.leaves.clone())?, joined))
     }

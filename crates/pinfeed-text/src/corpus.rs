@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pinfeed_core::internal::marked_with_columns;
 use pinfeed_core::{BoxError, Concat, Error, Lanes, Result};
-use pinfeed_files::{TextTable, open_each};
+use pinfeed_files::{ManifestOptions, TextTable, open_each};
 use serde::de::DeserializeOwned;
 
 use crate::find::{Found, Kind, find, is_delimited};
@@ -120,7 +120,11 @@ impl Corpus {
         make: fn([String; N]) -> T,
     ) -> Result<Lanes<T>> {
         if !self.is_table() && self.paths()?.iter().all(|path| is_delimited(path)) {
-            let tables = open_each(&self.path, self.paths()?, |path| TextTable::open(path, names))?;
+            let tables = open_each(&self.path, self.paths()?, |path| {
+                TextTable::open(path, &names, ManifestOptions::new())
+            })?;
+            let make =
+                move |texts: Vec<String>| make(texts.try_into().expect("there is a text for each name"));
             return Ok(Lanes::from_dataset(Concat::from_iter(tables)).map(move |texts, _| make(texts)));
         }
         let names = names.map(String::from);

@@ -30,7 +30,8 @@
 //! | set the batch size, workers, seed, ranks and what a bad sample does | [`LoaderBuilder`] |
 //! | iterate, save the position and find the bottleneck | [`Loader`], [`State`], [`Report`] |
 //! | load data of your own | [`Dataset`], [`from_fn`], or a `Vec` |
-//! | split, join and pair data sets | the methods of [`Dataset`] |
+//! | split, join and pair data sets | the methods of [`Dataset`], and [`Split`] |
+//! | find a mean and a deviation | [`Moments`] |
 //! | know what a batch holds | [`Sample`](trait@Sample), and [`Padded`] for sequences |
 //! | sample by weight, class or length | [`Order`] |
 //! | load data that has no length | [`Stream`], [`StreamLoader`] |
@@ -101,8 +102,8 @@ pub use pinfeed_core::{
     Verdict, Waits, Zip, bf16, f16, from_fn, loader, try_from_fn,
 };
 pub use pinfeed_core::{
-    Document, LaneLoader, LaneState, Laned, Lanes, Mixture, PackedBatch, PackedRow, Packing, Part,
-    PartReader, Positions, SourceShare, StreamSource, WhenEmpty,
+    Document, LaneLoader, LaneState, Laned, Lanes, Mixture, Moments, PackedBatch, PackedRow, Packing, Part,
+    PartReader, Positions, SourceShare, Split, StreamSource, WhenEmpty,
 };
 pub use pinfeed_derive::Sample;
 #[cfg(feature = "files")]
@@ -112,8 +113,8 @@ pub use pinfeed_files::{
 };
 #[cfg(feature = "files")]
 pub use pinfeed_files::{
-    Bytes, Classes, DataFile, FetchOptions, Manifest, ManifestOptions, Storage, TarRecord, TarSample,
-    TarShards,
+    Bytes, Classes, DataFile, FetchOptions, Manifest, ManifestOptions, NumberTable, Storage, TarRecord,
+    TarSample, TarShards,
 };
 #[cfg(feature = "replay")]
 pub use pinfeed_replay::{

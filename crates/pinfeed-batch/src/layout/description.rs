@@ -39,6 +39,8 @@ pub struct ColumnSpec {
     pub(crate) margin: Option<Margin>,
     /// Set for a sequence of planes: the margin that they get if it is padded or ragged.
     pub(crate) plane_margin: Option<Margin>,
+    /// Whether it is `[height, width, channels]` as it is written, with no conversion.
+    pub(crate) is_interleaved: bool,
     /// Whether the row is part of a resident array.
     pub(crate) is_resident: bool,
 }
@@ -55,6 +57,7 @@ impl ColumnSpec {
             stacking: Stacking::Stacked,
             margin: None,
             plane_margin: None,
+            is_interleaved: false,
             is_resident: false,
         }
     }
@@ -74,8 +77,18 @@ impl ColumnSpec {
         Self { plane_margin: Some(Margin { fill: [0; 8], multiple }), ..Self::new(dtype, &shape) }
     }
 
+    /// Marks a row of three axes as a picture with its channels last.
+    pub fn interleaved(self) -> Self {
+        Self { is_interleaved: self.shape.len() == 3, ..self }
+    }
+
     pub(crate) fn is_channels_last(&self) -> bool {
-        self.conversion.is_some_and(|conversion| conversion.is_channels_last())
+        self.is_interleaved || self.conversion.is_some_and(|conversion| conversion.is_channels_last())
+    }
+
+    /// The values that lie side by side for each pixel, in a row that has a height and a width.
+    pub(crate) fn pixel_values(&self) -> usize {
+        if self.is_channels_last() { self.shape[2] } else { 1 }
     }
 
     /// The axes of the height and the width, of a row that has them.
@@ -95,7 +108,8 @@ impl ColumnSpec {
     /// Whether the two rows can be in one column.
     fn fits(&self, other: &Self) -> bool {
         (self.dtype, self.conversion, self.stacking) == (other.dtype, other.conversion, other.stacking)
-            && (self.is_resident, self.margin) == (other.is_resident, other.margin)
+            && (self.is_resident, self.is_interleaved, self.margin)
+                == (other.is_resident, other.is_interleaved, other.margin)
             && (self.shape == other.shape || self.differs_only_where_it_may(other))
     }
 

@@ -86,16 +86,16 @@ impl<'a> RowWriter<'a> {
         if let Some(sides) = &column.sides {
             let (spec, size) = (&layout.description.columns[number], sides.each[row]);
             let fill = &sides.fill[..spec.dtype.size()];
-            let frame = Frame { size, padded: sides.padded, pixel_bytes: fill.len(), fill };
+            let frame =
+                Frame { size, padded: sides.padded, pixel_bytes: fill.len() * spec.pixel_values(), fill };
             match (column.staged.staging(), spec.conversion) {
                 (Staging::PaddedPixels { conversion, .. }, _) => {
                     bytes[..SIZE_BYTES].copy_from_slice(bytemuck::bytes_of(&size.map(|side| side as u64)));
                     bytes = &mut bytes[SIZE_BYTES..][..size[0] * size[1] * conversion.channels()];
                 }
                 (_, Some(conversion)) => {
-                    let interleaved = if conversion.is_channels_last() { conversion.channels() } else { 1 };
                     written_frame = Some(Frame { pixel_bytes: conversion.channels(), fill: &[0], ..frame });
-                    final_frame = Some(Frame { pixel_bytes: fill.len() * interleaved, ..frame });
+                    final_frame = Some(frame);
                 }
                 (_, None) => written_frame = Some(frame),
             }

@@ -120,26 +120,6 @@ impl PathColumn {
 }
 
 impl ListedFiles {
-    /// [`PathColumn::with_labels`] for a column with no folder and no suffix.
-    pub fn with_labels(
-        manifest: &Path,
-        path_column: &str,
-        label_column: &str,
-        labelling: &Labelling,
-        options: ManifestOptions,
-    ) -> Result<(Self, Vec<i64>, Vec<String>)> {
-        PathColumn::named(path_column).with_labels(manifest, label_column, labelling, options)
-    }
-
-    /// [`PathColumn::with_rows`] for the same.
-    pub fn with_rows<Row: DeserializeOwned>(
-        manifest: &Path,
-        path_column: &str,
-        options: ManifestOptions,
-    ) -> Result<(Self, Manifest<Row>)> {
-        PathColumn::named(path_column).with_rows(manifest, options)
-    }
-
     /// For [`Dataset::data_warnings`](pinfeed_core::Dataset::data_warnings).
     pub fn data_warnings(&self) -> Vec<String> {
         self.warnings.clone()

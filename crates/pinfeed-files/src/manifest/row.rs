@@ -44,12 +44,16 @@ impl<'a> Cells<'a> {
     }
 
     /// The first cells, which may be empty. `names` are for the message.
-    pub fn texts<const N: usize>(mut self, names: [&str; N]) -> Result<[Cow<'a, str>; N], RowError> {
-        let mut texts = [const { Cow::Borrowed("") }; N];
-        for (text, name) in texts.iter_mut().zip(names) {
-            *text = self.take().ok_or_else(|| RowError::Missing(name.into()))?.text()?;
-        }
-        Ok(texts)
+    pub fn texts<'n>(
+        mut self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> impl Iterator<Item = Result<Cow<'a, str>, RowError>> {
+        names.map(move |name| {
+            self.take()
+                .ok_or_else(|| RowError::Missing(name.into()))?
+                .text()
+                .map_err(|error| error.in_column(name))
+        })
     }
 
     pub fn deserialize<Row: DeserializeOwned>(self, fields: &[&str]) -> Result<Row, RowError> {

@@ -1,5 +1,6 @@
 //! Columns of text in a manifest, named at run time.
 
+use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 
 use pinfeed_core::internal::check_index;
@@ -11,39 +12,44 @@ use super::{ManifestOptions, table};
 use crate::arena::Arena;
 use crate::url;
 
-/// `N` texts for each row of a CSV or TSV file. They are kept in RAM.
-pub struct TextTable<const N: usize> {
+/// Some texts for each row of a manifest. They are kept in RAM.
+pub struct TextTable {
     path: PathBuf,
     rows: Arena,
+    columns: usize,
+    syntax: Syntax,
 }
 
-impl<const N: usize> TextTable<N> {
-    /// This takes no options, so what would be a manifest's warning is an error.
-    pub fn open(path: &Path, columns: [&str; N]) -> Result<Self> {
-        let mut rows = Arena::default();
-        let read = table::read_rows(path, ManifestOptions::new(), &columns, |cells, _| {
-            cells.texts(columns)?;
+impl TextTable {
+    /// What would be a manifest's warning is an error, as not every caller has the options that settle it.
+    pub fn open(path: &Path, columns: &[&str], options: ManifestOptions) -> Result<Self> {
+        let (mut rows, mut syntax) = (Arena::default(), Syntax::Text);
+        let read = table::read_rows(path, options, columns, |cells, _| {
+            cells.texts(columns.iter().copied()).try_for_each(|text| text.map(drop))?;
             rows.push(cells.packed);
+            syntax = cells.syntax;
             Ok(())
         })?;
         if let Some(doubt) = read.warning {
             return Err(Error::file(path, doubt));
         }
         rows.shrink_to_fit();
-        Ok(Self { path: url::shown(path), rows })
+        Ok(Self { path: url::shown(path), rows, columns: columns.len(), syntax })
     }
 }
 
-impl<const N: usize> Dataset for TextTable<N> {
-    type Item = [String; N];
+impl Dataset for TextTable {
+    type Item = Vec<String>;
 
     fn len(&self) -> usize {
         self.rows.len()
     }
 
-    fn get(&self, index: usize) -> Result<[String; N], BoxError> {
+    fn get(&self, index: usize) -> Result<Vec<String>, BoxError> {
         check_index(index, self.len())?;
-        Ok(Cells { packed: self.rows.get(index), syntax: Syntax::Text }.texts([""; N])?.map(String::from))
+        let texts =
+            Cells { packed: self.rows.get(index), syntax: self.syntax }.texts(repeat_n("", self.columns));
+        texts.map(|text| Ok(text?.into())).collect()
     }
 
     fn name(&self, index: usize) -> Option<String> {

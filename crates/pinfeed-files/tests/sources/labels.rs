@@ -1,19 +1,19 @@
 use pinfeed_core::Result;
-use pinfeed_files::{Labelling, ListedFiles, ManifestOptions};
+use pinfeed_files::{Labelling, ManifestOptions, PathColumn};
 
 use crate::{assert_fails, file_with};
 
 fn labels_of(cells: &[&str], text_labels: bool) -> Result<Vec<i64>> {
     let rows: String = cells.iter().map(|cell| format!("a.png;{cell}\n")).collect();
     let (_folder, path) = file_with("list.csv", format!("path;label\n{rows}"));
-    Ok(ListedFiles::with_labels(
-        &path,
-        "path",
-        "label",
-        &Labelling { is_text: text_labels, classes: Vec::new() },
-        ManifestOptions::default(),
-    )?
-    .1)
+    Ok(PathColumn::named("path")
+        .with_labels(
+            &path,
+            "label",
+            &Labelling { is_text: text_labels, classes: Vec::new() },
+            ManifestOptions::default(),
+        )?
+        .1)
 }
 
 #[test]

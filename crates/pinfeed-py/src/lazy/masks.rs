@@ -6,7 +6,8 @@ use std::sync::Arc;
 use pinfeed::{DType, Error, WideMask};
 use pyo3::prelude::*;
 
-use super::{Followed, Lazy, Row};
+use super::base::{Lazy, Row};
+use super::raster::Followed;
 use crate::arrays::Values;
 use crate::error::Result;
 

@@ -8,7 +8,8 @@ use numpy::{
 use pinfeed::{BoxFormat, Error, IouCrop};
 use pyo3::prelude::*;
 
-use super::{Followed, MaskStack};
+use super::masks::MaskStack;
+use super::raster::Followed;
 use crate::error::Result;
 use crate::picture::{PyPicture, drawing};
 

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pinfeed::{ChannelAxis, Context, Dataset, Size};
+use pinfeed::{ChannelAxis, Context, Dataset, Image, Size};
 use pyo3::prelude::*;
 
-use super::{Followed, Lazy};
+use super::base::Lazy;
 use crate::arrays::{Values, dtype_of};
 use crate::error::Result;
-use crate::picture::drawing;
+use crate::picture::{PyPicture, drawing};
 
 /// A picture with the values and the channels that its file has. In a batch it is `[N, C, H, W]`.
 ///
@@ -142,5 +142,24 @@ impl Raster {
     /// With the crops, pads and flips of an image or a raster of the same size.
     fn follow(&self, py: Python<'_>, image: Followed) -> Result<Py<Self>> {
         Self::of(py, self.own().follow(image.image())?)
+    }
+}
+
+/// What labels follow: a `pinfeed.Image`, or a raster.
+#[derive(FromPyObject)]
+pub enum Followed {
+    Image {
+        #[pyo3(attribute("_picture"))]
+        picture: Py<PyPicture>,
+    },
+    Raster(Py<Raster>),
+}
+
+impl Followed {
+    pub fn image(&self) -> &Image {
+        match self {
+            Self::Image { picture } => &picture.get().0.image,
+            Self::Raster(raster) => raster.get().0.frame(),
+        }
     }
 }

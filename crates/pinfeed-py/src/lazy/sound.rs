@@ -8,7 +8,7 @@ use numpy::PyArrayLikeDyn;
 use pinfeed::{DType, Error, MelLog, MelOptions, MelScale, SoundLength};
 use pyo3::prelude::*;
 
-use super::Lazy;
+use super::base::Lazy;
 use crate::arrays::Values;
 use crate::error::Result;
 use crate::picture::drawing;

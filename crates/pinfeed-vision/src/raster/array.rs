@@ -82,7 +82,12 @@ impl Raster {
     /// # Ok::<(), pinfeed_core::Error>(())
     /// ```
     pub fn from_image(image: &Image) -> Result<Self> {
-        Self::new(Values::of_image(image)?).follow(image)
+        let raster = Self::new(Values::of_image(image)?);
+        if image.applied_orientation() != 1 {
+            let cause = "its image has been turned `upright`, and a raster has the values as they are stored";
+            return Err(raster.values.error(cause.into()));
+        }
+        raster.follow(image)
     }
 
     /// [`from_row`](Self::from_row) for a row whose type is known at run time.
@@ -138,7 +143,7 @@ impl<E> Raster<E> {
         Raster { values, frame, dtype, rounds, is_channels_last, fill, element: PhantomData }
     }
 
-    /// Gives the batch the shape `[N, H, W, C]`.
+    /// Keeps a pixel's channels side by side, as a picture's `channels_last` does. On the `Host` that is `[N, H, W, C]`.
     #[must_use]
     pub fn channels_last(self) -> Self {
         Self { is_channels_last: true, ..self }

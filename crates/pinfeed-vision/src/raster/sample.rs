@@ -89,7 +89,8 @@ impl<E: 'static> SingleColumn for Raster<E> {
     fn spec(&self, scratch: &mut Scratch) -> Result<ColumnSpec, BoxError> {
         // The frame knows of any crop that could not work, and of the limit on pixels.
         self.frame.spec(scratch).map_err(|cause| self.values.blame(cause))?;
-        Ok(ColumnSpec::new(self.dtype, &self.shape()))
+        let spec = ColumnSpec::new(self.dtype, &self.shape());
+        Ok(if self.is_channels_last { spec.interleaved() } else { spec })
     }
 
     fn write_row(&self, row: &mut [u8], scratch: &mut Scratch) -> Result<(), BoxError> {

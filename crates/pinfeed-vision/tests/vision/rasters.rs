@@ -1,6 +1,6 @@
 //! Pictures as arrays of their own type and channels.
 
-use pinfeed_core::{Context, DType, Dataset, Host, Loader, Result, Rng};
+use pinfeed_core::{Context, DType, Dataset, Host, Loader, Padded, Result, Rng};
 use pinfeed_files::{Storage, array_in_memory};
 use pinfeed_vision::{ChannelAxis, Image, ImageFiles, ImageOptions, Mask, PixelLayout, Raster};
 
@@ -304,4 +304,27 @@ fn errors_name_the_file_and_the_cause() {
         let error = error.to_string();
         assert!(error.matches(&format!("{name}.tif")).count() == 1 && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn padding_leaves_the_channels_alone_wherever_they_are() {
+    let raster = open("u16_13_bands").unwrap().cast::<u16>();
+    let padded = |raster: Raster<u16>| Padded::new(raster, 9).in_2d().to_multiple_of(4);
+    for arrange in [std::convert::identity, Raster::channels_last] {
+        let crops = [(3, 6), (5, 2)].map(|(height, width)| arrange(raster.clone().crop(0, 0, height, width)));
+        let batch = fixtures::batch_of(crops.clone().map(padded).into()).unwrap();
+        let framed =
+            crops.map(|crop| crop.with_fill(9.0).crop(0, 0, 8, 8).to_values(&mut Context::new(0)).unwrap());
+        assert_eq!(
+            (batch.values.as_slice(), batch.lengths.as_slice()),
+            (&*framed.concat(), &[3, 6, 5, 2][..])
+        );
+    }
+}
+
+#[test]
+fn an_image_that_was_turned_upright_is_no_raster() {
+    let image = Image::open(fixtures::path("awkward/images/exif_3.jpg")).unwrap();
+    assert!(Raster::from_image(&image).is_ok());
+    assert!(Raster::from_image(&image.upright()).unwrap_err().to_string().contains("turned `upright`"));
 }

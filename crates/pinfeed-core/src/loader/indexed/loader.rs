@@ -57,6 +57,13 @@ impl<S: Sample, T: Target> Loader<S, T> {
         self.running.progress.lock().steps as usize
     }
 
+    /// The number of samples that this rank is dealt in the whole of the [`state`](Self::state)'s epoch, with any
+    /// that will be skipped as bad.
+    pub fn samples(&self) -> usize {
+        let epoch = self.running.progress.lock().cursor.epoch;
+        self.step_count.lock().samples_of(epoch) as usize
+    }
+
     /// Makes the next iteration run `epoch`.
     ///
     /// It starts from the epoch's beginning, unless the loader was resumed in that epoch and has not

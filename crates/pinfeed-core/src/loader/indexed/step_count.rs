@@ -1,17 +1,6 @@
 //! Counting the steps and samples of a run from its position, which is all that a saved state holds.
 
-use super::Loader;
 use crate::order::{Cursor, Schedule};
-use crate::{Sample, Target};
-
-impl<S: Sample, T: Target> Loader<S, T> {
-    /// The number of samples that this rank is dealt in the whole of the [`state`](Self::state)'s epoch, with any
-    /// that will be skipped as bad.
-    pub fn samples(&self) -> usize {
-        let epoch = self.running.progress.lock().cursor.epoch;
-        self.step_count.lock().samples_of(epoch) as usize
-    }
-}
 
 pub(super) struct StepCount {
     /// Its own, so that counting never waits for a step.
@@ -37,7 +26,7 @@ impl StepCount {
         self.known.1 + self.steps_from(epoch, 0).saturating_sub(self.steps_from(epoch, position))
     }
 
-    fn samples_of(&mut self, epoch: u64) -> u64 {
+    pub fn samples_of(&mut self, epoch: u64) -> u64 {
         let (mut at, mut samples) = (Cursor::start_of(epoch), 0);
         while at.epoch == epoch
             && let Ok(step) = self.schedule.step(at)
