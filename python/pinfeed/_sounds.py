@@ -54,7 +54,7 @@ def sound_manifest(
 
 
 def sound_shards(path: Path, *, sound_member: str | None = None, storage: Storage = "mapped") -> Dataset:
-    """`(Sound, members)` from WebDataset shards. The dict has `__key__`, and the bytes of each member that is no sound."""
+    """`(Sound, members)` from WebDataset shards. The dict has `__key__`, and the bytes of all but sounds."""
     return _dataset(_native.Sounds.shards(path, sound_member, storage))
 
 

@@ -208,6 +208,6 @@ def test_a_fill_that_does_not_fit_is_refused():
 def test_the_manuals_program_and_the_example_run(root):
     (program,) = programs("docs/detection.md")
     run_python(program.replace("instances_train2017.json", "coco.json").replace("train2017", "images"), cwd=root)
-    command = [sys.executable, CHECKOUT / "examples/detection.py", "coco.json", "images", "--size=32", "--epochs=1"]
+    command = [sys.executable, CHECKOUT / "examples/mask_rcnn.py", "coco.json", "images", "--size=32", "--epochs=1"]
     printed = subprocess.run([*command, "--batch-size=4"], cwd=root, check=True, capture_output=True, text=True).stdout
     assert np.isfinite(float(printed.split("loss ")[1].split()[0]))

@@ -1,4 +1,4 @@
-"""Trains torchvision's Mask R-CNN on a COCO file: `python detection.py instances_train2017.json train2017`."""
+"""Trains torchvision's Mask R-CNN on a COCO file: `python mask_rcnn.py instances_train2017.json train2017`."""
 
 import argparse
 from typing import Any
