@@ -187,7 +187,9 @@ impl<S: SingleColumn> Sample for Ragged<S> {
                 "pictures cannot be ragged; wrap them in `Padded`, or resize or crop them to one size".into(),
             );
         }
-        (column.stacking, column.margin) = (Stacking::Ragged, column.plane_margin);
+        // Rows that are joined along their heights are no longer pictures.
+        (column.stacking, column.margin, column.is_interleaved) =
+            (Stacking::Ragged, column.plane_margin, false);
         description.columns.push(ColumnSpec::new(DType::I64, &[]).stacked_as(Stacking::Offsets));
         Ok(())
     }
