@@ -41,7 +41,7 @@ fn another_rank_or_kind_is_an_error_that_gives_the_right_one() {
 #[test]
 fn a_tensor_can_be_changed_in_place_and_apart_from_its_clone() {
     let tensor: Tensor<2> = batch_of(|| [1.0_f32; 20_000]).unwrap().into_tensor().unwrap();
-    let changed = tensor.clone().slice_fill([0..1], 2.0);
+    let changed = tensor.clone().slice_fill(0..1, 2.0);
     let sums = [changed, tensor * 3.0].map(|tensor| tensor.sum().into_scalar::<f32>());
     assert_eq!(sums, [60_000.0, 120_000.0]);
 }
