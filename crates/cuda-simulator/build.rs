@@ -6,7 +6,7 @@ fn main() {
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)
-        .flags(["-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off"])
+        .flags(["-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off", "-Wno-unknown-pragmas"])
         .file("src/kernel.cpp")
         .compile("kernel");
 }

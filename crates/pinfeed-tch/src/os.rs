@@ -69,6 +69,7 @@ fn load() -> Result<LibtorchCuda, Box<dyn Error + Send + Sync>> {
 /// Whether [`load_before_main`] has run.
 pub static IS_LOADED_EARLY: AtomicBool = AtomicBool::new(false);
 
+/// What [`load_libtorch_cuda_before_main`](crate::load_libtorch_cuda_before_main) runs.
 pub extern "C" fn load_before_main() {
     let _ = libtorch_cuda();
     IS_LOADED_EARLY.store(true, Ordering::Relaxed);
