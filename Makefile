@@ -28,7 +28,7 @@ COMPILE_PTX := printf '%s\n' crates/pinfeed-cuda/src/kernel/*.cu | \
 cargo-tool = export PATH="$$PATH:$(CACHE)/tools/bin"; \
 	command -v cargo-$(1) >/dev/null || cargo install --locked --root "$(CACHE)/tools" cargo-$(1) && cargo $(1)
 
-.PHONY: help demo test test-rust test-gpu soak fuzz lint ptx check-ptx libtorch ptx-tools
+.PHONY: help demo test test-rust test-gpu soak lint ptx check-ptx libtorch ptx-tools
 
 help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 20
@@ -49,13 +49,6 @@ test-gpu: libtorch ## Run the tests that need an NVIDIA GPU
 
 soak: ## Run a million steps and drop a thousand loaders, watching memory, threads and descriptors
 	PINFEED_SOAK=1 cargo test --package pinfeed --no-default-features --test process -- --nocapture
-
-# libFuzzer's flags are not stable in Rust yet, and RUSTC_BOOTSTRAP lets a stable compiler take them.
-DURATION ?= 900
-fuzz: export RUSTC_BOOTSTRAP := 1
-fuzz: ## Fuzz TARGET=name, one of fuzz/fuzz_targets, for DURATION seconds
-	@$(call cargo-tool,fuzz) run -O -a $(if $(filter jpeg_progressive jpeg_reduced,$(TARGET)),--features turbo) \
-		$(if $(filter table_%,$(TARGET)),--features tables) "$(TARGET)" -- -max_total_time=$(DURATION)
 
 lint: libtorch check-modules lint-frameworks ## Check the formatting and the lints of Rust and Python, and the links of the rustdoc
 	cargo fmt --all --check

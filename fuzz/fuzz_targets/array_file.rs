@@ -1,4 +1,4 @@
-//! Any bytes as a file of arrays. Seed it with `crates/pinfeed-files/tests/arrays/fixtures`.
+//! Any bytes as a file of arrays.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! Any bytes as a JPEG. Seed it with `crates/pinfeed-jpeg/tests/fixtures`.
+//! Any bytes as a JPEG.
 //!
 //! Pixels are not compared with the library's here: decoders differ freely on overflowing coefficients.
 

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use pinfeed::{Dataset, ManifestOptions};
+use pinfeed::{Dataset, ImageManifest, ManifestOptions};
 
 #[derive(serde::Deserialize)]
 #[expect(dead_code, reason = "only parsing is tested")]
@@ -26,6 +26,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         match options.open::<Row>(&file) {
             Ok(manifest) => (0..manifest.len()).for_each(|index| drop(manifest.get(index).unwrap())),
             Err(error) => assert_eq!(error.path(), Some(file.path())),
+        }
+        if let Ok(pictures) = ImageManifest::open(&file) {
+            assert_eq!(pictures.labels().len(), pictures.len());
         }
     }
 });

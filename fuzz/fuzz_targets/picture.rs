@@ -1,5 +1,4 @@
-//! Any bytes but a JPEG's, as an image and as a raster. Seed it with the TIFFs, PNGs and other pictures under
-//! `crates/pinfeed-vision/tests/fixtures`.
+//! Any bytes but a JPEG's, as an image and as a raster.
 //!
 //! Whatever loads whole must give the same values under a crop.
 

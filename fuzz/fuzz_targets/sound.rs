@@ -1,5 +1,4 @@
-//! Any bytes as a sound, whose crop must be that span of the whole. Seed it with
-//! `crates/pinfeed-audio/tests/fixtures`.
+//! Any bytes as a sound, whose crop must be that span of the whole.
 
 #![no_main]
 
