@@ -12,15 +12,18 @@ import tarfile
 import threading
 import time
 import urllib.parse
+import wave
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image as Pillow
 from support import write_tokenizer
 
 from remote import proxy, s3
 
 TABLES = Path(__file__).parents[2] / "crates/pinfeed-table/tests/fixtures"
+SOUNDS = Path(__file__).parents[2] / "crates/pinfeed-audio/tests/fixtures"
 SHUFFLED = ("--shuffle", 3, "--batch-size", 4)
 TRAIN = (*SHUFFLED, "--transform", "train")
 
@@ -156,6 +159,42 @@ def test_streams_come_as_from_the_disk(client, local):
 streams = pinfeed.read_shards("ROOT/packed"), pinfeed.read_rows("ROOT/tables/plain/pages.parquet")
 print(json.dumps([list(pinfeed.StreamLoader(stream.map(repr), batch_size=8)) for stream in streams]))"""
     assert client.script(script.replace("ROOT", "s3://private")) == client.script(script.replace("ROOT", str(local)))
+
+
+def test_sounds_objects_and_numbers_come_as_from_the_disk(client, server, tmp_path):
+    root = tmp_path / "bucket"
+    for name in ("sounds/flac", "sounds/others", "images", "masks"):
+        (root / name).mkdir(parents=True)
+    shutil.copy(SOUNDS / "mono.flac", root / "sounds/flac")
+    for name in ("variable.mp3", "stereo.ogg", "pcm_16.wav"):
+        shutil.copy(SOUNDS / name, root / "sounds/others")
+    # It is long enough to be read in parts.
+    with wave.open(str(root / "long.wav"), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        file.writeframes(np.random.default_rng(0).bytes(2_000_000))
+    (root / "spans.csv").write_text("path,offset,duration\nlong.wav,50,0.5\nsounds/flac/mono.flac,0.1,0.2\n")
+    for name in ("images/a.png", "masks/a.png"):
+        Pillow.fromarray(np.arange(48, dtype=np.uint8).reshape(6, 8)).save(root / name)
+    annotation = {"image_id": 1, "category_id": 1, "segmentation": [[1, 1, 7, 1, 4, 5]]}
+    coco = {"images": [{"id": 1, "file_name": "a.png"}], "annotations": [annotation]}
+    (root / "coco.json").write_text(json.dumps(coco))
+    (root / "numbers.csv").write_text("a,b\n1,2\n3,4.5\n")
+    server.make_bucket("kinds", is_public=False)
+    server.put_folder("kinds", root)
+
+    script = """
+sources = [
+    pinfeed.sound_folder("ROOT/sounds").map(lambda pair: pair[0].mono().random_crop(500)),
+    pinfeed.sound_manifest("ROOT/spans.csv", spans=True).map(lambda sound: sound.mono().random_crop(500)),
+    pinfeed.Coco("ROOT/coco.json", "ROOT/images").map(lambda pair: pair[1].follow(pair[0]).masks()),
+    pinfeed.mask_folder("ROOT/images", "ROOT/masks").map(lambda pair: pair[1]),
+    pinfeed.image_files("ROOT/images").map(lambda _: pinfeed.Raster.open("ROOT/images/a.png")),
+    pinfeed.NumberTable.open("ROOT/numbers.csv").rows(),
+]
+print(json.dumps([[batch.tolist() for batch in pinfeed.Loader(source, batch_size=4)] for source in sources]))"""
+    found = client.script(script.replace("ROOT", "s3://kinds"))
+    assert found == client.script(script.replace("ROOT", str(root)))
+    assert [len(batch) for (batch,) in found] == [4, 2, 1, 1, 1, 2]
 
 
 def test_an_export_fetches_nothing_of_the_epoch_after_its_last(client):
