@@ -41,11 +41,16 @@ class Dataset:
         # `form` is a sample, with the number of each leaf in its place.
         self._source, self._form = source, form
         # A sample with objects is put together in Python, also in a loader.
-        self._has_objects, self._facts = has_objects, facts or {}
+        self._has_objects, self._facts = has_objects, dict(facts or {})
         self.classes = list(classes)
         """The names of the labels, where they have any."""
-        self.labels: NDArray[np.int64] | None = None if labels is None else np.asarray(labels, np.int64)
-        """Each sample's label, for `image_folder`, `cifar` and their subsets."""
+        if labels is not None:
+            self._facts["labels"] = np.asarray(labels, np.int64).view
+
+    @functools.cached_property
+    def labels(self) -> NDArray[np.int64] | None:
+        """Each sample's label, where the source has them. Those of shards and tables are read at the first use."""
+        return self._fact("labels") if "labels" in self._facts else None
 
     def __len__(self) -> int:
         return len(self._source)
@@ -88,26 +93,26 @@ class Dataset:
             source = source.zip(other._source)
             forms.append(map_leaves(len(leaves).__add__, other._form))
         has_objects = any(part._has_objects for part in (self, *others))
-        return Dataset(source, tuple(forms), self.classes, self.labels, has_objects=has_objects, facts=self._facts)
+        return Dataset(source, tuple(forms), self.classes, has_objects=has_objects, facts=self._facts)
 
     def concat(self, *others: Dataset) -> Dataset:
         """One after the other. Their samples must have one form, and their classes the same names."""
         parts = (self, *others)
         if any((part._form, part.classes) != (self._form, self.classes) for part in others):
             raise ArgumentError("data sets that are joined need samples of one form, and the same classes")
-        labels = [part.labels for part in parts if part.labels is not None]
         joined = _native.Source.concat([part._source for part in parts])
-        facts = {name: functools.partial(_joined_fact, parts, name) for name in self._facts}
-        known = np.concatenate(labels) if len(labels) == len(parts) else None
+        shared = [name for name in self._facts if all(name in part._facts for part in others)]
+        facts = {name: functools.partial(_joined_fact, parts, name) for name in shared}
         has_objects = any(part._has_objects for part in parts)
-        return Dataset(joined, self._form, self.classes, known, has_objects=has_objects, facts=facts)
+        return Dataset(joined, self._form, self.classes, has_objects=has_objects, facts=facts)
 
     def subset(self, indices: Iterable[int]) -> Dataset:
         """Those samples."""
         chosen = np.fromiter(map(operator.index, indices), np.uintp)
-        source, labels = self._source.subset(chosen), None if self.labels is None else self.labels[chosen]
         facts = {name: functools.partial(_chosen_fact, fact, chosen) for name, fact in self._facts.items()}
-        return Dataset(source, self._form, self.classes, labels, has_objects=self._has_objects, facts=facts)
+        return Dataset(
+            self._source.subset(chosen), self._form, self.classes, has_objects=self._has_objects, facts=facts
+        )
 
     def random_split(self, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
         """Disjoint parts that share the data."""

@@ -17,7 +17,7 @@ _Path: TypeAlias = str | os.PathLike[str]
 _Column: TypeAlias = tuple[Any, str, list[int], bool]
 _Leaf: TypeAlias = Picture | Lazy | Varying | NDArray[Any] | tuple[NDArray[Any], NDArray[np.uintp]]
 _Origin: TypeAlias = Source | tuple[int | Source, Callable[[Any], tuple[Any, list[_Leaf]]]]
-_Syntax: TypeAlias = tuple[str | None, int | None, bool | None, bool | None]
+_Syntax: TypeAlias = tuple[str | None, int | None, bool | None, bool | None, str | None]
 _Length: TypeAlias = int | timedelta
 _Size: TypeAlias = int | Sequence[int]
 _BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh", "normalized_cxcywh"]
@@ -68,7 +68,7 @@ class Picture:
 @final
 class Source:
     @staticmethod
-    def open(path: _Path, options: str) -> tuple[Source | None, list[str], list[Source]]: ...
+    def open(path: _Path, options: str) -> tuple[list[Source], list[str], Callable[[], list[int]] | None]: ...
     @staticmethod
     def image_folder(root: _Path, classes: Sequence[str], storage: str) -> tuple[Source, list[str], list[int]]: ...
     @staticmethod
@@ -181,7 +181,9 @@ class Tokenizer:
 @final
 class Stream:
     @staticmethod
-    def text(paths: _Path | Sequence[_Path], split: str | None, unit: str, columns: Sequence[str]) -> Stream: ...
+    def text(
+        paths: _Path | Sequence[_Path], split: str | None, unit: str, columns: Sequence[str], syntax: _Syntax
+    ) -> Stream: ...
     @staticmethod
     def table(path: _Path, split: str | None, columns: Sequence[str] | None) -> Stream | None: ...
     @staticmethod

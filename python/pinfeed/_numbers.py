@@ -31,9 +31,10 @@ class NumberTable:
         header_row: int | None = None,
         has_header: bool | None = None,
         quotes: bool | None = None,
+        decimal: str | None = None,
     ) -> NumberTable:
-        """Of a CSV or TSV file."""
-        return NumberTable(_native.NumberTable.open(path, (delimiter, header_row, has_header, quotes)))
+        """Of a CSV or TSV file. `decimal` settles a number such as `1,250`."""
+        return NumberTable(_native.NumberTable.open(path, (delimiter, header_row, has_header, quotes, decimal)))
 
     @staticmethod
     def from_table(table: Table) -> NumberTable:

@@ -1,9 +1,12 @@
 """Opening a path of whichever kind."""
 
+import functools
 import itertools
 import json
 import os
 from collections.abc import Sequence
+
+import numpy as np
 
 from pinfeed import _native
 from pinfeed._datasets import Dataset, Path
@@ -33,8 +36,9 @@ def open(
 ) -> Dataset:
     """Whatever the `pinfeed` program takes as `PATH`, with its options.
 
-    A folder, a manifest, tar shards or a table give `(picture, label)`. An array file gives rows, in a dict if it has
-    several. Give a URL as a `str`, since a `pathlib.Path` drops one of its slashes. With `images`, it is a `Coco`.
+    A folder, a manifest, tar shards or a table give `(picture, label)`, or pictures alone if there are no labels. An
+    array file gives rows, in a dict if it has several. With `images`, it is a `Coco`. Give a URL as a `str`, since a
+    `pathlib.Path` drops one of its slashes.
     """
     options = dict(locals())
     del options["path"], options["images"]
@@ -42,12 +46,14 @@ def open(
         if any(options.values()):
             raise ArgumentError("the options for manifests, tables and arrays have no meaning for a COCO file")
         return Coco(path, images)
-    pictures, names, arrays = _native.Source.open(path, json.dumps(options, default=os.fspath))
-    if pictures is not None:
-        return Dataset(pictures, (0, 1), classes=names)
-    if len(arrays) == 1:
-        return Dataset(arrays[0])
-    if len(set(map(len, arrays))) > 1:
+    sources, names, labels = _native.Source.open(path, json.dumps(options, default=os.fspath))
+    if labels is not None:
+        return Dataset(
+            sources[0], (0, 1), names, facts={"labels": functools.cache(lambda: np.array(labels(), np.int64))}
+        )
+    if len(sources) == 1:
+        return Dataset(sources[0])
+    if len(set(map(len, sources))) > 1:
         raise ArgumentError(f"{os.fspath(path)}: its arrays {names} differ in length; choose one with `array`")
-    first, *others = map(Dataset, arrays)
+    first, *others = map(Dataset, sources)
     return Dataset(first.zip(*others)._source, dict(zip(names, itertools.count())))

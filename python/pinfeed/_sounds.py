@@ -40,6 +40,7 @@ def sound_manifest(
     header_row: int | None = None,
     has_header: bool | None = None,
     quotes: bool | None = None,
+    decimal: str | None = None,
     storage: Storage = "mapped",
 ) -> Dataset:
     """The `Sound`s that CSV, TSV or JSON Lines list. The options are those of `pinfeed.open`.
@@ -47,7 +48,7 @@ def sound_manifest(
     With `columns`, a sample is `(Sound, dict)` of those columns' texts, and with `label_column`, `(Sound, label)`. With
     `spans`, a row's `offset` and `duration` give the seconds of its file that it stands for, as in NeMo's.
     """
-    given = dict(locals(), syntax=(delimiter, header_row, has_header, quotes))
+    given = dict(locals(), syntax=(delimiter, header_row, has_header, quotes, decimal))
     if columns and label_column:
         raise ArgumentError("give `columns` or `label_column`, and not both")
     return _dataset(_native.Sounds.manifest(path, given), form=(0, 1) if columns or label_column else 0)

@@ -88,13 +88,18 @@ def read_text(
     *,
     unit: Literal["row", "line", "file"] = "row",
     split: str | None = None,
+    delimiter: str | None = None,
+    header_row: int | None = None,
+    has_header: bool | None = None,
+    quotes: bool | None = None,
 ) -> Stream:
-    """The strings in a column of JSON Lines or Parquet, or with two columns pairs of them.
+    """The strings in a column of JSON Lines, Parquet, CSV or TSV, or with two columns pairs of them.
 
     `path` is a file, a folder, a pattern, a URL, or a list of files that are no tables. Text files give their lines.
-    With `unit`, the files give each line, or each their whole text.
+    With `unit`, the files give each line, or each their whole text. The options after `split` are for CSV and TSV.
     """
-    return Stream(_native.Stream.text(path, split, unit, [column] if isinstance(column, str) else column))
+    columns, syntax = [column] if isinstance(column, str) else column, (delimiter, header_row, has_header, quotes, None)
+    return Stream(_native.Stream.text(path, split, unit, columns, syntax))
 
 
 def read_rows(path: Path, *, columns: Sequence[str] | None = None, split: str | None = None) -> Stream:

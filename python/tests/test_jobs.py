@@ -1,5 +1,7 @@
 """The everyday jobs."""
 
+import tarfile
+
 import numpy as np
 import pytest
 from PIL import Image as Pillow
@@ -76,3 +78,23 @@ def test_a_folder_takes_a_list_of_classes(folder):
     classes = ["other", "class 2", "class 1", "class 0"]
     assert pinfeed.image_folder(folder, classes=classes).labels[::8].tolist() == [3, 2, 1]
     assert pinfeed.open(folder, classes=classes)[0][1] == 3
+
+
+def test_what_is_opened_has_its_labels_or_gives_pictures_alone(folder, tmp_path):
+    pictures = sorted(folder.glob("*/*"))[:3]
+    (tmp_path / "list.csv").write_text("path,label\n" + "".join(f"{path},{7 - n}\n" for n, path in enumerate(pictures)))
+    listed = pinfeed.open(tmp_path / "list.csv")
+    assert listed.concat(listed).subset([5, 0]).labels.tolist() == [5, 7]
+    with tarfile.open(tmp_path / "0.tar", "w") as shard:
+        shard.add(pictures[0], "a.png")
+    for unlabelled in map(pinfeed.open, (tmp_path / "0.tar", folder / "class 0")):
+        assert unlabelled.labels is None and isinstance(unlabelled[0], pinfeed.Image)
+
+
+def test_options_settle_a_decimal_comma_and_a_texts_quotes(tmp_path):
+    (tmp_path / "a.tsv").write_text('text\tprice\n"tall" tree\t1,250\n')
+    assert pinfeed.NumberTable.open(tmp_path / "a.tsv", quotes=False, decimal=",").column("price")[0] == 1.25
+    with pytest.raises(pinfeed.Error, match="quotes"):
+        pinfeed.read_text(tmp_path / "a.tsv")
+    texts = pinfeed.read_text(tmp_path / "a.tsv", quotes=False)
+    assert list(pinfeed.StreamLoader(texts, lanes=1)) == [['"tall" tree']]

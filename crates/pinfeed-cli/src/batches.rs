@@ -16,7 +16,7 @@ use crate::cache::CacheOptions;
 use crate::device::DeviceOption;
 use crate::outlines::outlined;
 use crate::run::{Fields, Run, Sink};
-use crate::source::{ArrayRows, Pictures};
+use crate::source::{ArrayRows, Pictures, SourceOptions};
 use crate::text::{TextExport, TextOptions};
 use crate::{Usage, state_file};
 
@@ -143,7 +143,7 @@ impl BatchOptions {
         &self,
         text: &TextOptions,
         path: &Path,
-        split: Option<&str>,
+        source: &SourceOptions,
         sink: &mut dyn Sink,
     ) -> Result<()> {
         if self.upright || self.transform.is_some() || self.blocks_at_once.is_some() {
@@ -156,7 +156,7 @@ impl BatchOptions {
             bail!(Usage(cause.into()));
         }
         let mut builder = text
-            .builder(path, split, self.shuffle.is_some())?
+            .builder(path, source, self.shuffle.is_some())?
             .map(|row, ctx| (OnHost(ctx.index()), row))
             .batch_size(batch_size)
             .drop_last(self.drop_last)

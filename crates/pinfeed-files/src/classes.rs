@@ -104,6 +104,7 @@ pub fn lists_several(names: &[String]) -> Option<&str> {
     names.iter().map(String::as_str).find(|name| {
         let mut words = name.split([';', ',', ' ']).filter(|word| !word.is_empty());
         let is_made_of_others = words.clone().nth(1).is_some() && words.all(|word| known.contains(word));
-        is_made_of_others || name.contains('|') || name.starts_with('[') && name.ends_with(']')
+        let is_tuple = name.starts_with('(') && name.ends_with(')') && name.contains(',');
+        is_made_of_others || is_tuple || name.contains('|') || name.starts_with('[') && name.ends_with(']')
     })
 }

@@ -23,14 +23,14 @@ mod tokens;
 
 use pinfeed_io as storage;
 
-pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row};
 #[doc(hidden)]
-pub use array::{array_in_memory, untyped};
+pub use array::{ARRAY_EXTENSIONS, array_in_memory, as_one_row, untyped};
+pub use array::{AnyArray, AnyRow, Array, ArrayFile, ArrayFiles, ArrayFolder, Cifar, Records, Row};
 pub use classes::Classes;
 #[doc(hidden)]
 pub use impostor::{identify_impostor, identify_packing};
 #[doc(hidden)]
-pub use list::{ClassTree, FileList, is_hidden};
+pub use list::{ClassTree, FileList, is_hidden, visible_in};
 #[doc(hidden)]
 pub use manifest::{Labelling, ListedFiles, PathColumn, TextTable};
 pub use manifest::{Manifest, ManifestOptions};

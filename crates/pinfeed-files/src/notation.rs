@@ -5,10 +5,12 @@ use std::str::FromStr;
 
 use crate::quoting::excerpt;
 
+/// From here on, an f64 may not be the whole number that the file has.
+pub const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// An integer. It may be written as a float, as pandas does in a column that ever had a gap,
 /// but not as `1.000`, which is a thousand in much of the world.
 pub fn parse_integer(text: &str) -> Result<i128, String> {
-    const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     if let Some((whole, "000")) = text.split_once('.').filter(|(whole, rest)| could_be_thousands(whole, rest))
     {
         return Err(format!("{text:?} is ambiguous; write {whole}000 or {whole}"));
@@ -40,7 +42,12 @@ pub fn unwrapped(text: &str) -> &str {
 
 /// A class's number.
 pub fn parse_label(text: &str) -> Result<i64, String> {
-    parse_integer(unwrapped(text))?.try_into().map_err(|_| format!("{} is too large", excerpt(text)))
+    let number = unwrapped(text);
+    // Python prints no decimal comma.
+    if number.contains(',') && number != text.trim() {
+        return Err(format!("{} is not one number", excerpt(text)));
+    }
+    parse_integer(number)?.try_into().map_err(|_| format!("{} is too large", excerpt(text)))
 }
 
 /// A number with a decimal point or, where it cannot be a thousands separator, a decimal comma.
@@ -64,6 +71,32 @@ pub fn parse_cell_number(text: &str) -> Result<f64, String> {
         _ if text.eq_ignore_ascii_case("false") => Ok(0.0),
         _ => parse_float(text),
     }
+}
+
+/// What `parse` makes of a number in a file that has this `decimal` mark, if that is known.
+pub fn with_decimal<T>(
+    text: &str,
+    decimal: Option<char>,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<T, String> {
+    let Some(decimal) = decimal else {
+        return parse(text).map_err(|cause| match text.split_once([',', '.']) {
+            Some((whole, rest)) if could_be_thousands(whole, rest.get(..3).unwrap_or_default()) => {
+                format!("{cause}, or give the file's `decimal` mark")
+            }
+            _ => cause,
+        });
+    };
+    let thousands = if decimal == ',' { '.' } else { ',' };
+    let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+    let mut groups = whole.split(thousands);
+    let first = groups.next().unwrap_or_default();
+    if !groups.all(|group| could_be_thousands(first, group)) || fraction.contains([',', '.']) {
+        return Err(format!("{} is not a number with the `decimal` mark {decimal:?}", excerpt(text)));
+    }
+    let whole = whole.replace(thousands, "");
+    let is_whole = !whole.is_empty() && fraction.bytes().all(|digit| digit == b'0');
+    parse(&if is_whole || fraction.is_empty() { whole } else { format!("{whole}.{fraction}") })
 }
 
 fn could_be_thousands(whole: &str, fraction: &str) -> bool {
@@ -144,6 +177,23 @@ mod tests {
         assert_eq!(split_list("tench, Tinca|carpenter's kit|x"), ["tench, Tinca", "carpenter's kit", "x"]);
         assert_eq!(split_list("['a|b', 'c, d']"), ["a|b", "c, d"]);
         assert!(split_list("[]").is_empty() && split_list("").is_empty());
+    }
+
+    #[test]
+    fn a_given_decimal_mark_makes_the_other_one_of_thousands() {
+        let read = |text, decimal| with_decimal(text, Some(decimal), parse_float::<f64>).ok();
+        for (text, with_comma, with_point) in [
+            ("1,250", Some(1.25), Some(1250.0)),
+            ("-1.000", Some(-1000.0), Some(-1.0)),
+            ("1.250.000,5", Some(1_250_000.5), None),
+            ("0.125", None, Some(0.125)),
+            ("1,5e3", Some(1500.0), None),
+            (",0", Some(0.0), None),
+            ("7", Some(7.0), Some(7.0)),
+        ] {
+            assert_eq!((read(text, ','), read(text, '.')), (with_comma, with_point), "{text}");
+        }
+        assert_eq!(with_decimal("3,000", Some(','), parse_integer), Ok(3));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use pinfeed::{
 };
 use pinfeed_core::internal::{check_index, forward, without_secrets};
 use pyo3::prelude::*;
+use pyo3::types::PyCFunction;
 
 use crate::arrays::{Values, dtype_of};
 use crate::error::Result;
@@ -19,6 +20,9 @@ use crate::leaf::Leaf;
 use crate::picture::{File, Picture, Step, as_read_by_pillow};
 
 pub type Leaves = Arc<dyn Dataset<Item = Vec<Leaf>>>;
+
+/// Pictures, with their classes' names and a function that gives their labels if they have any; or arrays and their names.
+type Opened = (Vec<Source>, Vec<String>, Option<Py<PyCFunction>>);
 
 #[pyclass(frozen)]
 pub struct Source {
@@ -49,9 +53,9 @@ impl Source {
 
 #[pymethods]
 impl Source {
-    /// What the program makes of `PATH`: pictures with their classes' names, or else each array with its name.
+    /// What the program makes of `PATH`.
     #[staticmethod]
-    fn open(py: Python<'_>, path: PathBuf, options: &str) -> Result<(Option<Self>, Vec<String>, Vec<Self>)> {
+    fn open(py: Python<'_>, path: PathBuf, options: &str) -> Result<Opened> {
         let options: pinfeed_cli::SourceOptions = serde_json::from_str(options)?;
         let opened = py.detach(|| options.open(&path));
         Ok(
@@ -60,8 +64,15 @@ impl Source {
                     Error::argument(without_secrets(&format!("{other:#}")).into_owned())
                 })
             })? {
-                pinfeed_cli::Source::Pictures { pictures, classes, .. } => {
-                    (Some(Self::of_labelled(pictures)), classes, Vec::new())
+                pinfeed_cli::Source::Pictures { pictures, classes, labels: Some(labels), .. } => {
+                    let labels = PyCFunction::new_closure(py, None, None, move |arguments, _| {
+                        Result::Ok(arguments.py().detach(&labels)?)
+                    })?;
+                    (vec![Self::of_labelled(pictures)], classes, Some(labels.unbind()))
+                }
+                pinfeed_cli::Source::Pictures { pictures, .. } => {
+                    let alone = |(image, _)| vec![Leaf::picture(Picture::new(image, false))];
+                    (vec![Self::of(pictures, alone)], Vec::new(), None)
                 }
                 pinfeed_cli::Source::Coco(_) => {
                     return Err(Error::argument("a COCO file is opened by `Coco`").into());
@@ -71,7 +82,7 @@ impl Source {
                         .each()
                         .map(|(_, array)| array.map(Self::of_array))
                         .collect::<pinfeed::Result<_>>()?;
-                    (None, arrays.names().into(), each)
+                    (each, arrays.names().into(), None)
                 }
             },
         )

@@ -50,16 +50,18 @@ impl Table {
     }
 }
 
-/// How a CSV or TSV file is written: its delimiter, its header's row, whether it has a header, and whether quotes.
+/// How a CSV or TSV file is written: its delimiter, its header's row, whether it has a header, whether quotes, and
+/// its decimal mark.
 #[derive(FromPyObject)]
-pub struct Syntax(Option<char>, Option<u64>, Option<bool>, Option<bool>);
+pub struct Syntax(Option<char>, Option<u64>, Option<bool>, Option<bool>, Option<char>);
 
 impl Syntax {
     pub fn options(self) -> ManifestOptions {
         let options = self.0.into_iter().fold(ManifestOptions::new(), ManifestOptions::delimiter);
         let options = self.1.into_iter().fold(options, ManifestOptions::header_row);
         let options = self.2.into_iter().fold(options, ManifestOptions::has_header);
-        self.3.into_iter().fold(options, ManifestOptions::quotes)
+        let options = self.3.into_iter().fold(options, ManifestOptions::quotes);
+        self.4.into_iter().fold(options, ManifestOptions::decimal)
     }
 }
 

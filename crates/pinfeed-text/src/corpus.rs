@@ -18,7 +18,7 @@ use crate::whole::WholeFiles;
 /// JSON Lines and text may be in gzip or zstd. Blank lines are passed over, and a document may take 64 MiB.
 ///
 /// [`texts`](Self::texts) and [`pairs`](Self::pairs) also take `.csv` and `.tsv` files, which are read into RAM as a
-/// `Manifest` is. For one that needs options, use `ManifestOptions` and [`Lanes::from_dataset`].
+/// `Manifest` is. [`csv_options`](Self::csv_options) says how an unusual one is written.
 ///
 /// ```no_run
 /// # use pinfeed_text::Corpus;
@@ -32,6 +32,7 @@ pub struct Corpus {
     /// `None` for a table.
     files: Option<Arc<[PathBuf]>>,
     split: Option<String>,
+    csv_options: ManifestOptions,
 }
 
 impl Corpus {
@@ -42,19 +43,24 @@ impl Corpus {
             Found::Table => None,
             Found::Files(files) => Some(files.into()),
         };
-        Ok(Self { path: path.into(), files, split: None })
+        Ok(Self { path: path.into(), files, split: None, csv_options: ManifestOptions::new() })
     }
 
     /// These files of JSON Lines or text, in this order.
     pub fn from_paths(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self> {
         let files: Arc<[PathBuf]> = paths.into_iter().map(|path| path.as_ref().into()).collect();
         let path = files.first().ok_or_else(|| Error::argument("the list of files is empty"))?.clone();
-        Ok(Self { path, files: Some(files), split: None })
+        Ok(Self { path, files: Some(files), split: None, csv_options: ManifestOptions::new() })
     }
 
     /// Takes this split, such as `train`, of a folder of tables that has several.
     pub fn split(self, name: impl Into<String>) -> Self {
         Self { split: Some(name.into()), ..self }
+    }
+
+    /// Gives the delimiter, the header and the quoting of CSV and TSV files. Other files take no options.
+    pub fn csv_options(self, csv_options: ManifestOptions) -> Self {
+        Self { csv_options, ..self }
     }
 
     /// Whether it is Parquet or Arrow, whose rows `Table` reads.
@@ -120,9 +126,8 @@ impl Corpus {
         make: fn([String; N]) -> T,
     ) -> Result<Lanes<T>> {
         if !self.is_table() && self.paths()?.iter().all(|path| is_delimited(path)) {
-            let tables = open_each(&self.path, self.paths()?, |path| {
-                TextTable::open(path, &names, ManifestOptions::new())
-            })?;
+            let tables =
+                open_each(&self.path, self.paths()?, |path| TextTable::open(path, &names, self.csv_options))?;
             let make =
                 move |texts: Vec<String>| make(texts.try_into().expect("there is a text for each name"));
             return Ok(Lanes::from_dataset(Concat::from_iter(tables)).map(move |texts, _| make(texts)));

@@ -96,7 +96,7 @@ fn tokens(bench: &Bench, trial: Trial) -> Result<Measurement> {
 }
 
 fn text(bench: &Bench, trial: Trial) -> Result<Measurement> {
-    let builder = bench.text.builder(&bench.data, bench.source.split_of_text()?, true)?;
+    let builder = bench.text.builder(&bench.data, &bench.source, true)?;
     let builder = bench.with_trial(builder.map(|row, _| (OnHost(row.tokens().len()), row)), trial);
     let figures = bench.device.run_lanes(builder, bench.stopwatch())?;
     let epoch_size = figures.samples / u64::from(bench.epochs.get());

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use pinfeed::{ArrayFile, BoxError, Dataset, Storage};
 use pinfeed_core::internal::{check_index, forward};
-use pinfeed_files::FileList;
+use pinfeed_files::{ARRAY_EXTENSIONS, FileList, as_one_row};
 
-use crate::source::ARRAY_EXTENSIONS;
+use crate::terminal;
 
-/// Gives the name, type and shape of each array in a file, once all its rows have been read.
+/// Gives the name, type and shape of each array in a file, once it has been read as a loader would.
 pub struct ArrayFiles(FileList);
 
 impl ArrayFiles {
@@ -26,12 +26,10 @@ impl Dataset for ArrayFiles {
         check_index(index, self.len())?;
         let file = ArrayFile::open(self.0.path(index))?;
         let describe = |name: &str| {
-            let array = file.any(name)?;
-            // Rows without values have nothing to go wrong, and there may be any number of them.
-            if !array.shape().contains(&0) {
-                (0..array.len()).try_for_each(|row| array.get(row).map(drop))?;
-            }
-            Ok(format!("{name}: {} {:?}", array.dtype(), array.shape()))
+            let array = as_one_row(&file, name)?;
+            array.get(0)?;
+            array.data_warnings().into_iter().for_each(|warning| terminal::remark("warning", warning));
+            Ok(format!("{name}: {} {:?}", array.dtype(), &array.shape()[1..]))
         };
         file.names().map(describe).collect()
     }

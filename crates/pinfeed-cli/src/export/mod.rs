@@ -55,7 +55,7 @@ impl Export {
         let is_resumed = !self.batches.resume.is_empty();
         if self.text.is_given() {
             let mut folder = Folder::new(out, &self.path, &["tokens"], is_resumed, |_| None);
-            self.batches.load_text(&self.text, &self.path, self.source.split_of_text()?, &mut folder)?;
+            self.batches.load_text(&self.text, &self.path, &self.source, &mut folder)?;
             return Ok(folder.summary());
         }
         Ok(match self.source.open(&self.path)? {

@@ -87,7 +87,7 @@ impl Dataset for ArrayRows {
     }
 
     fn data_warnings(&self) -> Vec<String> {
-        self.arrays[0].data_warnings()
+        self.arrays.iter().flat_map(Dataset::data_warnings).collect()
     }
 
     fn fingerprint(&self) -> Option<u64> {

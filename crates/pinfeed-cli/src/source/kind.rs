@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use pinfeed::{ImageFolder, Storage};
-use pinfeed_files::{Blob, Entry, TableFormat, is_hidden, list_folder, stamp_of, url};
+use pinfeed_files::{ARRAY_EXTENSIONS, Blob, Entry, TableFormat, stamp_of, url, visible_in};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -16,9 +16,6 @@ pub enum Kind {
     Arrays,
     Table,
 }
-
-/// Of the files that are samples in a folder.
-pub const ARRAY_EXTENSIONS: &[&str] = &["npy", "npz", "safetensors", "pt", "pth"];
 
 /// A file's name comes first, so that a damaged file gets the error of the format that it was meant to have.
 /// The first extension that fits decides.
@@ -150,13 +147,6 @@ pub fn looks_like_coco(path: &Path) -> bool {
     let is_json =
         url::shown(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     is_json && head.split('"').nth(1).is_some_and(|key| FIRST_KEYS.contains(&key))
-}
-
-fn visible_in(folder: &Path) -> io::Result<Vec<Entry>> {
-    let mut entries = list_folder(folder)?;
-    entries.retain(|entry| !is_hidden(entry.name.as_encoded_bytes()));
-    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    Ok(entries)
 }
 
 #[cfg(test)]

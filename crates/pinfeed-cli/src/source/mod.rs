@@ -11,22 +11,26 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use pinfeed::{Coco, Dataset, Image, ImageFiles, IntoImages, Storage};
+use pinfeed::{Coco, Corpus, Dataset, Image, ImageFiles, IntoImages, ManifestOptions, Storage};
 use serde::Deserialize;
 
 pub use self::arrays::{ArrayRows, Arrays};
-pub use self::kind::ARRAY_EXTENSIONS;
 use self::kind::{Kind, looks_like_coco};
 use crate::{Usage, terminal};
 
 /// Pictures and their labels.
 pub type Pictures = Arc<dyn Dataset<Item = (Image, i64)>>;
 
+/// Finds every picture's label, and reads no picture.
+pub type Labels = Box<dyn Fn() -> pinfeed::Result<Vec<i64>> + Send + Sync>;
+
 pub enum Source {
     /// At least one picture. `classes` names the labels, and is empty where they are plain numbers.
     Pictures {
         pictures: Pictures,
         classes: Vec<String>,
+        /// `None` where there are none, and each picture is given a 0.
+        labels: Option<Labels>,
         /// Whether this is a folder with no class folders, or shards with no labels, whose labels are all 0.
         is_flat: bool,
     },
@@ -36,11 +40,16 @@ pub enum Source {
 }
 
 #[derive(Debug)]
-pub struct NoPictures(PathBuf);
+pub struct NoPictures {
+    path: PathBuf,
+    /// The data set's, which may say what was left out.
+    warnings: Vec<String>,
+}
 
 impl fmt::Display for NoPictures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: the data set is empty: it has no pictures", self.0.display())
+        write!(f, "{}: the data set is empty: it has no pictures", self.path.display())?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "; {warning}"))
     }
 }
 
@@ -143,19 +152,36 @@ impl SourceOptions {
             Kind::Arrays => Source::Arrays(Arrays::open(path, self.array.as_deref())?),
         };
         if let Source::Pictures { pictures, .. } = &source {
-            ensure!(!pictures.is_empty(), NoPictures(path.into()));
+            ensure!(
+                !pictures.is_empty(),
+                NoPictures { path: path.into(), warnings: pictures.data_warnings() }
+            );
         }
         Ok(source)
     }
 
-    /// Of these options, only the split has a meaning for text.
-    pub fn split_of_text(&self) -> Result<Option<&str>> {
-        if *self != (Self { split: self.split.clone(), ..Self::default() }) {
+    /// Of these options, only the split and the syntax of CSV have a meaning for text.
+    pub fn open_text(&self, path: &Path) -> Result<Corpus> {
+        let Self { delimiter, header_row, has_header, quotes, .. } = *self;
+        if *self
+            != (Self {
+                split: self.split.clone(),
+                delimiter,
+                header_row,
+                has_header,
+                quotes,
+                ..Self::default()
+            })
+        {
             bail!(Usage(
                 "the flags for manifests and arrays have no meaning for text; see --text-column".into()
             ));
         }
-        Ok(self.split.as_deref())
+        let options = delimiter.into_iter().fold(ManifestOptions::new(), ManifestOptions::delimiter);
+        let options = header_row.map(NonZero::get).into_iter().fold(options, ManifestOptions::header_row);
+        let options = has_header.into_iter().fold(options, ManifestOptions::has_header);
+        let options = quotes.into_iter().fold(options, ManifestOptions::quotes);
+        Ok(self.split.iter().fold(Corpus::open(path)?.csv_options(options), Corpus::split))
     }
 
     /// For work that is about decoding, where an array's pixels will not do.
@@ -176,7 +202,7 @@ impl SourceOptions {
             bail!(Usage("the flags for manifests, tables and arrays have no meaning for a COCO file".into()));
         }
         let coco = Coco::options().drop_bad_objects(*drop_bad_objects).open(path, images)?;
-        ensure!(!coco.is_empty(), NoPictures(path.into()));
+        ensure!(!coco.is_empty(), NoPictures { path: path.into(), warnings: coco.data_warnings() });
         Ok(coco)
     }
 
@@ -234,13 +260,19 @@ fn parse_delimiter(text: &str) -> Result<char, &'static str> {
 }
 
 impl Source {
-    fn labelled(classes: Vec<String>, pictures: impl Dataset<Item = (Image, i64)>) -> Self {
-        Self::Pictures { pictures: Arc::new(pictures), classes, is_flat: false }
+    fn labelled<D: Dataset<Item = (Image, i64)>>(
+        classes: Vec<String>,
+        pictures: D,
+        labels: fn(&D) -> pinfeed::Result<Vec<i64>>,
+    ) -> Self {
+        let pictures = Arc::new(pictures);
+        let same = pictures.clone();
+        Self::Pictures { pictures, classes, labels: Some(Box::new(move || labels(&same))), is_flat: false }
     }
 
     fn unlabelled(images: impl Dataset<Item = Image>, is_flat: bool) -> Self {
         let pictures = Arc::new(images.map_items(|image| (image, 0)));
-        Self::Pictures { pictures, classes: Vec::new(), is_flat }
+        Self::Pictures { pictures, classes: Vec::new(), labels: None, is_flat }
     }
 
     /// The pictures, or an array's rows viewed as pictures.

@@ -21,7 +21,7 @@ impl SourceOptions {
                 terminal::remark("note", text);
             }
             let tree = tree.with_classes(&self.classes)?;
-            return Ok(Source::labelled(tree.classes().into(), tree));
+            return Ok(Source::labelled(tree.classes().into(), tree, |tree| Ok(tree.labels())));
         }
         if !self.classes.is_empty() {
             bail!(Usage(format!(
@@ -30,10 +30,15 @@ impl SourceOptions {
             )));
         }
         if has_shards {
-            self.open_shards(path)
-        } else {
-            Ok(Source::unlabelled(ImageFiles::open(path)?, true))
+            return self.open_shards(path);
         }
+        let files = ImageFiles::open(path)?;
+        // There are none of these either, but their warning tells of shards further down.
+        let shards = (files.is_empty() && has_subfolders).then(|| ImageShards::open(path).ok()).flatten();
+        Ok(match shards.filter(|shards| !shards.data_warnings().is_empty()) {
+            Some(shards) => Source::unlabelled(shards.without_labels(), true),
+            None => Source::unlabelled(files, true),
+        })
     }
 
     pub(super) fn open_shards(&self, path: &Path) -> Result<Source> {
@@ -43,7 +48,7 @@ impl SourceOptions {
             .fold(ImageShards::open(path)?, |shards, name| shards.picture_member(name));
         let shards = self.label_member.iter().fold(shards, |shards, name| shards.label_member(name));
         Ok(if shards.has_labels() {
-            Source::labelled(Vec::new(), shards)
+            Source::labelled(Vec::new(), shards, ImageShards::labels)
         } else {
             Source::unlabelled(shards.without_labels(), true)
         })
@@ -61,7 +66,7 @@ impl SourceOptions {
         options = self.has_header.into_iter().fold(options, Options::has_header);
         options = self.quotes.into_iter().fold(options, Options::quotes);
         let manifest = options.open(path)?;
-        Ok(Source::labelled(manifest.classes().into(), manifest))
+        Ok(Source::labelled(manifest.classes().into(), manifest, |manifest| Ok(manifest.labels())))
     }
 
     #[cfg(feature = "parquet")]
@@ -71,7 +76,7 @@ impl SourceOptions {
         let options =
             self.split.iter().fold(pinfeed::Table::options(), |options, split| options.split(split));
         let table = pinfeed::ImageTable::new(&options.columns([image, label]).open(path)?, image, label)?;
-        Ok(Source::labelled(table.classes().into(), table))
+        Ok(Source::labelled(table.classes().into(), table, pinfeed::ImageTable::labels))
     }
 
     #[cfg(not(feature = "parquet"))]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use pinfeed::{Corpus, Document, LaneLoader, Laned, Lanes, LoaderBuilder, PackedRow, Packing};
+use pinfeed::{Document, LaneLoader, Laned, Lanes, LoaderBuilder, PackedRow, Packing};
 
 use crate::Usage;
+use crate::source::SourceOptions;
 
 const SHUFFLE_BUFFER: usize = 16_384;
 const PADDING: i64 = -1;
@@ -46,7 +47,7 @@ impl TextOptions {
     pub fn builder(
         &self,
         path: &Path,
-        split: Option<&str>,
+        source: &SourceOptions,
         shuffles: bool,
     ) -> Result<LoaderBuilder<PackedRow, Laned>> {
         let (Some(tokenizer), Some(len)) = (&self.tokenizer, self.pack) else {
@@ -55,8 +56,7 @@ impl TextOptions {
         if self.shuffle_buffer.is_some() && !shuffles {
             bail!(Usage("--shuffle-buffer needs --shuffle SEED".into()));
         }
-        let corpus = split.into_iter().fold(Corpus::open(path)?, Corpus::split);
-        let texts = corpus.texts(self.text_column.as_deref().unwrap_or("text"))?;
+        let texts = source.open_text(path)?.texts(self.text_column.as_deref().unwrap_or("text"))?;
         let texts =
             if shuffles { texts.shuffle(self.shuffle_buffer.unwrap_or(SHUFFLE_BUFFER)) } else { texts };
         let packing =

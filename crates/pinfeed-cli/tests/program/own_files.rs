@@ -58,3 +58,22 @@ fn check_takes_a_folder_of_array_files() {
         assert!(stdout.contains(part), "no {part:?} in {stdout}");
     }
 }
+
+#[test]
+fn check_takes_a_single_number_and_tells_of_a_second_array() {
+    let sandbox = Sandbox::new();
+    sandbox.write("labels/1.npy", npy("<i2", "()", &[3, 0]));
+    sandbox.write("labels/2.npy", npy("<i2", "(1,)", &[3, 0]).repeat(2));
+    let printed = sandbox.run("check labels");
+    assert!(printed.stdout.contains("1  data: i16 []"), "{}", printed.stdout);
+    assert!(printed.stderr.contains("warning") && printed.stderr.contains("2.npy"), "{}", printed.stderr);
+}
+
+#[test]
+fn a_folder_with_nothing_to_load_says_what_was_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("phone/cats/1.heic", "");
+    sandbox.refuses(1, "check phone", "1.heic");
+    sandbox.write("shards/train/0.tar", tar(&[("a.jpg", JPEG)]));
+    sandbox.refuses(1, "check shards", "train/0.tar");
+}

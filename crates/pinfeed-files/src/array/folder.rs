@@ -13,7 +13,8 @@ use super::stored::Stored;
 use super::{AnyArray, ArrayFile, Row};
 use crate::{ClassTree, FileList, Storage};
 
-const EXTENSIONS: &[&str] = &["npy", "npz", "pt", "pth", "safetensors"];
+/// Of the files that are samples in a folder.
+pub const ARRAY_EXTENSIONS: &[&str] = &["npy", "npz", "pt", "pth", "safetensors"];
 
 /// The array files in a folder and its subfolders, each as one sample of `E`, in the order of their paths.
 ///
@@ -42,7 +43,10 @@ impl<E: Element> ArrayFiles<E> {
 
     /// Like [`open`](Self::open), with a choice of where the data is kept.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        Ok(Self { files: FileList::walk(root.as_ref(), EXTENSIONS, storage)?.into(), choice: Choice::new() })
+        Ok(Self {
+            files: FileList::walk(root.as_ref(), ARRAY_EXTENSIONS, storage)?.into(),
+            choice: Choice::new(),
+        })
     }
 
     /// Takes the array called `name` from each file. Without this, each must hold only one.
@@ -86,7 +90,10 @@ impl<E: Element> ArrayFolder<E> {
 
     /// Like [`open`](Self::open), with a choice of where the data is kept.
     pub fn open_with(root: impl AsRef<Path>, storage: Storage) -> Result<Self> {
-        Ok(Self { tree: ClassTree::open(root.as_ref(), EXTENSIONS, storage)?.into(), choice: Choice::new() })
+        Ok(Self {
+            tree: ClassTree::open(root.as_ref(), ARRAY_EXTENSIONS, storage)?.into(),
+            choice: Choice::new(),
+        })
     }
 
     /// Takes the array called `name` from each file. Without this, each must hold only one.
@@ -134,6 +141,12 @@ impl<E: Element> Dataset for ArrayFolder<E> {
     forward!(data_warnings => |this| this.tree);
 }
 
+/// A data set whose only sample is the whole array called `name`, which may be a single number.
+pub fn as_one_row(file: &ArrayFile, name: &str) -> Result<AnyArray> {
+    let (origin, Stored { blob, layout }) = file.stored(name)?;
+    AnyArray::new(origin, Stored { blob, layout: layout.into_one_row() })
+}
+
 /// Which of a file's arrays is the sample, and as what type.
 #[derive(Clone)]
 struct Choice<E> {
@@ -158,9 +171,7 @@ impl<E: Element> Choice<E> {
     fn load(&self, files: &FileList, index: usize) -> Result<Row<E>, BoxError> {
         check_index(index, files.len())?;
         let file = ArrayFile::from_blob(&files.path(index), files.map_or_read(index)?)?;
-        let (origin, Stored { blob, layout }) =
-            file.stored(self.name.as_deref().map_or_else(|| file.only_name(), Ok)?)?;
-        let array = AnyArray::new(origin, Stored { blob, layout: layout.into_one_row() })?;
+        let array = as_one_row(&file, self.name.as_deref().map_or_else(|| file.only_name(), Ok)?)?;
         if self.rounds { array.cast_rounded().get(0) } else { array.cast().get(0) }
     }
 

@@ -24,7 +24,7 @@ mod views;
 pub use any::AnyArray;
 pub use cifar::Cifar;
 pub use file::ArrayFile;
-pub use folder::{ArrayFiles, ArrayFolder};
+pub use folder::{ARRAY_EXTENSIONS, ArrayFiles, ArrayFolder, as_one_row};
 pub(crate) use format::is_npy;
 pub use memory::array_in_memory;
 pub(crate) use memory::parsed_array;

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::{Entry, list_folder};
+
 /// Those of macOS, Linux and Windows, and of Synology's and QNAP's servers: thumbnails, deleted files and snapshots.
 const SYSTEM_FOLDERS: [&str; 9] = [
     "__MACOSX",
@@ -25,6 +27,14 @@ pub fn has_extension(name: &[u8], extensions: &[&str]) -> bool {
 /// Whether a file or folder is one that an editor, an operating system or a file server leaves beside the data.
 pub fn is_hidden(name: &[u8]) -> bool {
     name.starts_with(b".") || SYSTEM_FOLDERS.iter().any(|folder| name == folder.as_bytes())
+}
+
+/// A folder's entries that are not hidden, in the order of their names.
+pub fn visible_in(folder: &Path) -> std::io::Result<Vec<Entry>> {
+    let mut entries = list_folder(folder)?;
+    entries.retain(|entry| !is_hidden(entry.name.as_encoded_bytes()));
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
 }
 
 pub(super) fn path_from_bytes(bytes: &[u8]) -> &Path {

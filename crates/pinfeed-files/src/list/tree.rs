@@ -145,6 +145,6 @@ impl ClassTree {
             }
             folders => format!("{}; merge them", spelled_twice(folders)?),
         };
-        Some(format!("{doubt}, or confirm the classes with `with_classes`"))
+        Some(format!("{doubt}, or confirm them by giving the `classes`, in Rust to `with_classes`"))
     }
 }

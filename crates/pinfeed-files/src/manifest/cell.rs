@@ -7,15 +7,15 @@ use serde::de::{Deserializer, IgnoredAny, IntoDeserializer, Visitor};
 
 use super::error::RowError;
 use crate::json_line::without_position;
-use crate::notation::{is_gap_marker, parse_bool, parse_float, parse_integer, split_list};
+use crate::notation::{is_gap_marker, parse_bool, parse_float, parse_integer, split_list, with_decimal};
 use crate::quoting::excerpt;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
-    /// A cell of a CSV or TSV file, whose type only the field knows.
-    Text,
+    /// A cell of a CSV or TSV file, whose type only the field knows. It has the file's decimal mark, if that was given.
+    Text(Option<char>),
     /// One item of a list in such a cell. It is never split again, so a recursive type cannot recurse forever.
-    Item,
+    Item(Option<char>),
     /// A JSON value, known to be well formed.
     Json,
 }
@@ -54,7 +54,11 @@ impl<'a> Cell<'a> {
     }
 
     fn parse<T>(self, parse: fn(&str) -> Result<T, String>) -> Result<T, RowError> {
-        parse(self.text()?.trim()).map_err(RowError::Invalid)
+        match self.syntax {
+            Syntax::Text(decimal) | Syntax::Item(decimal) => with_decimal(self.raw.trim(), decimal, parse),
+            Syntax::Json => parse(self.text()?.trim()),
+        }
+        .map_err(RowError::Invalid)
     }
 
     fn is_json(self) -> bool {
@@ -153,11 +157,15 @@ impl<'de> Deserializer<'de> for Cell<'_> {
         if self.is_json_container() {
             return self.with_json(|json| json.deserialize_seq(visitor));
         }
-        if self.syntax == Syntax::Item {
-            return Err(RowError::Invalid("a list of lists must be written as JSON".into()));
-        }
+        let syntax = match self.syntax {
+            Syntax::Text(decimal) => Syntax::Item(decimal),
+            Syntax::Json => Syntax::Item(None),
+            Syntax::Item(_) => {
+                return Err(RowError::Invalid("a list of lists must be written as JSON".into()));
+            }
+        };
         let text = self.text()?;
-        let items = split_list(&text).into_iter().map(|item| Cell::new(item, Syntax::Item));
+        let items = split_list(&text).into_iter().map(|item| Cell::new(item, syntax));
         SeqDeserializer::new(items).deserialize_any(visitor)
     }
 

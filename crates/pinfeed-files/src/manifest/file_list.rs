@@ -43,7 +43,7 @@ pub fn read(
         let cells = split(row).ok_or_else(unlike)?;
         packed.clear();
         positions.iter().for_each(|position| pack_cell(&mut packed, position.map(|at| cells[at])));
-        Ok(sink(Cells { packed: &packed, syntax: Syntax::Text }, line)
+        Ok(sink(Cells { packed: &packed, syntax: Syntax::Text(None) }, line)
             .map_err(|error| error.at_line(line))?)
     })?;
     let is_found = positions.iter().map(Option::is_some).collect();

@@ -104,7 +104,11 @@ fn are_numbers(names: &[(String, u64)], positions: &[i64]) -> bool {
 }
 
 /// Also as a spreadsheet displays one, with commas or a typeset minus, as Python prints one, or in a list of them.
+/// Several in round brackets may be a range that names a class, such as the ages `(25, 32)`.
 fn looks_like_number(text: &str) -> bool {
+    if text.starts_with('(') && split_list(text).len() > 1 {
+        return false;
+    }
     let is_number =
         |text: &str| text.replace(',', "").replace('\u{2212}', "-").parse().is_ok_and(f64::is_finite);
     let text = unwrapped(text);

@@ -128,7 +128,7 @@ struct CheckedRows<Row> {
 impl<Row: DeserializeOwned> CheckedRows<Row> {
     fn new() -> Result<Self> {
         let fields = fields::field_names::<Row>()?;
-        Ok(Self { fields, rows: Arena::default(), syntax: Syntax::Text, row_type: PhantomData })
+        Ok(Self { fields, rows: Arena::default(), syntax: Syntax::Text(None), row_type: PhantomData })
     }
 
     fn push(&mut self, cells: Cells<'_>) -> Result<(), RowError> {

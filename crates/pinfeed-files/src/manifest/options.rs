@@ -20,6 +20,7 @@ pub struct ManifestOptions {
     pub(super) header_row: Option<u64>,
     pub(super) is_headerless: bool,
     pub(super) quotes: Option<bool>,
+    pub(super) decimal: Option<char>,
     pub(super) require_columns: Option<bool>,
     pub(super) storage: Storage,
 }
@@ -57,6 +58,13 @@ impl ManifestOptions {
         Self { quotes: Some(quotes), ..self }
     }
 
+    /// The decimal mark in CSV or TSV, `.` or `,`. The other one may then stand between thousands.
+    ///
+    /// By default both are decimal marks, and a number such as `1,250` is an error.
+    pub fn decimal(self, mark: char) -> Self {
+        Self { decimal: Some(mark), ..self }
+    }
+
     /// Whether it is an error if an `Option` or a field with a default has no column at all.
     ///
     /// By default a loader warns of it, since the name may be misspelt. With `false` it does not.
@@ -74,6 +82,9 @@ impl ManifestOptions {
             return Err(Error::argument(format!(
                 "a `delimiter` is an ASCII character other than a quote or a line break, and {delimiter:?} is not"
             )));
+        }
+        if let Some(mark) = self.decimal.filter(|mark| !matches!(mark, '.' | ',')) {
+            return Err(Error::argument(format!("a `decimal` mark is '.' or ',', and not {mark:?}")));
         }
         if self.header_row == Some(0) {
             return Err(Error::argument("`header_row` counts lines from 1, and is 0"));

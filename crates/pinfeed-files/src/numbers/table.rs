@@ -10,14 +10,12 @@ use pinfeed_core::{BoxError, DType, Element, Error, Result};
 
 use crate::array::parsed_array;
 use crate::column_names::locate;
+use crate::notation::LARGEST_EXACT;
 use crate::quoting::{excerpt, name_list};
 use crate::{AnyArray, Array, zeroed};
 
 /// The rows that are converted together, so that a wide table is written in the cache.
 const RUN: usize = 256;
-
-/// From here on, an f64 may not be the whole number that the file has.
-const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// The columns of a table of numbers with missing values, however many, to be made into [`Array`]s.
 ///

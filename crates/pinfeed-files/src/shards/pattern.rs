@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use pinfeed_core::BoxError;
 
-use crate::list::is_hidden;
-use crate::{Entry, list_folder, url};
+use crate::{Entry, url, visible_in};
 
 const MAX_SHARDS: usize = 1_000_000;
 
@@ -54,14 +53,6 @@ pub fn expand_pattern(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
 fn ending_of(name: &OsStr) -> Option<&'static str> {
     let lower = name.as_encoded_bytes().to_ascii_lowercase();
     ENDINGS.into_iter().find(|ending| lower.ends_with(ending.as_bytes()))
-}
-
-/// In the order of their names.
-fn visible_in(folder: &Path) -> std::io::Result<Vec<Entry>> {
-    let mut entries = list_folder(folder)?;
-    entries.retain(|entry| !is_hidden(entry.name.as_encoded_bytes()));
-    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    Ok(entries)
 }
 
 /// The path below `root` of a shard in one of the subfolders among its `entries`.

@@ -49,10 +49,7 @@ fn arrays_that_may_be_fields_or_rows_are_fields_with_a_warning() {
 #[test]
 fn what_is_not_known_is_refused_by_name_and_listed_if_it_holds_data() {
     for file in files("unknown") {
-        assert_eq!(
-            Vec::from_iter(file.names()),
-            ["custom", "gaps", "huge", "uneven.0", "uneven.1", "keyed.<key 0>"]
-        );
+        assert_eq!(Vec::from_iter(file.names()), ["custom", "huge", "uneven.0", "uneven.1", "keyed.<key 0>"]);
         for (name, cause) in [
             ("slice", ".slice`"),
             ("duration", "`datetime.timedelta`"),
@@ -70,6 +67,34 @@ fn what_is_not_known_is_refused_by_name_and_listed_if_it_holds_data() {
         file_of(*b"\x80\x02cbuiltins\nslice\nK\x00K\x03K\x01\x87R."),
         &["no arrays", "`builtins.slice`"],
     );
+}
+
+/// The instructions for a list of these items.
+fn list(items: &[&[u8]]) -> Vec<u8> {
+    [b"](", &*items.concat(), b"e"].concat()
+}
+
+#[test]
+fn a_few_long_lists_are_fields_with_a_warning_unless_they_are_one_sample() {
+    let (xs, ys) = (list(&[&b"G?\xe0\0\0\0\0\0\0"[..]; 9]), list(&[&b"K\x01"[..]; 9]));
+    let pair = list(&[&xs, &ys]);
+    let file = file_of([b"\x80\x02", &*pair, b"."].concat()).unwrap();
+    assert_eq!(Vec::from_iter(file.names()), ["0", "1"]);
+    let labels = file.array::<i64>("1").unwrap();
+    assert!(labels.len() == 9 && labels.data_warnings().concat().ends_with(r#"array "data""#));
+    assert_eq!(file.any("data").unwrap().shape(), [2, 9]);
+    let samples = array_of([b"\x80\x02", &*list(&[&pair, &pair, &pair]), b"."].concat()).unwrap();
+    assert_eq!(samples.shape(), [3, 2, 9]);
+}
+
+#[test]
+fn a_list_with_a_gap_is_listed_if_it_may_be_a_column() {
+    let names_beside = |rows: usize| {
+        let (x, gaps) = (list(&vec![&b"K\x01"[..]; rows]), list(&[b"N", b"K\x1c", b"K\x1c"]));
+        let file = file_of([b"\x80\x02}(U\x01x", &*x, b"U\x01y", &gaps, b"u."].concat()).unwrap();
+        String::from_iter(file.names())
+    };
+    assert_eq!([names_beside(3), names_beside(4)], ["xy", "x"]);
 }
 
 #[test]

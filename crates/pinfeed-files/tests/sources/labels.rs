@@ -60,7 +60,12 @@ fn numbers_as_python_prints_them_are_numbers() {
 
 #[test]
 fn lists_of_numbers_are_no_classes() {
-    for list in ["2 1", "2|1", "[2, 1]", "tensor([2, 1])", "[tensor(2), tensor(1)]"] {
+    for list in ["2 1", "2|1", "[2, 1]", "[2,0]", "tensor([2, 1])", "[tensor(2), tensor(1)]"] {
         assert_fails(labels_of(&["3", list], false), &["line 3", "is 2 labels", "open_rows"]);
     }
+}
+
+#[test]
+fn ranges_in_round_brackets_are_text() {
+    assert_eq!(labels_of(&["(4, 6)", "(0, 2)", "(25, 32)"], false).unwrap(), [2, 0, 1]);
 }

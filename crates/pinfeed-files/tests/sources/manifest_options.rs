@@ -140,3 +140,12 @@ fn a_field_without_a_column_is_warned_of_or_refused() {
         assert!(open(options.require_columns(true), name, text).unwrap().data_warnings().is_empty());
     }
 }
+
+#[test]
+fn a_decimal_mark_settles_what_may_be_thousands() {
+    let (options, text) = (ManifestOptions::new(), "path;label\n1.5,a;3,000\n");
+    assert_fails(pairs(options, "list.csv", text), &["line 2", "ambiguous", "`decimal`"]);
+    assert_eq!(pairs(options.decimal(','), "list.csv", text).unwrap(), [("1.5,a".into(), 3)]);
+    assert_eq!(pairs(options.decimal('.'), "list.csv", text).unwrap(), [("1.5,a".into(), 3000)]);
+    assert_fails(pairs(options.decimal(';'), "list.csv", text), &["`decimal`", "';'"]);
+}

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 
 use super::item::Item;
 use crate::interpreter::attach;
+use crate::table::Syntax;
 
 #[derive(FromPyObject)]
 pub enum Paths {
@@ -22,12 +23,13 @@ pub fn text(
     split: Option<String>,
     unit: &str,
     columns: &[String],
+    syntax: Syntax,
 ) -> pinfeed::Result<Lanes<Item>> {
     let corpus = match paths {
         Paths::One(path) => Corpus::open(path)?,
         Paths::Several(paths) => Corpus::from_paths(paths)?,
     };
-    let corpus = split.into_iter().fold(corpus, Corpus::split);
+    let corpus = split.into_iter().fold(corpus.csv_options(syntax.options()), Corpus::split);
     let texts = match (unit, columns) {
         ("row", [column]) => corpus.texts(column),
         ("row", [first, second]) => {

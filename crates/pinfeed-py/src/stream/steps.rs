@@ -9,6 +9,7 @@ use super::item::Item;
 use super::sources::{self, Parts, Paths};
 use crate::error::Result;
 use crate::order::when_empty_named;
+use crate::table::Syntax;
 
 #[pyclass(frozen)]
 pub struct Tokenizer(pinfeed::Tokenizer);
@@ -73,8 +74,9 @@ impl Stream {
         split: Option<String>,
         unit: &str,
         columns: Vec<String>,
+        syntax: Syntax,
     ) -> Result<Self> {
-        Ok(py.detach(|| sources::text(paths, split, unit, &columns))?.into())
+        Ok(py.detach(|| sources::text(paths, split, unit, &columns, syntax))?.into())
     }
 
     #[staticmethod]

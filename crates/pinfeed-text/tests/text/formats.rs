@@ -169,4 +169,7 @@ fn csv_and_tsv_give_their_columns() {
         let error = open(write(&folder, "2.tsv", content)).unwrap_err().to_string();
         assert!(error.contains("2.tsv") && error.contains(cause), "{error}");
     }
+    let unquoted = pinfeed_files::ManifestOptions::new().quotes(false);
+    let corpus = Corpus::open(folder.path().join("2.tsv")).unwrap().csv_options(unquoted);
+    assert_eq!(in_order(corpus.texts("text")).unwrap(), ["\"tall\" tree"]);
 }

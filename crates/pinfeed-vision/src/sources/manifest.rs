@@ -175,6 +175,11 @@ impl ImageManifestOptions {
         Self { file: self.file.quotes(quotes), ..self }
     }
 
+    /// The decimal mark in the fields of a row: see [`ManifestOptions::decimal`].
+    pub fn decimal(self, mark: char) -> Self {
+        Self { file: self.file.decimal(mark), ..self }
+    }
+
     /// Whether every field of a row must have a column: see [`ManifestOptions::require_columns`].
     pub fn require_columns(self, require_columns: bool) -> Self {
         Self { file: self.file.require_columns(require_columns), ..self }

@@ -201,12 +201,18 @@ fn a_flipped_bit_in_deflate_is_an_error_or_changes_nothing() {
 }
 
 #[test]
-fn a_predictor_that_the_compression_does_not_take_is_passed_over() {
-    let entry = |tag: u16, value: u16| [tag, 3, 1, 0, value].map(u16::to_le_bytes).concat();
-    let (mut file, unit, predictor) = (file("u8_packbits"), entry(296, 1), entry(317, 2));
-    let at = file.windows(unit.len()).position(|bytes| bytes == unit).unwrap();
-    file[at..][..unit.len()].copy_from_slice(&predictor);
-    assert_holds("with a predictor", &Raster::from_bytes(file).unwrap(), DType::U8, 8, 2);
+fn a_predictor_is_undone_under_packbits_and_passed_over_with_no_compression() {
+    let with_predictor = |name| {
+        let entry = |tag: u16, value: u16| [tag, 3, 1, 0, value].map(u16::to_le_bytes).concat();
+        let (mut file, unit, predictor) = (file(name), entry(296, 1), entry(317, 2));
+        let at = file.windows(unit.len()).position(|bytes| bytes == unit).unwrap();
+        file[at..][..unit.len()].copy_from_slice(&predictor);
+        Raster::from_bytes(file).unwrap()
+    };
+    assert_holds("with a predictor", &with_predictor("i8_planes"), DType::I8, 8, 2);
+    let sums = places([2, HEIGHT, WIDTH])
+        .map(|[channel, y, x]| ((0..=x).map(|x| whole(8, [channel, y, x])).sum::<usize>() % 256) as f64);
+    assert_eq!(values(with_predictor("u8_packbits")).unwrap(), Vec::from_iter(sums));
 }
 
 #[test]

@@ -76,6 +76,15 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
     assert_fails(open_with("1,5;2,5\n", headerless), &["`delimiter`"]);
     assert_eq!(values(&open_with("1,5;2,5\n", headerless.delimiter(';')).unwrap()).unwrap(), [1.5, 2.5]);
 
+    let german = "a;b\n1,250;1.000,5\nNA;2\n";
+    assert_fails(values(&open(german).unwrap()), &["line 2", "\"1,250\" is ambiguous", "`decimal`"]);
+    let table = open_with(german, ManifestOptions::new().decimal(',')).unwrap();
+    assert_eq!(values(&table).unwrap(), [1.25, 1000.5, -1.0, 2.0]);
+
+    let warnings = |text| open(text).unwrap().to_array::<f32>().unwrap().data_warnings().concat();
+    assert_says(warnings("value\r\n1\r\n\r\n3\r\n"), &["line 3", "write NaN"]);
+    assert_eq!(warnings("value\r\n1\r\n3\r\n\r\n\r\n"), "");
+
     let indexed = open(",a\n0,5\n1,6\n").unwrap();
     assert_fails(values(&indexed), &["no name", r#"`without([""])`"#]);
     assert_eq!(values(&indexed.without([""]).unwrap()).unwrap(), [5.0, 6.0]);

@@ -3,10 +3,12 @@
 //! Only what is known to be a container is searched. The arguments of any other call mean what its function makes
 //! of them, so such an object is refused by its name.
 
+use std::collections::{HashMap, HashSet};
+
 use super::document::Document;
 use super::member::{Form, Load, Member, excerpt, ready};
 use super::pickle::{Call, Id, Value};
-use super::pickled_rows::{Found, Sequence};
+use super::pickled_rows::{Found, MAX_FIELDS, Sequence};
 use super::{numpy_pickle, python, torch};
 use crate::array::stored::Stored;
 
@@ -21,8 +23,10 @@ const WORK_PER_VALUE: usize = 32;
 /// Each array, named by the keys and positions that lead to it, joined by dots.
 pub(super) fn members(document: &Document<'_>) -> Result<Vec<Member>, String> {
     let work_left = document.pickle.length.saturating_add(4096).saturating_mul(WORK_PER_BYTE);
-    let mut search = Search { document, found: Vec::new(), open: Vec::new(), work_left };
+    let mut search =
+        Search { document, found: Vec::new(), open: Vec::new(), short_and_flawed: HashMap::new(), work_left };
     search.visit(document.pickle.root, None)?;
+    search.unlist_settings();
     Ok(search.found.into_iter().map(|found| found.member).collect())
 }
 
@@ -31,10 +35,22 @@ struct Search<'a> {
     found: Vec<Found>,
     /// The values that lead to the current one.
     open: Vec<Id>,
+    /// The lengths of short lists that hold numbers and something else, by their names.
+    short_and_flawed: HashMap<String, usize>,
     work_left: usize,
 }
 
 impl Search<'_> {
+    /// A short list such as `[None, 28, 28]` is no column of the data, unless an array has as many rows.
+    fn unlist_settings(&mut self) {
+        let listed = self.found.iter().filter(|found| found.member.is_listed);
+        let rows: HashSet<_> =
+            listed.filter_map(|found| found.form.as_ref()?.shape.first().copied()).collect();
+        for Found { member, .. } in self.found.iter_mut().filter(|_| !rows.is_empty()) {
+            member.is_listed &= self.short_and_flawed.get(member.name()).is_none_or(|len| rows.contains(len));
+        }
+    }
+
     fn visit(&mut self, id: Id, name: Option<&str>) -> Result<(), String> {
         self.spend(WORK_PER_VALUE + name.map_or(0, str::len))?;
         // Objects may refer back to their parents, whose arrays are being listed already.
@@ -71,13 +87,17 @@ impl Search<'_> {
         }
         if let Some(cause) = python::flaw_in_numbers(pickle, items) {
             self.add(name, !is_tuple, Err(cause))?;
+            let short = name.filter(|_| items.len() <= MAX_FIELDS);
+            self.short_and_flawed.extend(short.map(|name| (name.into(), items.len())));
         }
         let (start, mut ends) = (self.found.len(), Vec::new());
         for (place, &item) in items.iter().enumerate() {
             self.visit(item, Some(&join(name, &place.to_string())))?;
             ends.push(self.found.len() - start);
         }
-        let columns = Sequence { name, is_tuple, ends: &ends }.stack(&mut self.found[start..]);
+        let is_inner =
+            self.open.iter().rev().skip(1).any(|&outer| matches!(pickle.value(outer), Value::List(_)));
+        let columns = Sequence { name, is_tuple, is_inner, ends: &ends }.stack(&mut self.found[start..]);
         columns.into_iter().try_for_each(|column| self.push(column))
     }
 

@@ -15,7 +15,7 @@ use crate::array::reader::RowReader;
 use crate::array::stored::Stored;
 
 /// More items than this are hardly a data set's fields or splits, whatever they hold.
-const MAX_FIELDS: usize = 8;
+pub(super) const MAX_FIELDS: usize = 8;
 
 /// The types that Python's numbers get, each of which holds those before it.
 const PYTHON_TYPES: [DType; 3] = [DType::Bool, DType::I64, DType::F64];
@@ -39,6 +39,8 @@ impl Found {
 pub(super) struct Sequence<'a> {
     pub name: Option<&'a str>,
     pub is_tuple: bool,
+    /// Whether it lies inside another list, and so may be one sample.
+    pub is_inner: bool,
     /// For each item, the index after the last array that was found in it.
     pub ends: &'a [usize],
 }
@@ -69,12 +71,17 @@ impl Sequence<'_> {
         let has_labels = count > 1 && forms().flatten().any(|form| form.shape.len() == 1);
         let is_nested =
             are_alike && forms().flatten().all(|form| form.is_python) && columns[0].place.is_empty();
-        if (has_labels || is_nested) && (!self.is_tuple || count > MAX_FIELDS && has_labels) {
+        // As `[xs, ys]` is: a few long lists.
+        let may_be_fields = !self.is_inner
+            && (2..=MAX_FIELDS).contains(&count)
+            && forms().flatten().all(|form| form.shape.get(1).is_some_and(|&len| len > MAX_FIELDS));
+        if (has_labels || is_nested && !may_be_fields) && (!self.is_tuple || count > MAX_FIELDS && has_labels)
+        {
             found.iter_mut().for_each(|found| (found.member.is_listed, found.is_spare) = (false, true));
             return stacks;
         }
         // `[images, masks]` and `[first_row, second_row]` look the same, so only length gives a hint.
-        if count > MAX_FIELDS || are_alike && !self.is_tuple && count > 2 {
+        if count > MAX_FIELDS || are_alike && !self.is_tuple && (count > 2 || is_nested) {
             let warning = Some(self.warning(stacks.first().filter(|_| are_alike)));
             found.iter_mut().for_each(|found| found.member.warning = warning.clone());
         }

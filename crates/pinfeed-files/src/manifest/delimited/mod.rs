@@ -55,7 +55,11 @@ pub fn read_every_column<R: BufRead, T>(
     let left_out = records.first_empty_row().map(|line| {
         format!("rows with no value at all, such as line {line}, are left out; remove them, or write NaN in one cell to keep them")
     });
-    columns.warning = columns.warning.or(left_out);
+    columns.warning = columns
+        .warning
+        .into_iter()
+        .chain(left_out)
+        .reduce(|first, second| format!("{first}. Also, {second}"));
     Ok((table, columns))
 }
 
@@ -87,11 +91,13 @@ fn read_below(
             let cell = position.and_then(|at| records.cell(at)).map(str::from_utf8).transpose();
             pack_cell(&mut packed, cell.map_err(|_| not_utf8(line))?);
         }
-        sink(Cells { packed: &packed, syntax: Syntax::Text }, line).map_err(|error| match error {
-            RowError::Missing(name) if is_absent(&name) => {
-                format!("there is no column {name:?}; the columns are {}", name_list(&header.names))
+        sink(Cells { packed: &packed, syntax: Syntax::Text(options.decimal) }, line).map_err(|error| {
+            match error {
+                RowError::Missing(name) if is_absent(&name) => {
+                    format!("there is no column {name:?}; the columns are {}", name_list(&header.names))
+                }
+                error => error.at_line(line),
             }
-            error => error.at_line(line),
         })?;
     }
     Ok(Columns {

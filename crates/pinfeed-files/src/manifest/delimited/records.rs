@@ -24,6 +24,8 @@ pub struct RecordReader<R> {
     cells: Vec<u8>,
     ends: Vec<usize>,
     len: usize,
+    /// Whether the last record with text had one cell, so that a blank line may be a row.
+    is_one_column: bool,
     /// The line of the first record that has cells but no text, and whether a record with text has followed it.
     empty_row: Option<(u64, bool)>,
 }
@@ -44,6 +46,7 @@ impl<R: BufRead> RecordReader<R> {
             cells: vec![0; 256],
             ends: vec![0; 16],
             len: 0,
+            is_one_column: false,
             empty_row: None,
         }
     }
@@ -60,8 +63,12 @@ impl<R: BufRead> RecordReader<R> {
 
     /// Moves to the next record that is not all blank, and gives its line.
     pub fn advance(&mut self) -> Result<Option<u64>, BoxError> {
+        let next_line = self.lines.line;
         while self.skip_line_breaks()? {
             let line = self.lines.line;
+            if self.is_one_column && line > next_line {
+                self.empty_row.get_or_insert((next_line, false));
+            }
             self.read_record(line)?;
             let has_quotes = self.is_quoting && self.raw.contains(&b'"');
             self.quoting = if has_quotes { quoting_of(&self.raw, self.delimiter) } else { Quoting::Absent };
@@ -72,6 +79,7 @@ impl<R: BufRead> RecordReader<R> {
             }
             if self.cells().any(|cell| !cell.is_empty()) {
                 self.empty_row = self.empty_row.map(|(line, _)| (line, true));
+                self.is_one_column = self.len == 1;
                 return Ok(Some(line));
             }
             if self.len > 1 || has_quotes {

@@ -94,9 +94,9 @@ impl Compression {
         Ok(compression)
     }
 
-    /// With any other, libtiff passes over the tag, and Pillow keeps it from the file that it saves again.
+    /// libtiff passes over the tag with PackBits too, where tifffile writes and honours it.
     pub fn takes_predictor(&self) -> bool {
-        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd)
+        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd | Self::PackBits)
     }
 
     /// Whether it turns the page's YCbCr into RGB.
