@@ -18,7 +18,7 @@ test-frameworks: ## Test candle and burn, and candle's CUDA path on the simulate
 	cargo build --package cuda-simulator
 	mkdir -p "$(SIMULATED)/lib64"
 	for library in $(CUDA_LIBRARIES); do ln -sf "$(BUILDS)/debug/libcuda_simulator.so" "$(SIMULATED)/lib64/$$library"; done
-	$(WITHOUT_TOOLKIT) LD_LIBRARY_PATH="$(SIMULATED)/lib64" PINFEED_SIMULATED=1 \
+	$(WITHOUT_TOOLKIT) LIBRARY_PATH="$(SIMULATED)/lib64" LD_LIBRARY_PATH="$(SIMULATED)/lib64" PINFEED_SIMULATED=1 \
 		cargo test $(BOTH_FRAMEWORKS) --features pinfeed-candle/cuda --test cuda
 
 # Apart from the build above, as candle would not notice that its compiler has changed.

@@ -40,7 +40,7 @@ fn a_shards_second_picture_is_warned_of_until_one_is_chosen() {
 fn check_mentions_a_jpegs_spare_bytes() {
     let sandbox = Sandbox::new();
     let (pixels, end) = JPEG.split_at(JPEG.len() - 2);
-    sandbox.write("a.jpg", [pixels, &[0; 40], end].concat());
+    sandbox.write("a.jpg", [pixels, b"Some writers leave bytes such as these.", end].concat());
     assert!(sandbox.run("check a.jpg").stdout.contains("1  JPEG, with spare bytes"));
 }
 
