@@ -1,6 +1,11 @@
+import signal
+
 import numpy as np
 import pytest
 from PIL import Image as Pillow
+
+# A shell starts a job in the background with Ctrl-C ignored, and the tests that send it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
