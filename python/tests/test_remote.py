@@ -6,6 +6,7 @@ import json
 import math
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -188,7 +189,7 @@ sources = [
     pinfeed.sound_manifest("ROOT/spans.csv", spans=True).map(lambda sound: sound.mono().random_crop(500)),
     pinfeed.Coco("ROOT/coco.json", "ROOT/images").map(lambda pair: pair[1].follow(pair[0]).masks()),
     pinfeed.mask_folder("ROOT/images", "ROOT/masks").map(lambda pair: pair[1]),
-    pinfeed.image_files("ROOT/images").map(lambda _: pinfeed.Raster.open("ROOT/images/a.png")),
+    pinfeed.open("ROOT/images").map(lambda _: pinfeed.Raster.open("ROOT/images/a.png")),
     pinfeed.NumberTable.open("ROOT/numbers.csv").rows(),
 ]
 print(json.dumps([[batch.tolist() for batch in pinfeed.Loader(source, batch_size=4)] for source in sources]))"""
@@ -278,13 +279,13 @@ def test_ranks_that_are_killed_leave_a_cache_that_is_whole_and_within_its_limit(
     ranks = [
         subprocess.Popen([sys.executable, *map(str, bench), tmp_path / name], env=client.environment) for name in "ab"
     ]
-    while client.link.counts["GET"] < 100 and ranks[0].poll() is None:
-        time.sleep(0.01)
+    while len(list(tmp_path.glob("cache/*/*"))) < 5 and ranks[0].poll() is None:
+        time.sleep(0.001)
     for rank in ranks:
         rank.kill()
-        rank.wait()
-    assert 10_000 < sum(path.stat().st_size for path in (tmp_path / "cache").rglob("*")) <= 80_000
+        assert rank.wait() == -signal.SIGKILL
     assert client.batches("s3://private/tree", *flags) == client.batches(local / "tree", *TRAIN)
+    assert 10_000 < sum(path.stat().st_size for path in (tmp_path / "cache").rglob("*")) <= 80_000
 
 
 @pytest.mark.parametrize("cache", [None, "cache"])
