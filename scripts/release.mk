@@ -15,9 +15,13 @@ install-test: libtorch ## Package the crates, then use, install and document the
 	python3 scripts/install_test/check.py --target-dir "$(CACHE)/install-test" --oldest $(OLDEST_TCH) "$(LIBTORCH)" \
 		--newest $(NEWEST_TCH) "$(CACHE)/torch-$(NEWEST_TORCH)/packages/torch"
 
+# candle 0.11.1 needs a newer Rust and does not say so. So a project of its own checks ours with 0.11.0.
+OLD_CANDLE := $(CACHE)/msrv/candle
 msrv: ## Check all but pinfeed-burn with the oldest Rust that they declare, from rustup or MSRV_CARGO=path
 	$(MSRV_CARGO) check --locked --workspace --all-features --features tch/doc-only --target-dir "$(CACHE)/msrv"
-	$(MSRV_CARGO) check --locked --manifest-path frameworks/candle/Cargo.toml --target-dir "$(CACHE)/msrv"
+	rm -rf "$(OLD_CANDLE)" && $(MSRV_CARGO) new --quiet --lib --vcs none "$(OLD_CANDLE)"
+	printf 'candle-core = "=0.11.0"\npinfeed-candle.path = "%s"\n' "$(CURDIR)/frameworks/candle" >> "$(OLD_CANDLE)/Cargo.toml"
+	$(MSRV_CARGO) check --manifest-path "$(OLD_CANDLE)/Cargo.toml" --target-dir "$(CACHE)/msrv"
 
 deny: ## Check the dependencies' licences, bans, sources and advisories, or only those in CHECKS=names
 	@$(call cargo-tool,deny) check $(CHECKS)
