@@ -21,6 +21,7 @@ mod text_table;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -70,7 +71,7 @@ pub struct Manifest<Row> {
     rows: Arc<Arena>,
     syntax: Syntax,
     /// `classes` adds to them.
-    warnings: Arc<Mutex<Vec<String>>>,
+    warnings: Arc<AssertUnwindSafe<Mutex<Vec<String>>>>,
     row_type: PhantomData<fn() -> Row>,
 }
 
@@ -157,7 +158,7 @@ impl<Row: DeserializeOwned> CheckedRows<Row> {
             }
         }
         rows.shrink_to_fit();
-        let warnings = Arc::new(Mutex::new(named(path, warnings)));
+        let warnings = Arc::new(AssertUnwindSafe(Mutex::new(named(path, warnings))));
         Ok(Manifest { path: url::shown(path), fields, rows: rows.into(), syntax, warnings, row_type })
     }
 }

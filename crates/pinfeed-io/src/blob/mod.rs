@@ -5,6 +5,7 @@ mod limited;
 use std::fmt;
 use std::io;
 use std::ops::Range;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,6 +44,9 @@ struct Shared {
     /// In place of a file.
     content: Option<Box<dyn Content>>,
 }
+
+// What changes inside only spares later reads, so a panic leaves nothing half done that a reader could see.
+impl RefUnwindSafe for Shared {}
 
 impl Blob {
     /// Opens a regular file, or the object behind a URL.

@@ -65,3 +65,10 @@ fn a_derived_batch_prints_unless_a_field_cannot() {
     let (pets, _) = Loader::builder(pets).build(Host).unwrap().iter().next().unwrap().unwrap();
     assert_eq!(format!("{pets:?}"), r#"PetBatch { age: HostTensor(f32 [1]), name: ["Rex"] }"#);
 }
+
+#[cfg(feature = "vision")]
+const _: fn() = || {
+    fn outlives_a_panic<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    outlives_a_panic::<(AnyArray, Array<u8>, Cifar, Tokens, TokenWindows, TokenPairs)>();
+    outlives_a_panic::<(Manifest<Opaque>, ImageRows<Opaque>, TarShards, TarSample, ImageShards)>();
+};
