@@ -15,7 +15,7 @@ CHECKOUT = HERE.parent.parent
 MAX_PACKAGE_BYTES = 500_000
 FRAMEWORKS = {
     "candle": 'candle-core = "0.11"\ncandle-nn = "0.11"',
-    "burn": 'burn = { version = "0.22", features = ["flex", "train"] }\ntempfile = "3"',
+    "burn": 'burn = { version = "0.22", default-features = false, features = ["flex", "std", "train"] }\ntempfile = "3"',
 }
 
 Package = dict[str, Any]
