@@ -15,7 +15,8 @@ CHECKOUT = HERE.parent.parent
 MAX_PACKAGE_BYTES = 500_000
 FRAMEWORKS = {
     "candle": 'candle-core = "0.11"\ncandle-nn = "0.11"',
-    "burn": 'burn = { version = "0.22", default-features = false, features = ["flex", "std", "train"] }\ntempfile = "3"',
+    "burn": 'burn = { version = "0.22", default-features = false, features = ["flex", "std", "train"] }\n'
+    'tempfile = "3"',
 }
 
 Package = dict[str, Any]
