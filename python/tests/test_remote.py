@@ -274,6 +274,9 @@ def test_the_disk_cache_spares_every_request_for_data_and_survives_damage(client
 
 
 def test_ranks_that_are_killed_leave_a_cache_that_is_whole_and_within_its_limit(client, local, tmp_path):
+    def cached_bytes():
+        return sum(path.stat().st_size for path in (tmp_path / "cache").rglob("*"))
+
     flags = (*TRAIN, "--disk-cache", tmp_path / "cache", "--disk-cache-size", 80_000)
     bench = ["-m", "pinfeed", "export", "s3://private/tree", "--epoch", 10**6, *flags, "--out"]
     ranks = [
@@ -284,8 +287,9 @@ def test_ranks_that_are_killed_leave_a_cache_that_is_whole_and_within_its_limit(
     for rank in ranks:
         rank.kill()
         assert rank.wait() == -signal.SIGKILL
+    assert cached_bytes() <= 80_000
     assert client.batches("s3://private/tree", *flags) == client.batches(local / "tree", *TRAIN)
-    assert 10_000 < sum(path.stat().st_size for path in (tmp_path / "cache").rglob("*")) <= 80_000
+    assert 10_000 < cached_bytes() <= 80_000
 
 
 @pytest.mark.parametrize("cache", [None, "cache"])
