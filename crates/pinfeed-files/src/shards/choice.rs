@@ -6,7 +6,7 @@ use pinfeed_core::{Error, Result};
 
 use super::index::Shard;
 use super::sample::{TarSample, missing_member};
-use crate::notation::parse_label;
+use crate::notation::{parse_label, unwrapped};
 use crate::quoting::name_list;
 use crate::url;
 
@@ -81,7 +81,9 @@ pub fn label_of(sample: &TarSample, given: Option<&str>) -> Result<i64> {
         }
     };
     let text = sample.read(extension)?;
-    str::from_utf8(&text).ok().and_then(|text| parse_label(text).ok()).ok_or_else(|| {
+    // No spreadsheet writes a shard, so `2,0` is a list there and has no decimal comma.
+    let number = str::from_utf8(&text).ok().filter(|text| !unwrapped(text).contains(','));
+    number.and_then(|text| parse_label(text).ok()).ok_or_else(|| {
         let start = text[..text.len().min(40)].escape_ascii();
         member_error(sample, extension, format!("a label must be an integer, but this holds \"{start}\""))
     })

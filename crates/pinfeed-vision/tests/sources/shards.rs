@@ -48,3 +48,21 @@ fn broken_shards_name_the_file_and_the_member() {
         &["missing_field.tar", "\"0000\" has no picture"],
     );
 }
+
+#[test]
+fn a_label_is_one_integer_and_has_no_decimal_comma() {
+    let root = crate::folder();
+    let labels = |text: &str| {
+        let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+        header.set_size(text.len() as u64);
+        archive.append_data(&mut header, "0.cls", text.as_bytes()).unwrap();
+        std::fs::write(root.path().join("a.tar"), archive.into_inner().unwrap()).unwrap();
+        ImageShards::open(&root).unwrap().labels()
+    };
+    for two in ["2\n", "2.0", "(2,)", "tensor(2, device='cuda:0')"] {
+        assert_eq!(labels(two).unwrap(), [2], "{two}");
+    }
+    for list in ["2,0", "[2, 0]", "2 0"] {
+        assert_fails(labels(list), &["a.tar", "0.cls", "must be an integer"]);
+    }
+}
