@@ -32,13 +32,7 @@ impl SourceOptions {
         if has_shards {
             return self.open_shards(path);
         }
-        let files = ImageFiles::open(path)?;
-        // There are none of these either, but their warning tells of shards further down.
-        let shards = (files.is_empty() && has_subfolders).then(|| ImageShards::open(path).ok()).flatten();
-        Ok(match shards.filter(|shards| !shards.data_warnings().is_empty()) {
-            Some(shards) => Source::unlabelled(shards.without_labels(), true),
-            None => Source::unlabelled(files, true),
-        })
+        Ok(Source::unlabelled(ImageFiles::open(path)?, true))
     }
 
     pub(super) fn open_shards(&self, path: &Path) -> Result<Source> {

@@ -37,6 +37,13 @@ fn a_shards_second_picture_is_warned_of_until_one_is_chosen() {
 }
 
 #[test]
+fn a_folder_whose_shards_lie_further_down_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/train/0.tar", tar(&[("a.jpg", JPEG)]));
+    sandbox.refuses(1, "check data", "\"train/0.tar\" is left out");
+}
+
+#[test]
 fn check_mentions_a_jpegs_spare_bytes() {
     let sandbox = Sandbox::new();
     let (pixels, end) = JPEG.split_at(JPEG.len() - 2);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::names::has_extension;
+use super::names::{has_extension, shard_ending};
 use crate::quoting::excerpt;
 
 /// For a listing that takes the first extension, those of the same kind of data. Captions and notes are not among
@@ -27,6 +27,9 @@ const KINDS: [(&str, &[&str]); 3] = [
     ("npy", &["pkl", "pickle", "h5", "hdf5", "mat"]),
 ];
 
+/// Stands for every ending of a tar file.
+const TAR: &str = "tar";
+
 pub struct LeftOut {
     extensions: &'static [&'static str],
     /// By extension, how many there are and the path that sorts first.
@@ -41,9 +44,8 @@ impl LeftOut {
 
     /// Takes note of a file that was not listed.
     pub fn note(&self, path: &[u8]) {
-        let Some(extension) = self.extensions.iter().find(|&&known| has_extension(path, &[known])) else {
-            return;
-        };
+        let known = self.extensions.iter().copied().find(|&known| has_extension(path, &[known]));
+        let Some(extension) = known.or_else(|| shard_ending(path).map(|_| TAR)) else { return };
         let mut found = self.found.lock();
         let (count, first) = found.entry(extension).or_insert_with(|| (0, path.into()));
         *count += 1;
@@ -52,13 +54,20 @@ impl LeftOut {
         }
     }
 
-    /// One for each extension.
-    pub fn warnings(&self) -> Vec<String> {
-        let warning = |(extension, (count, first)): (_, &(usize, Vec<u8>))| {
+    /// One for each extension. Tar files count only where the list is empty, as they often lie beside what they held.
+    pub fn warnings(&self, is_list_empty: bool) -> Vec<String> {
+        let warning = |(&extension, (count, first)): (&&str, &(usize, Vec<u8>))| {
             let files = some_files(*count, first);
-            format!("{files} left out, as .{extension} is no format that is read here; convert such files")
+            match extension {
+                TAR => is_list_empty.then(|| {
+                    format!("{files} left out; unpack such files, or open them as shards with a pattern")
+                }),
+                _ => Some(format!(
+                    "{files} left out, as .{extension} is no format that is read here; convert such files"
+                )),
+            }
         };
-        self.found.lock().iter().map(warning).collect()
+        self.found.lock().iter().filter_map(warning).collect()
     }
 }
 

@@ -7,5 +7,5 @@ mod tree;
 mod walk;
 
 pub use files::FileList;
-pub use names::{has_extension, is_hidden, visible_in};
+pub use names::{has_extension, is_hidden, shard_ending, visible_in};
 pub use tree::ClassTree;

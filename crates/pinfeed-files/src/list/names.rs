@@ -17,6 +17,16 @@ const SYSTEM_FOLDERS: [&str; 9] = [
     "@Recently-Snapshot",
 ];
 
+/// Those in xz and bzip2 are listed so that they are refused, and not left out unnoticed.
+const SHARD_ENDINGS: [&str; 7] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.zstd", ".tar.xz", ".tar.bz2"];
+
+/// How `name` ends, in lower case, if it is a tar file's.
+pub fn shard_ending(name: &[u8]) -> Option<&'static str> {
+    SHARD_ENDINGS.into_iter().find(|ending| {
+        name[name.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending.as_bytes())
+    })
+}
+
 /// Whether `name` ends in one of `extensions`, in any letter case. They are given without a dot.
 pub fn has_extension(name: &[u8], extensions: &[&str]) -> bool {
     let mut parts = name.rsplitn(2, |&byte| byte == b'.');

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use pinfeed_core::BoxError;
 
+use crate::list::shard_ending;
 use crate::{Entry, url, visible_in};
 
 const MAX_SHARDS: usize = 1_000_000;
@@ -18,8 +19,6 @@ const MAX_PATTERN_BYTES: usize = 4096;
 
 /// How many folders are looked into for shards that would be left out. A tree of loose files may lie beside them.
 const MAX_SUBFOLDERS: usize = 32;
-
-const ENDINGS: [&str; 7] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.zstd", ".tar.xz", ".tar.bz2"];
 
 /// The shards, and of a folder also one that lies further down and is not among them.
 pub fn shard_paths(path: &Path) -> Result<(Vec<PathBuf>, Option<PathBuf>), BoxError> {
@@ -49,10 +48,8 @@ pub fn expand_pattern(path: &Path) -> Result<Vec<PathBuf>, BoxError> {
     }
 }
 
-/// Those in xz and bzip2 are listed so that they are refused, and not left out unnoticed.
 fn ending_of(name: &OsStr) -> Option<&'static str> {
-    let lower = name.as_encoded_bytes().to_ascii_lowercase();
-    ENDINGS.into_iter().find(|ending| lower.ends_with(ending.as_bytes()))
+    shard_ending(name.as_encoded_bytes())
 }
 
 /// The path below `root` of a shard in one of the subfolders among its `entries`.

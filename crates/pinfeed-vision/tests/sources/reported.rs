@@ -107,6 +107,16 @@ fn shards_in_a_subfolder_are_warned_of() {
 }
 
 #[test]
+fn a_tree_that_has_only_shards_says_so() {
+    let root = crate::folder();
+    std::fs::create_dir(root.path().join("ant")).unwrap();
+    std::fs::write(root.path().join("ant/0.TAR.gz"), "").unwrap();
+    assert_warns(&ImageFiles::open(&root).unwrap(), &["ant/0.TAR.gz", "as shards"]);
+    std::fs::write(root.path().join("ant/0.jpg"), "").unwrap();
+    assert_quiet(&ImageFiles::open(&root).unwrap());
+}
+
+#[test]
 fn archives_joined_with_other_padding_get_that_cause() {
     assert_fails(TarShards::open(shard("joined-blocking.tar")), &["a-joined-blocking.tar", "`tar -b`"]);
 }
