@@ -1,4 +1,5 @@
-//! Any bytes as text and as JSON Lines. However many lanes read a file, they must find the same documents.
+//! Any bytes as text and as JSON Lines. However many lanes read a file, they must find the same documents,
+//! which in plain UTF-8 are the lines that are not blank.
 
 #![no_main]
 
@@ -20,7 +21,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let file = tempfile::NamedTempFile::with_suffix(".jsonl").unwrap();
         std::fs::write(&file, content).unwrap();
         let corpus = Corpus::open(&file).unwrap();
-        assert_eq!(documents(corpus.lines(), 1), documents(corpus.lines(), 3));
+        let found = documents(corpus.lines(), 1);
+        assert_eq!(found, documents(corpus.lines(), 3));
+        if let (Some(found), Ok(text)) = (found, str::from_utf8(content)) {
+            let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}'));
+            let mut lines = Vec::from_iter(lines.filter(|line| !line.trim().is_empty()));
+            lines.sort_unstable();
+            assert_eq!(found, lines);
+        }
         documents(corpus.texts("text"), 1);
         documents(corpus.rows::<serde_json::Value>().map(|rows| rows.map(|row, _| row.to_string())), 1);
     }

@@ -58,7 +58,9 @@ impl Corpus {
         Self { split: Some(name.into()), ..self }
     }
 
-    /// Gives the delimiter, the header and the quoting of CSV and TSV files. Other files take no options.
+    /// Gives the delimiter, the header and the quoting of CSV and TSV files, which may then have any name.
+    ///
+    /// With options, JSON Lines and tables are errors, and so is reading lines or whole files.
     pub fn csv_options(self, csv_options: ManifestOptions) -> Self {
         Self { csv_options, ..self }
     }
@@ -71,7 +73,7 @@ impl Corpus {
     /// The text in one column. Files named `.txt`, `.md` or `.rst` have no columns, and give their lines.
     pub fn texts(&self, column: &str) -> Result<Lanes<String>> {
         let is_text = |path: &PathBuf| Kind::of(path) == Kind::Text;
-        if self.files.as_ref().is_some_and(|files| files.iter().all(is_text)) {
+        if !self.has_csv_options() && self.files.as_ref().is_some_and(|files| files.iter().all(is_text)) {
             return self.lines();
         }
         self.columns([column], |[text]| text)
@@ -97,6 +99,7 @@ impl Corpus {
 
     /// Each file's whole text.
     pub fn files(&self) -> Result<Lanes<String>> {
+        self.check_has_no_csv_options()?;
         Ok(Lanes::new(WholeFiles(self.paths()?.clone())))
     }
 
@@ -111,11 +114,21 @@ impl Corpus {
         Err(Error::file(&self.path, cause))
     }
 
+    fn has_csv_options(&self) -> bool {
+        self.csv_options != ManifestOptions::new()
+    }
+
+    fn check_has_no_csv_options(&self) -> Result<()> {
+        let cause = "options such as `delimiter` and `quotes` are only for the columns of CSV and TSV; leave them out";
+        if self.has_csv_options() { Err(Error::file(&self.path, cause)) } else { Ok(()) }
+    }
+
     fn read_lines<T: Send + 'static>(
         &self,
         check: fn(&[u8]) -> Option<&'static str>,
         parse: impl Fn(&str) -> Result<T, BoxError> + Send + Sync + 'static,
     ) -> Result<Lanes<T>> {
+        self.check_has_no_csv_options()?;
         let files = open_each(&self.path, self.paths()?, |path| LineFile::open(path, check))?;
         Ok(Lanes::new(LineSource { files, parse: Arc::new(parse) }))
     }
@@ -125,7 +138,10 @@ impl Corpus {
         names: [&str; N],
         make: fn([String; N]) -> T,
     ) -> Result<Lanes<T>> {
-        if !self.is_table() && self.paths()?.iter().all(|path| is_delimited(path)) {
+        let is_csv = |path: &PathBuf| {
+            is_delimited(path) || self.has_csv_options() && matches!(Kind::of(path), Kind::Text | Kind::Other)
+        };
+        if !self.is_table() && self.paths()?.iter().all(is_csv) {
             let tables =
                 open_each(&self.path, self.paths()?, |path| TextTable::open(path, &names, self.csv_options))?;
             let make =
@@ -134,6 +150,7 @@ impl Corpus {
         }
         let names = names.map(String::from);
         if self.is_table() {
+            self.check_has_no_csv_options()?;
             return Ok(self.table_columns(names)?.map(move |texts, _| make(texts)));
         }
         let wanted = names.clone();

@@ -9,11 +9,12 @@ use pinfeed_files::json_line::{Key, ONE_LIST, without_non_finite, without_positi
 use serde::de::{DeserializeOwned, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::lines::first_line;
+
 /// Why a file that starts with `head` is not JSON Lines.
 pub fn check_start(head: &[u8]) -> Option<&'static str> {
-    let mut lines =
-        head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start().split(|&byte| byte == b'\n');
-    match lines.next()?.trim_ascii_end() {
+    let (line, _) = first_line(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start());
+    match line.trim_ascii_end() {
         [] => None,
         [b'[', ..] => Some(ONE_LIST),
         b"{" => Some(

@@ -11,30 +11,41 @@ const STRIDE: u64 = 1 << 20;
 #[derive(Default)]
 pub struct LineNumbers {
     /// For each stride that has been counted, the line breaks up to its end.
-    breaks: Mutex<Vec<u64>>,
+    breaks: Mutex<Vec<Breaks>>,
 }
 
 impl LineNumbers {
     /// From 1.
     pub fn at(&self, file: &Blob, offset: u64) -> io::Result<u64> {
         let (mut breaks, whole) = (self.breaks.lock(), (offset / STRIDE) as usize);
-        let before = |breaks: &[u64], strides: usize| strides.checked_sub(1).map_or(0, |last| breaks[last]);
         let start = breaks.len().min(whole) as u64 * STRIDE;
         let mut reader = file.onward(start..offset);
         while breaks.len() < whole {
-            let total = before(&breaks, breaks.len()) + count(reader.by_ref().take(STRIDE))?;
+            let total = breaks.last().copied().unwrap_or_default().and(reader.by_ref().take(STRIDE))?;
             breaks.push(total);
         }
-        Ok(1 + before(&breaks, whole) + count(reader.take(offset % STRIDE))?)
+        let before = breaks[..whole].last().copied().unwrap_or_default();
+        Ok(1 + before.and(reader.take(offset % STRIDE))?.count)
     }
 }
 
-fn count(mut text: impl BufRead) -> io::Result<u64> {
-    let mut breaks = 0;
-    while let buffer @ [_, ..] = text.fill_buf()? {
-        let len = buffer.len();
-        breaks += memchr::memchr_iter(b'\n', buffer).count() as u64;
-        text.consume(len);
+#[derive(Clone, Copy, Default)]
+struct Breaks {
+    count: u64,
+    last_byte: u8,
+}
+
+impl Breaks {
+    /// These and those of the text that follows them. CRLF is one.
+    fn and(mut self, mut text: impl BufRead) -> io::Result<Self> {
+        while let buffer @ &[.., last_byte] = text.fill_buf()? {
+            let before = |at| buffer[..at].last().copied().unwrap_or(self.last_byte);
+            let found = memchr::memchr2_iter(b'\n', b'\r', buffer);
+            let count = found.filter(|&at| [before(at), buffer[at]] != *b"\r\n").count();
+            self = Self { count: self.count + count as u64, last_byte };
+            let len = buffer.len();
+            text.consume(len);
+        }
+        Ok(self)
     }
-    Ok(breaks)
 }

@@ -1,4 +1,4 @@
-//! Cutting bytes into lines of a bounded length.
+//! Cutting bytes into lines of a bounded length. A line ends in LF, CRLF or CR, as in Python.
 
 use std::io::{self, BufRead};
 
@@ -18,22 +18,27 @@ pub struct Lines<R> {
     /// No line starts at or after this.
     end: u64,
     is_inside_line: bool,
+    /// Whether the last byte was a carriage return, so that a line feed would belong to it.
+    is_after_return: bool,
 }
 
 impl<R: BufRead> Lines<R> {
     /// The lines that start before `end`. Where the reader `is_inside_line`, that one is left out.
     pub fn new(reader: R, offset: u64, end: u64, is_inside_line: bool) -> Self {
-        Self { reader, offset, end, is_inside_line }
+        Self { reader, offset, end, is_inside_line, is_after_return: false }
     }
 
     /// Gives the next line's offset, and what `take` makes of it, or of `None` for one past the limit.
     pub fn next<T>(&mut self, take: impl FnOnce(Option<&[u8]>) -> T) -> io::Result<Option<(u64, T)>> {
         while self.is_inside_line && self.offset < self.end {
             let buffer = self.reader.fill_buf()?;
-            let found = memchr::memchr(b'\n', buffer);
-            self.is_inside_line = found.is_none() && !buffer.is_empty();
-            let len = found.map_or(buffer.len(), |at| at + 1);
-            self.consume(len);
+            let (part, ending) = first_line(buffer);
+            self.is_inside_line = ending.is_none() && !buffer.is_empty();
+            let len = part.len();
+            self.consume(len, ending);
+        }
+        if self.is_after_return && self.offset < self.end && self.reader.fill_buf()?.starts_with(b"\n") {
+            self.consume(0, Some(b'\n'));
         }
         let (start, mut line) = (self.offset, Vec::new());
         if start >= self.end {
@@ -41,10 +46,9 @@ impl<R: BufRead> Lines<R> {
         }
         loop {
             let buffer = self.reader.fill_buf()?;
-            let found = memchr::memchr(b'\n', buffer);
-            let (part, len) =
-                (&buffer[..found.unwrap_or(buffer.len())], found.map_or(buffer.len(), |at| at + 1));
-            if line.len() + part.len() > MAX_DOCUMENT_BYTES {
+            let (part, ending) = first_line(buffer);
+            let len = part.len();
+            if line.len() + len > MAX_DOCUMENT_BYTES {
                 // The rest is passed over only if the loader goes on.
                 self.is_inside_line = true;
                 return Ok(Some((start, take(None))));
@@ -52,29 +56,36 @@ impl<R: BufRead> Lines<R> {
             if buffer.is_empty() {
                 return Ok((!line.is_empty()).then(|| (start, take(Some(&line)))));
             }
-            if found.is_some() {
+            if ending.is_some() {
                 // Most lines lie whole in the buffer, and are not copied.
                 let whole = if line.is_empty() { part } else { (line.extend_from_slice(part), &line[..]).1 };
                 let taken = take(Some(whole));
-                self.consume(len);
+                self.consume(len, ending);
                 return Ok(Some((start, taken)));
             }
             line.extend_from_slice(part);
-            self.consume(len);
+            self.consume(len, None);
         }
     }
 
-    fn consume(&mut self, len: usize) {
+    fn consume(&mut self, text_len: usize, ending: Option<u8>) {
+        let len = text_len + usize::from(ending.is_some());
         self.reader.consume(len);
         self.offset += len as u64;
+        self.is_after_return = ending == Some(b'\r');
     }
 }
 
-/// A line's text without its ending, or `None` if it is blank.
+/// The bytes before the first line break, and that break's first byte.
+pub fn first_line(bytes: &[u8]) -> (&[u8], Option<u8>) {
+    memchr::memchr2(b'\n', b'\r', bytes).map_or((bytes, None), |at| (&bytes[..at], Some(bytes[at])))
+}
+
+/// A line's text, or `None` if it is blank.
 pub fn text_of(line: Option<&[u8]>) -> Result<Option<&str>, BoxError> {
     let text = utf8(line.ok_or_else(too_large)?)?;
     // Files that were joined with `cat` have a byte-order mark at each seam.
-    let text = text.strip_suffix('\r').unwrap_or(text).trim_start_matches('\u{feff}');
+    let text = text.trim_start_matches('\u{feff}');
     Ok((!text.trim_start().is_empty()).then_some(text))
 }
 

@@ -43,10 +43,7 @@ impl LineFile {
             let impostor =
                 identify_impostor(&head).filter(|cause| is_named_packed || cause.contains("Git LFS"));
             let cut = (is_named_packed && head.len() < 4).then_some("the compressed file is cut short");
-            let has_old_endings = !head.contains(&b'\n') && memchr::memchr_iter(b'\r', &head).count() > 1;
-            let endings = has_old_endings
-                .then_some("its lines end in a carriage return alone; convert it with `mac2unix`");
-            if let Some(cause) = other.or(impostor.or(cut).or(endings).or(check(&head)).map(String::from)) {
+            if let Some(cause) = other.or(impostor.or(cut).or(check(&head)).map(String::from)) {
                 return Err(file.blob.error(cause));
             }
         }

@@ -135,6 +135,7 @@ fn mistakes_are_named() {
         (1, "a.jsonl --rank 0 --world 3 --uneven", "--lanes that 3 divides"),
         (2, "a.jsonl --transform train", "no meaning for text"),
         (2, "a.jsonl --label-column text", "no meaning for text"),
+        (1, "a.jsonl --quotes false", "only for the columns of CSV and TSV"),
         (2, "a.jsonl --save-state a.jsonl", "would be overwritten"),
     ] {
         sandbox.refuses(status, &format!("export {arguments} {TEXT} --out out"), cause);

@@ -13,7 +13,7 @@ use crate::Storage;
 /// let clips = ManifestOptions::new().delimiter(':').header_row(3).open::<Clip>("clips.txt")?;
 /// # Ok::<(), pinfeed_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct ManifestOptions {
     pub(super) delimiter: Option<char>,

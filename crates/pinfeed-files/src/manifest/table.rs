@@ -70,12 +70,12 @@ fn read_any_format(
         return Ok(Columns::default());
     }
     check_is_plain(&head)?;
-    let ManifestOptions { delimiter, header_row, is_headerless, .. } = options;
+    let ManifestOptions { delimiter, header_row, is_headerless, quotes, decimal, .. } = options;
     let is_delimited = delimiter.is_some() || header_row.is_some() || is_named(file, &["csv", "tsv"]);
-    if named_json && (is_delimited || is_headerless) {
-        return Err("JSON Lines has no `delimiter`, `header_row` or `has_header`; leave them out".into());
-    }
     if named_json || head.trim_ascii_start().starts_with(b"{") && !is_delimited {
+        if is_delimited || is_headerless || quotes.is_some() || decimal.is_some() {
+            return Err("JSON Lines has no `delimiter`, `header_row`, `has_header`, `quotes` or `decimal`; leave them out".into());
+        }
         return json_lines::read(TextLines::new(text_of(file), &head), wanted, sink);
     }
     let in_list = locate(wanted, &file_list::COLUMNS)?;

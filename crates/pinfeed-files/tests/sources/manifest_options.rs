@@ -53,7 +53,9 @@ fn options_that_cannot_work_are_refused() {
         assert_fails(pairs(options.delimiter(delimiter), "list.csv", "path,label"), &["ASCII"]);
     }
     assert_fails(pairs(options.header_row(0), "list.csv", "path,label"), &["from 1"]);
-    assert_fails(pairs(options.header_row(1), "list.jsonl", "{}"), &["list.jsonl", "JSON Lines has no"]);
+    for of_csv in [options.header_row(1), options.quotes(false), options.decimal(',')] {
+        assert_fails(pairs(of_csv, "list.jsonl", "{}"), &["list.jsonl", "JSON Lines has no"]);
+    }
 }
 
 #[test]

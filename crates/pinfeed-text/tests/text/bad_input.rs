@@ -32,6 +32,20 @@ fn a_bad_line_names_its_file_and_line_and_follows_the_policy() {
 }
 
 #[test]
+fn a_bad_lines_number_is_the_same_with_any_line_ending() {
+    let folder = tempdir().unwrap();
+    for ending in ["\r\n", "\r"] {
+        // The first ending starts on the last byte of a mebibyte, where buffers end.
+        let long = format!("{{\"text\": \"{}\"}}", "x".repeat((1 << 20) - 13));
+        let text = [&long, "", "{\"text\": \"a\"}", "{}", ""].join(ending);
+        for path in [write(&folder, "a.jsonl", &text), write(&folder, "b.jsonl.gz", gzip(text.as_bytes()))] {
+            let error = run(open(&path).unwrap(), 2, OnFault::Fail).unwrap_err();
+            assert_eq!(error.sample_name().unwrap(), format!("{}, line 4", path.display()), "{ending:?}");
+        }
+    }
+}
+
+#[test]
 fn a_tables_null_is_a_bad_row_and_its_missing_column_is_refused() {
     let folder = tempdir().unwrap();
     let path = write(&folder, "a.parquet", parquet([Some("a".into()), None, Some("c".into())], 2));
@@ -72,8 +86,7 @@ fn a_document_past_the_limit_is_refused_and_its_neighbours_are_not() {
 
 #[test]
 fn what_is_no_json_lines_is_refused_at_once_with_its_cause() {
-    let files: [(&[u8], &str); 7] = [
-        (b"{\"text\": \"a\"}\r{\"text\": \"b\"}\r", "carriage return"),
+    let files: [(&[u8], &str); 6] = [
         (b"[{\"text\": \"a\"}]", "one JSON list"),
         (b"{\r\n  \"text\": \"a\"\r\n}", "several lines each"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),

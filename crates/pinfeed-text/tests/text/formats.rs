@@ -67,7 +67,7 @@ fn the_same_documents_in_one_file_or_a_hundred_give_the_same_batches() {
 #[test]
 fn a_cut_between_lanes_may_fall_on_any_byte() {
     let folder = tempdir().unwrap();
-    let path = write(&folder, "lines.txt", "a\nbb\r\n\n\nccc\n  \ndddd\ne");
+    let path = write(&folder, "lines.txt", "a\nbb\r\n\n\r\rccc\n  \ndddd\re");
     for lanes in 1..30 {
         assert_eq!(
             sorted(run(open(&path).unwrap(), lanes, OnFault::Fail).unwrap().0),
@@ -98,6 +98,8 @@ fn files_as_people_save_them_give_the_clean_files_result() {
         |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(format!("\u{feff}{clean}").encode_utf16().flat_map(bytes));
     let variants = [
         clean.replace('\n', "\r\n").into_bytes(),
+        clean.replace('\n', "\r").into_bytes(),
+        gzip(clean.replace('\n', "\r").as_bytes()),
         clean.replace('{', "\u{feff}{").into_bytes(),
         clean.replace('\n', "\n \t\n\n").into_bytes(),
         clean.trim_end().into(),
@@ -172,4 +174,22 @@ fn csv_and_tsv_give_their_columns() {
     let unquoted = pinfeed_files::ManifestOptions::new().quotes(false);
     let corpus = Corpus::open(folder.path().join("2.tsv")).unwrap().csv_options(unquoted);
     assert_eq!(in_order(corpus.texts("text")).unwrap(), ["\"tall\" tree"]);
+}
+
+#[test]
+fn csv_options_are_followed_or_refused_whatever_the_files_name() {
+    let (folder, options) = (tempdir().unwrap(), pinfeed_files::ManifestOptions::new().delimiter('\t'));
+    let corpus = |name, bytes: &[u8]| Corpus::open(write(&folder, name, bytes)).unwrap().csv_options(options);
+    for name in ["a.txt", "a.data"] {
+        assert_eq!(in_order(corpus(name, b"id\ttext\n1\ta, b\n").texts("text")).unwrap(), ["a, b"]);
+    }
+    for (name, stream) in [
+        ("a.jsonl", corpus("a.jsonl", b"{\"text\": \"a\"}").texts("text")),
+        ("a.parquet", corpus("a.parquet", &parquet([Some("a".into())], 1)).texts("text")),
+        ("a.tsv", corpus("a.tsv", b"text\na").lines()),
+        ("a.tsv", corpus("a.tsv", b"text\na").files()),
+    ] {
+        let error = stream.unwrap_err().to_string();
+        assert!(error.contains(name) && error.contains("`delimiter`"), "{error}");
+    }
 }
