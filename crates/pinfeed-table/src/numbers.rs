@@ -28,6 +28,6 @@ impl Table {
                 pushed.map_err(|cause| blame(cause.into()))?;
             }
         }
-        Ok(columns.finish(None))
+        Ok(columns.finish(Vec::new()))
     }
 }

@@ -62,7 +62,7 @@ pub(crate) enum Origin {
     File {
         path: PathBuf,
         member: Option<String>,
-        warning: Option<Arc<str>>,
+        warnings: Vec<Arc<str>>,
     },
     Memory(&'static str),
 }
@@ -209,12 +209,12 @@ impl Dataset for AnyArray {
 
     fn data_warnings(&self) -> Vec<String> {
         let of_part = |part: &Part| match &part.origin {
-            Origin::File { path, warning: Some(warning), .. } => {
-                Some(format!("{}: {warning}", path.display()))
+            Origin::File { path, warnings, .. } => {
+                warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect()
             }
-            _ => None,
+            Origin::Memory(_) => Vec::new(),
         };
-        self.parts.iter().filter_map(of_part).collect()
+        self.parts.iter().flat_map(of_part).collect()
     }
 
     fn stored_arrays(&self) -> Vec<StoredArray> {

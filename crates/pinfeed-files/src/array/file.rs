@@ -88,7 +88,7 @@ impl ArrayFile {
         let origin = Origin::File {
             path: self.path.clone(),
             member: member.name.clone(),
-            warning: member.warning.clone(),
+            warnings: Vec::from_iter(member.warning.clone()),
         };
         let stored = member.load().map_err(|cause| origin.error(cause))?;
         Ok((origin, stored))

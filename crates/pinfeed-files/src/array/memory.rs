@@ -1,6 +1,7 @@
 //! Arrays of another library's values.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use pinfeed_core::{DType, Result};
 
@@ -23,13 +24,13 @@ pub fn array_in_memory(
 /// The same for values that were parsed from the file at `path`.
 pub(crate) fn parsed_array(
     path: &Path,
-    warning: Option<&str>,
+    warnings: &[Arc<str>],
     values: Bytes,
     dtype: DType,
     shape: Vec<usize>,
 ) -> Result<AnyArray> {
     array_of(
-        Origin::File { path: path.into(), member: None, warning: warning.map(Into::into) },
+        Origin::File { path: path.into(), member: None, warnings: warnings.into() },
         values,
         dtype,
         shape,

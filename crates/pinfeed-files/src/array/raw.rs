@@ -38,7 +38,7 @@ impl Records {
             file.place(Layout::row_major(E::DTYPE, ByteOrder::Little, vec![(length / size) as usize], 0)?)
         });
         AnyArray::new(
-            Origin::File { path: blob.path().into(), member: None, warning: None },
+            Origin::File { path: blob.path().into(), member: None, warnings: Vec::new() },
             stored.map_err(|cause| blob.error(cause))?,
         )
     }

@@ -53,7 +53,7 @@ impl<'a> Cell<'a> {
         }
     }
 
-    fn parse<T>(self, parse: fn(&str) -> Result<T, String>) -> Result<T, RowError> {
+    pub fn parse<T>(self, parse: fn(&str) -> Result<T, String>) -> Result<T, RowError> {
         match self.syntax {
             Syntax::Text(decimal) | Syntax::Item(decimal) => with_decimal(self.raw.trim(), decimal, parse),
             Syntax::Json => parse(self.text()?.trim()),

@@ -8,5 +8,5 @@ pub struct Columns {
     /// For each wanted name, whether the file has it.
     pub is_found: Vec<bool>,
     /// What may have been misread.
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }

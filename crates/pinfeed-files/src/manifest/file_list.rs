@@ -47,5 +47,5 @@ pub fn read(
             .map_err(|error| error.at_line(line))?)
     })?;
     let is_found = positions.iter().map(Option::is_some).collect();
-    Ok(Columns { names: COLUMNS.map(String::from).into(), is_found, warning: None })
+    Ok(Columns { names: COLUMNS.map(String::from).into(), is_found, warnings: Vec::new() })
 }

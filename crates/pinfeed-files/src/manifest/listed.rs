@@ -114,7 +114,7 @@ impl PathColumn {
             take_rest(cells, line)
         })?;
         let (files, warnings) =
-            (FileList::new(folder, paths, options.storage)?, named(manifest, columns.warning.clone()));
+            (FileList::new(folder, paths, options.storage)?, named(manifest, columns.warnings.clone()));
         Ok((ListedFiles { manifest: url::shown(manifest), files, lines, are_bare, warnings }, columns))
     }
 }

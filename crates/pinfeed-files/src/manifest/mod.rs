@@ -141,7 +141,7 @@ impl<Row: DeserializeOwned> CheckedRows<Row> {
 
     fn into_manifest(self, path: &Path, columns: Columns, options: ManifestOptions) -> Result<Manifest<Row>> {
         let Self { fields, mut rows, syntax, row_type } = self;
-        let mut warnings = Vec::from_iter(columns.warning);
+        let mut warnings = columns.warnings;
         let missing = fields::without_column::<Row>(fields, &columns.is_found);
         if !missing.is_empty() && rows.len() > 0 {
             let cause = format!(

@@ -7,7 +7,7 @@ use pinfeed_core::Result;
 use super::error::RowError;
 use super::row::Cells;
 use super::{ManifestOptions, table};
-use crate::notation::{parse_cell_number, with_decimal};
+use crate::notation::parse_cell_number;
 use crate::{NumberColumns, NumberTable, url};
 
 impl NumberTable {
@@ -24,29 +24,19 @@ impl ManifestOptions {
     pub fn open_numbers(self, path: impl AsRef<Path>) -> Result<NumberTable> {
         let path = path.as_ref();
         let start = |names: &[String]| NumberColumns::new(&url::shown(path), names);
-        let (numbers, columns) = table::read_every_column(path, self, start, |numbers, cells, line| {
-            push_row(numbers, cells, line, self.decimal)
-        })?;
+        let (numbers, mut columns) = table::read_every_column(path, self, start, push_row)?;
         let totals =
             "the last row is the sum of the others, and is loaded as a sample; remove it if it is a total";
-        let warnings = Vec::from_iter(
-            columns.warning.as_deref().into_iter().chain(numbers.ends_with_totals().then_some(totals)),
-        );
-        Ok(numbers.finish((!warnings.is_empty()).then(|| warnings.join(". Also, "))))
+        columns.warnings.extend(numbers.ends_with_totals().then(|| totals.into()));
+        Ok(numbers.finish(columns.warnings))
     }
 }
 
-fn push_row(
-    numbers: &mut NumberColumns,
-    mut cells: Cells<'_>,
-    line: u64,
-    decimal: Option<char>,
-) -> Result<(), RowError> {
+fn push_row(numbers: &mut NumberColumns, mut cells: Cells<'_>, line: u64) -> Result<(), RowError> {
     let mut first_absent = None;
-    let number = |column| match cells.take().map(|cell| cell.text()) {
-        Some(Ok(text)) => with_decimal(&text, decimal, parse_cell_number)
-            .map_err(|cause| format!("on line {line}, {cause}")),
-        _ => {
+    let number = |column| match cells.take() {
+        Some(cell) => cell.parse(parse_cell_number).map_err(|cause| format!("on line {line}, {cause}")),
+        None => {
             first_absent.get_or_insert(column);
             Ok(f64::NAN)
         }

@@ -30,7 +30,7 @@ impl TextTable {
             syntax = cells.syntax;
             Ok(())
         })?;
-        if let Some(doubt) = read.warning {
+        if let Some(doubt) = read.warnings.into_iter().next() {
             return Err(Error::file(path, doubt));
         }
         rows.shrink_to_fit();

@@ -71,13 +71,14 @@ impl NumberColumns {
     }
 
     /// The table, less the columns that have neither a name nor a value, which a delimiter at each line's end makes.
-    pub fn finish(self, warning: Option<String>) -> NumberTable {
+    pub fn finish(self, warnings: Vec<String>) -> NumberTable {
         let is_real = |(name, values): &(String, Result<Vec<f64>, String>)| {
             !name.is_empty() || !values.as_ref().is_ok_and(|values| values.iter().all(|value| value.is_nan()))
         };
         let real = self.names.into_iter().zip(self.values).filter(is_real);
         let (names, columns) =
             real.map(|(name, values)| (name, Column { values: Arc::new(values), fill: f64::NAN })).unzip();
-        NumberTable { path: self.path, warning, len: self.len, names, columns }
+        let warnings = warnings.into_iter().map(Arc::from).collect();
+        NumberTable { path: self.path, warnings, len: self.len, names, columns }
     }
 }

@@ -33,7 +33,7 @@ const RUN: usize = 256;
 #[derive(Clone)]
 pub struct NumberTable {
     pub(super) path: PathBuf,
-    pub(super) warning: Option<String>,
+    pub(super) warnings: Vec<Arc<str>>,
     pub(super) len: usize,
     pub(super) names: Vec<String>,
     pub(super) columns: Vec<Column>,
@@ -108,7 +108,7 @@ impl NumberTable {
     fn at(&self, places: &[usize]) -> Self {
         let (names, columns) =
             places.iter().map(|&at| (self.names[at].clone(), self.columns[at].clone())).unzip();
-        Self { path: self.path.clone(), warning: self.warning.clone(), len: self.len, names, columns }
+        Self { path: self.path.clone(), warnings: self.warnings.clone(), len: self.len, names, columns }
     }
 
     fn places_of(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<usize>> {
@@ -132,7 +132,7 @@ impl NumberTable {
     /// `shown` is given each value, and its column's fill.
     fn array(&self, dtype: DType, shape: Vec<usize>, shown: fn(f64, f64) -> f64) -> Result<AnyArray> {
         let bytes = self.bytes(dtype, shown).map_err(|cause| Error::file(&self.path, cause))?;
-        parsed_array(&self.path, self.warning.as_deref(), bytes.into(), dtype, shape)
+        parsed_array(&self.path, &self.warnings, bytes.into(), dtype, shape)
     }
 
     fn bytes(&self, dtype: DType, shown: fn(f64, f64) -> f64) -> Result<Vec<u8>, BoxError> {

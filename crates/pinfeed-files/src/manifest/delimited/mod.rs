@@ -55,11 +55,7 @@ pub fn read_every_column<R: BufRead, T>(
     let left_out = records.first_empty_row().map(|line| {
         format!("rows with no value at all, such as line {line}, are left out; remove them, or write NaN in one cell to keep them")
     });
-    columns.warning = columns
-        .warning
-        .into_iter()
-        .chain(left_out)
-        .reduce(|first, second| format!("{first}. Also, {second}"));
+    columns.warnings.extend(left_out);
     Ok((table, columns))
 }
 
@@ -103,7 +99,7 @@ fn read_below(
     Ok(Columns {
         is_found: positions.iter().map(Option::is_some).collect(),
         names: header.names,
-        warning: quotes.warning(),
+        warnings: Vec::from_iter(quotes.warning()),
     })
 }
 
