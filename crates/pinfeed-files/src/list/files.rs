@@ -55,8 +55,7 @@ impl FileList {
 
     /// Holds the objects to the versions that `walk` saw, and warns of what it left out.
     pub(super) fn found_by(mut self, walk: Walk<'_>) -> Self {
-        let left_out = walk.left_out.warnings(self.paths.len() == 0);
-        self.warnings = left_out.iter().map(|warning| self.of_root(warning)).collect();
+        self.warnings = walk.left_out.warnings().iter().map(|warning| self.of_root(warning)).collect();
         let versions = walk.into_versions();
         if !versions.is_empty() {
             let known =

@@ -44,8 +44,10 @@ impl LeftOut {
 
     /// Takes note of a file that was not listed.
     pub fn note(&self, path: &[u8]) {
+        // In the root they are often what the folders were unpacked from.
+        let is_shard_below = || shard_ending(path).is_some() && path.contains(&b'/');
         let known = self.extensions.iter().copied().find(|&known| has_extension(path, &[known]));
-        let Some(extension) = known.or_else(|| shard_ending(path).map(|_| TAR)) else { return };
+        let Some(extension) = known.or_else(|| is_shard_below().then_some(TAR)) else { return };
         let mut found = self.found.lock();
         let (count, first) = found.entry(extension).or_insert_with(|| (0, path.into()));
         *count += 1;
@@ -54,20 +56,18 @@ impl LeftOut {
         }
     }
 
-    /// One for each extension. Tar files count only where the list is empty, as they often lie beside what they held.
-    pub fn warnings(&self, is_list_empty: bool) -> Vec<String> {
+    /// One for each extension.
+    pub fn warnings(&self) -> Vec<String> {
         let warning = |(&extension, (count, first)): (&&str, &(usize, Vec<u8>))| {
             let files = some_files(*count, first);
             match extension {
-                TAR => is_list_empty.then(|| {
-                    format!("{files} left out; unpack such files, or open them as shards with a pattern")
-                }),
-                _ => Some(format!(
+                TAR => format!("{files} left out; unpack such files, or open them as shards with a pattern"),
+                _ => format!(
                     "{files} left out, as .{extension} is no format that is read here; convert such files"
-                )),
+                ),
             }
         };
-        self.found.lock().iter().filter_map(warning).collect()
+        self.found.lock().iter().map(warning).collect()
     }
 }
 

@@ -43,7 +43,7 @@ impl ClassTree {
         let Listing { files: loose, subfolders: folders } = walk.list_root()?;
         if folders.is_empty() {
             let cause = "there are no class folders here; put each class's files in a folder of its own, \
-                         or open them without labels as `ImageFiles` or `ArrayFiles`";
+                         or open them without labels, in Rust as `ImageFiles` or `ArrayFiles`";
             return Err(Error::file(root, cause));
         }
         let (mut paths, mut ends) = (Arena::default(), Vec::with_capacity(folders.len()));
