@@ -157,3 +157,11 @@ fn the_state_of_a_masked_array_is_not_data() {
     assert_eq!(file_of(*masked).unwrap().names().collect::<Vec<_>>(), ["data"]);
     assert_fails(array_of(*masked), &["masked array"]);
 }
+
+#[test]
+fn a_data_frame_is_named_also_where_its_module_is_pandas_itself() {
+    assert_fails(
+        array_of(*b"\x80\x02cpandas\nDataFrame\n)\x81}U\x04_mgr]K\x01asb."),
+        &["`pandas.DataFrame`"],
+    );
+}

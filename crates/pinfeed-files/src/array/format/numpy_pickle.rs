@@ -147,7 +147,9 @@ fn place(document: &Document<'_>, parts: Parts) -> Result<Stored, String> {
 /// A `numpy.dtype` as a `.npy` header would spell it.
 fn descr(pickle: &Pickle<'_>, dtype: Id) -> Option<String> {
     let call = pickle.call(dtype)?;
-    let code = pickle.string(*pickle.list(call.arguments)?.first()?)?;
+    let code = *pickle.list(call.arguments)?.first()?;
+    // A `recarray` has the class of its records there.
+    let code = pickle.string(code).or(pickle.global(code).map(|_| &b"V"[..]))?;
     let order = pickle.string(*pickle.list(call.state?)?.get(1)?)?;
     let descr: Vec<u8> = order.iter().chain(code).copied().take(32).collect();
     Some(String::from_utf8_lossy(&descr).into_owned())

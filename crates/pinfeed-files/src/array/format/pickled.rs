@@ -4,6 +4,7 @@
 //! of them, so such an object is refused by its name.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::document::Document;
 use super::member::{Form, Load, Member, excerpt, ready};
@@ -90,13 +91,20 @@ impl Search<'_> {
             let short = name.filter(|_| items.len() <= MAX_FIELDS);
             self.short_and_flawed.extend(short.map(|name| (name.into(), items.len())));
         }
+        let is_inner =
+            self.open.iter().rev().skip(1).any(|&outer| matches!(pickle.value(outer), Value::List(_)));
+        if !is_inner && !items.is_empty() && items.iter().all(|&item| pickle.string(item).is_some()) {
+            return self.add(
+                name,
+                false,
+                Err("it is a list of text; number its values before saving".into()),
+            );
+        }
         let (start, mut ends) = (self.found.len(), Vec::new());
         for (place, &item) in items.iter().enumerate() {
             self.visit(item, Some(&join(name, &place.to_string())))?;
             ends.push(self.found.len() - start);
         }
-        let is_inner =
-            self.open.iter().rev().skip(1).any(|&outer| matches!(pickle.value(outer), Value::List(_)));
         let columns = Sequence { name, is_tuple, is_inner, ends: &ends }.stack(&mut self.found[start..]);
         columns.into_iter().try_for_each(|column| self.push(column))
     }
@@ -150,10 +158,11 @@ impl Search<'_> {
                 self.visit_dict(&Vec::from_iter(pairs.flatten().copied()), name)
             }
             // Its attributes have names, but hold the columns in blocks, and transposed.
-            ((module, _), _) if module.starts_with(b"pandas.") => {
+            ((module, _), _) if module == b"pandas" || module.starts_with(b"pandas.") => {
                 let cause = format!("it is a `{}`; save its `.to_numpy()`", self.class_of(call));
                 self.refuse(name, cause, &parts_of(call, arguments))
             }
+            ((b"torch.utils.data.dataset", b"Subset"), _) => self.visit_subset(call, name),
             _ if has_contents || call.state.is_some_and(|state| self.are_attributes(state)) => {
                 self.visit_dict(&call.entries, name)?;
                 self.visit_items(&call.items, name, false)?;
@@ -170,6 +179,20 @@ impl Search<'_> {
                 self.refuse(name, cause, &parts_of(call, arguments))
             }
         }
+    }
+
+    /// What `random_split` gives. It holds the whole data set, beside the indices of its own samples.
+    fn visit_subset(&mut self, call: &Call, name: Option<&str>) -> Result<(), String> {
+        let (start, indices) = (self.found.len(), join(name, "indices"));
+        call.state.map_or(Ok(()), |state| self.visit(state, name))?;
+        let warning = Arc::<str>::from(format!(
+            "a `Subset` holds all rows of its data set; take the `subset` that the array {indices:?} names, or save those rows"
+        ));
+        self.spend((self.found.len() - start) * WORK_PER_VALUE)?;
+        for found in self.found[start..].iter_mut().filter(|found| found.member.name() != indices) {
+            found.member.warning = Some(warning.clone());
+        }
+        Ok(())
     }
 
     /// Whether an object's state is its attributes by name: a dict, or a pair of them if it has slots.

@@ -84,6 +84,11 @@ fn view(document: &Document<'_>, kind: &[u8], arguments: &[Id]) -> Result<(Form,
         _ => return Err(format!("it is no dense tensor (torch calls it {:?})", excerpt(kind))),
     };
     let &[storage, offset, shape, strides, ..] = arguments else { return Err(DAMAGED.into()) };
+    if let Some((b"torch.storage", _)) = pickle.call(storage).and_then(|call| pickle.global(call.function)) {
+        return Err(
+            "it is a tensor that `pickle` wrote; save it with `torch.save`, or as its `.numpy()`".into()
+        );
+    }
     let storage = Reference::parse(pickle, storage).ok_or(DAMAGED)?;
     let dtype = match dtype {
         Some(&dtype) => element_type(pickle.global(dtype).ok_or(DAMAGED)?.1)?,
