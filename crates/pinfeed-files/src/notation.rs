@@ -81,7 +81,9 @@ pub fn with_decimal<T>(
 ) -> Result<T, String> {
     let Some(decimal) = decimal else {
         return parse(text).map_err(|cause| match text.split_once([',', '.']) {
-            Some((whole, rest)) if could_be_thousands(whole, rest.get(..3).unwrap_or_default()) => {
+            Some((whole, rest))
+                if could_be_thousands(whole, rest.split([',', '.']).next().unwrap_or(rest)) =>
+            {
                 format!("{cause}, or give the file's `decimal` mark")
             }
             _ => cause,
@@ -99,7 +101,7 @@ pub fn with_decimal<T>(
     parse(&if is_whole || fraction.is_empty() { whole } else { format!("{whole}.{fraction}") })
 }
 
-fn could_be_thousands(whole: &str, fraction: &str) -> bool {
+pub fn could_be_thousands(whole: &str, fraction: &str) -> bool {
     let whole = whole.trim_start_matches(['-', '+']);
     let all_digits = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
     all_digits && (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3

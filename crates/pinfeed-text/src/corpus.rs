@@ -70,10 +70,15 @@ impl Corpus {
         self.files.is_none()
     }
 
-    /// The text in one column. Files named `.txt`, `.md` or `.rst` have no columns, and give their lines.
+    /// The text in one column. Files named `.txt`, `.md` or `.rst` have their lines as the column `text`.
     pub fn texts(&self, column: &str) -> Result<Lanes<String>> {
         let is_text = |path: &PathBuf| Kind::of(path) == Kind::Text;
         if !self.has_csv_options() && self.files.as_ref().is_some_and(|files| files.iter().all(is_text)) {
+            if !column.eq_ignore_ascii_case("text") {
+                let cause =
+                    format!("lines of text have no column {column:?}; for a table, give its `delimiter`");
+                return Err(Error::file(&self.path, cause));
+            }
             return self.lines();
         }
         self.columns([column], |[text]| text)
@@ -141,7 +146,12 @@ impl Corpus {
         let is_csv = |path: &PathBuf| {
             is_delimited(path) || self.has_csv_options() && matches!(Kind::of(path), Kind::Text | Kind::Other)
         };
-        if !self.is_table() && self.paths()?.iter().all(is_csv) {
+        if !self.is_table() && self.paths()?.iter().any(is_csv) {
+            if let Some(other) = self.paths()?.iter().find(|path| !is_csv(path)) {
+                let cause =
+                    "it is listed with CSV or TSV, and is of another kind; make a stream of each kind";
+                return Err(Error::file(other, cause));
+            }
             let tables =
                 open_each(&self.path, self.paths()?, |path| TextTable::open(path, &names, self.csv_options))?;
             let make =

@@ -207,7 +207,7 @@ impl fmt::Display for Inexact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the {} value {} does not fit in {} exactly", self.cast.from, self.value, self.cast.to)?;
         if self.cast.may_round() {
-            f.write_str("; `cast_rounded` takes the nearest that does")
+            f.write_str("; `cast_rounded`, or in Python `rounded=True`, takes the nearest that does")
         } else {
             Ok(())
         }

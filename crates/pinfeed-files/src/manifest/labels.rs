@@ -118,7 +118,7 @@ fn looks_like_number(text: &str) -> bool {
 
 fn as_integers(names: &[(String, u64)]) -> Result<Vec<i64>, String> {
     const CURE: &str = "mend it, or say that the labels are text with `text_labels` (`--text-labels`), \
-                        or read them into a struct of your own with `open_rows`";
+                        or in Rust read them into a struct of your own with `open_rows`";
     let integer = |(name, line): &(String, u64)| {
         parse_label(name).map_err(|cause| match split_list(unwrapped(name)).len() {
             // A bare comma may be a decimal's or a thousand's, which the cause says.
@@ -148,7 +148,7 @@ pub fn doubt_of_labels(labels: &[i64], classes: &[String]) -> Option<String> {
         }
         (_, Some(list)) => {
             format!(
-                "{} looks like several labels, and is one class; read such lists with `open_rows`",
+                "{} looks like several labels, and is one class; in Rust read such lists with `open_rows`",
                 excerpt(list)
             )
         }

@@ -18,10 +18,12 @@ use crate::Storage;
 pub struct ManifestOptions {
     pub(super) delimiter: Option<char>,
     pub(super) header_row: Option<u64>,
-    pub(super) is_headerless: bool,
+    pub(super) has_header: Option<bool>,
     pub(super) quotes: Option<bool>,
     pub(super) decimal: Option<char>,
     pub(super) require_columns: Option<bool>,
+    /// Whether the cells are text to train on, in which spaces matter.
+    pub(super) has_documents: bool,
     pub(super) storage: Storage,
 }
 
@@ -48,7 +50,7 @@ impl ManifestOptions {
     /// With none, the wanted columns must be all of the file's, in their order. Or else give each its number as
     /// its name, counted from 1: `#[serde(rename = "3")]`, say.
     pub fn has_header(self, has_header: bool) -> Self {
-        Self { is_headerless: !has_header, ..self }
+        Self { has_header: Some(has_header), ..self }
     }
 
     /// Whether a cell that starts with `"` runs to the closing quote, or `"` is a character like any other.
@@ -77,6 +79,11 @@ impl ManifestOptions {
         Self { storage, ..self }
     }
 
+    /// Whether the user has said which row is the header, or that none is.
+    pub(super) fn vouches_for_header(&self) -> bool {
+        self.has_header.is_some() || self.header_row.is_some()
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         if let Some(delimiter) = self.delimiter.filter(|c| !c.is_ascii() || matches!(c, '"' | '\r' | '\n')) {
             return Err(Error::argument(format!(
@@ -89,8 +96,8 @@ impl ManifestOptions {
         if self.header_row == Some(0) {
             return Err(Error::argument("`header_row` counts lines from 1, and is 0"));
         }
-        if self.is_headerless && self.header_row.is_some() {
-            return Err(Error::argument("`header_row` and `has_header(false)` contradict each other"));
+        if self.has_header == Some(false) && self.header_row.is_some() {
+            return Err(Error::argument("a `header_row` and a `has_header` of false contradict each other"));
         }
         Ok(())
     }

@@ -70,10 +70,10 @@ fn read_any_format(
         return Ok(Columns::default());
     }
     check_is_plain(&head)?;
-    let ManifestOptions { delimiter, header_row, is_headerless, quotes, decimal, .. } = options;
+    let ManifestOptions { delimiter, header_row, has_header, quotes, decimal, .. } = options;
     let is_delimited = delimiter.is_some() || header_row.is_some() || is_named(file, &["csv", "tsv"]);
     if named_json || head.trim_ascii_start().starts_with(b"{") && !is_delimited {
-        if is_delimited || is_headerless || quotes.is_some() || decimal.is_some() {
+        if is_delimited || has_header.or(quotes).is_some() || decimal.is_some() {
             return Err("JSON Lines has no `delimiter`, `header_row`, `has_header`, `quotes` or `decimal`; leave them out".into());
         }
         return json_lines::read(TextLines::new(text_of(file), &head), wanted, sink);
@@ -105,6 +105,7 @@ fn delimiters_of(file: &Blob, options: ManifestOptions) -> Vec<u8> {
     match options.delimiter {
         Some(delimiter) => vec![delimiter as u8],
         None if is_named(file, &["tsv", "tab"]) => b"\t,;|".into(),
+        None if options.decimal == Some(',') => b";\t|,".into(),
         None => b",;\t|".into(),
     }
 }

@@ -24,6 +24,7 @@ impl TextTable {
     /// What would be a manifest's warning is an error, which names the option that settles it.
     pub fn open(path: &Path, columns: &[&str], options: ManifestOptions) -> Result<Self> {
         let (mut rows, mut syntax) = (Arena::default(), Syntax::Text(None));
+        let options = ManifestOptions { has_documents: true, ..options };
         let read = table::read_rows(path, options, columns, |cells, _| {
             cells.texts(columns.iter().copied()).try_for_each(|text| text.map(drop))?;
             rows.push(cells.packed);

@@ -166,6 +166,13 @@ impl NumberTable {
                 r#"a column has no name, as pandas' index has none; name it, or say `without([""])`"#.into(),
             );
         }
+        let is_index = |name: &&String| name.starts_with("__index_level_");
+        if let Some(index) = self.names.iter().find(is_index).filter(|_| self.names.len() > 1) {
+            return Err(format!(
+                "the column {} is pandas' index; leave it out with `without`",
+                excerpt(index)
+            ));
+        }
         let (mut numbers, mut others, mut first_cause) = (Vec::new(), Vec::new(), None);
         for (name, column) in self.names.iter().zip(&self.columns) {
             match &*column.values {

@@ -53,7 +53,9 @@ fn options_that_cannot_work_are_refused() {
         assert_fails(pairs(options.delimiter(delimiter), "list.csv", "path,label"), &["ASCII"]);
     }
     assert_fails(pairs(options.header_row(0), "list.csv", "path,label"), &["from 1"]);
-    for of_csv in [options.header_row(1), options.quotes(false), options.decimal(',')] {
+    for of_csv in
+        [options.header_row(1), options.has_header(true), options.quotes(false), options.decimal(',')]
+    {
         assert_fails(pairs(of_csv, "list.jsonl", "{}"), &["list.jsonl", "JSON Lines has no"]);
     }
 }
@@ -77,6 +79,28 @@ fn without_a_header_columns_go_by_order_or_by_number() {
 }
 
 #[test]
+fn without_a_header_a_row_that_two_delimiters_split_is_ambiguous() {
+    #[derive(serde::Deserialize)]
+    struct Message {
+        #[serde(rename = "2")]
+        text: String,
+    }
+    let read = |name, text| {
+        let (_folder, path) = file_with(name, text);
+        ManifestOptions::new().has_header(false).open::<Message>(path).map(|rows| rows.get(0).unwrap().text)
+    };
+    assert_fails(read("a.txt", "ham\tOk, see you\n"), &["a.txt", "line 1", "`delimiter`"]);
+    assert_fails(read("a.csv", "ham;Ok, see you\n"), &["both ',' and ';'"]);
+    for (name, text) in [
+        ("a.tsv", "ham\tOk, see; you"),
+        ("a.csv", "ham,\"Ok, see; you\""),
+        ("a.csv", "\"ham\";\"Ok, see; you\""),
+    ] {
+        assert_eq!(read(name, text).unwrap(), "Ok, see; you", "{text}");
+    }
+}
+
+#[test]
 fn a_list_of_paths_and_integers_needs_no_option() {
     let list = |text: &str| pairs(ManifestOptions::new(), "train.txt", text);
     for text in ["a b.png 3\nc.png -1\n", "\u{feff}a b.png\t3\r\n\r\nc.png   -1 ", "\"a b.png\" 3\rc.png -1"]
@@ -88,14 +112,14 @@ fn a_list_of_paths_and_integers_needs_no_option() {
         &["line 1001", "not a path and an integer"],
     );
     for table in ["a.png, 3\n", "0\ta.png\t3\n", "Export 2024\nfile,class\n"] {
-        assert_fails(list(table), &["no header", "has_header(false)"]);
+        assert_fails(list(table), &["no header", "`has_header` to false"]);
     }
 }
 
 #[test]
 fn quotes_that_may_be_characters_are_never_guessed_in_silence() {
     let (options, text) = (ManifestOptions::new(), "path\tlabel\n\"a\t1\nb\"\t2\n");
-    assert_fails(pairs(options, "list.tsv", text), &["line 2", "joins 2 lines", "quotes(false)"]);
+    assert_fails(pairs(options, "list.tsv", text), &["line 2", "joins 2 lines", "`quotes` to false"]);
     assert_eq!(
         pairs(options.quotes(false), "list.tsv", text).unwrap(),
         [("\"a".into(), 1), ("b\"".into(), 2)]

@@ -177,6 +177,29 @@ fn csv_and_tsv_give_their_columns() {
 }
 
 #[test]
+fn a_quoted_document_keeps_its_spaces_and_line_breaks() {
+    let folder = tempdir().unwrap();
+    let path = write(&folder, "a.csv", "title,text\r\n\"a,\"\"b\"\" \",\"  pass\n\"\r\n\" c\", padded \r\n");
+    let pairs = in_order(Corpus::open(path).unwrap().pairs("title", "text")).unwrap();
+    assert_eq!(pairs, [("a,\"b\" ".into(), "  pass\n".into()), (" c".into(), "padded".into())]);
+}
+
+#[test]
+fn a_table_is_never_taken_for_lines_of_text() {
+    let folder = tempdir().unwrap();
+    let path = write(&folder, "a.txt", "text\tlabel\na b\t0\n");
+    let (corpus, with_header) =
+        (Corpus::open(&path).unwrap(), pinfeed_files::ManifestOptions::new().has_header(true));
+    let error = corpus.texts("label").unwrap_err().to_string();
+    assert!(error.contains("a.txt") && error.contains("no column \"label\""), "{error}");
+    assert_eq!(in_order(corpus.csv_options(with_header).texts("text")).unwrap(), ["a b"]);
+
+    let mixed = Corpus::from_paths([write(&folder, "b.csv", "text\nb\n"), path]).unwrap();
+    let error = mixed.texts("text").unwrap_err().to_string();
+    assert!(error.contains("a.txt") && error.contains("of another kind"), "{error}");
+}
+
+#[test]
 fn csv_options_are_followed_or_refused_whatever_the_files_name() {
     let (folder, options) = (tempdir().unwrap(), pinfeed_files::ManifestOptions::new().delimiter('\t'));
     let corpus = |name, bytes: &[u8]| Corpus::open(write(&folder, name, bytes)).unwrap().csv_options(options);

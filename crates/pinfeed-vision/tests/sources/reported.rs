@@ -107,13 +107,15 @@ fn shards_in_a_subfolder_are_warned_of() {
 }
 
 #[test]
-fn a_tree_that_has_only_shards_says_so() {
+fn a_tree_warns_of_tar_files_in_its_folders_and_not_beside_them() {
     let root = crate::folder();
     std::fs::create_dir(root.path().join("ant")).unwrap();
+    for name in ["ant.tar", "ant/0.jpg"] {
+        std::fs::write(root.path().join(name), "").unwrap();
+    }
+    assert_quiet(&ImageFiles::open(&root).unwrap());
     std::fs::write(root.path().join("ant/0.TAR.gz"), "").unwrap();
     assert_warns(&ImageFiles::open(&root).unwrap(), &["ant/0.TAR.gz", "as shards"]);
-    std::fs::write(root.path().join("ant/0.jpg"), "").unwrap();
-    assert_quiet(&ImageFiles::open(&root).unwrap());
 }
 
 #[test]
@@ -185,9 +187,9 @@ fn manifests_that_load_give_their_answers() {
 fn manifests_that_are_refused_get_their_cause_and_its_cure() {
     let open = |name| manifest(name, &ImageManifest::options());
     for (name, cause) in [
-        ("stray-quotes.tsv", "joins 3 lines, each of which is a whole row; say `quotes(false)`"),
+        ("stray-quotes.tsv", "joins 3 lines, each of which is a whole row; set `quotes` to false"),
         ("several-labels.csv", "\"2 1\" is 2 labels"),
-        ("no-header.csv", "`has_header(false)`"),
+        ("no-header.csv", "`has_header` to false"),
         ("array.json", "one JSON list"),
         ("gzip.csv.gz", "compressed with gzip"),
         ("row-names.tsv", "start with their names, as R writes them"),

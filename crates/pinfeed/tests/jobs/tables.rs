@@ -64,7 +64,7 @@ fn a_column_is_filled_with_its_own_mean() {
 #[test]
 fn what_is_ambiguous_names_the_option_that_settles_it() {
     let headerless = ManifestOptions::new().has_header(false);
-    assert_fails(open("1,2\n3,4\n"), &["line 1", "`has_header(false)`", "`header_row`"]);
+    assert_fails(open("1,2\n3,4\n"), &["line 1", "`has_header`", "`header_row`"]);
     assert_eq!(
         values(&open_with("1,2\n3,4\n", headerless).unwrap().without(["1"]).unwrap()).unwrap(),
         [2.0, 4.0]
@@ -93,6 +93,53 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
     let summed =
         open("id,a,b\nx,1,0.1\ny,2,0.2\nz,4,0.3\nTotal,7,0.6\n").unwrap().column::<f32>("a").unwrap();
     assert_says(summed.data_warnings().concat(), &["the last row is the sum"]);
+}
+
+#[test]
+fn a_header_of_numbers_needs_a_word_and_takes_no_row_with_it() {
+    let with_header = ManifestOptions::new().has_header(true);
+    assert_eq!(values(&open_with("0,1\n1,0\n0,1\n", with_header).unwrap()).unwrap(), [1.0, 0.0, 0.0, 1.0]);
+    assert_fails(open("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n"), &["spaces", "`delimiter`", "`has_header`"]);
+
+    let warnings = |options| {
+        let table = open_with("5.1,3.5,setosa\n4.9,3.0,setosa\n", options).unwrap();
+        table.column::<f32>("5.1").unwrap().data_warnings().concat()
+    };
+    assert_says(warnings(ManifestOptions::new()), &["line 1 is taken for the header", "`has_header`"]);
+    assert_eq!(warnings(with_header), "");
+}
+
+#[test]
+fn decimal_commas_are_no_delimiters_and_cast_doubt_on_points() {
+    let german = ManifestOptions::new().decimal(',');
+    for (text, has_header) in [
+        ("1,5\n2,5", false),
+        ("a\n1,5\n2,5", true),
+        ("1,5;2,5", false),
+        ("\"1,5\",\"2,5\"", false),
+        ("a,b\n\"1,5\",\"2,5\"", true),
+    ] {
+        assert_eq!(
+            values(&open_with(text, german.has_header(has_header)).unwrap()).unwrap(),
+            [1.5, 2.5],
+            "{text}"
+        );
+    }
+    let first = |text, options| open_with(text, options).unwrap().column::<f32>("a").unwrap();
+    let guessed = first("a;b\n1.250;3\n980;2,5\n", ManifestOptions::new());
+    assert_says(
+        guessed.data_warnings().concat(),
+        &["\"1.250\" on line 2", "line 3 has \"2,5\"", "`decimal`"],
+    );
+    assert_eq!(first("a;b\n1.250;3\n980;2,5\n", german).to_vec().unwrap(), [1250.0, 980.0]);
+    assert!(first("a;b\n1.250;2.5\n", ManifestOptions::new()).data_warnings().is_empty());
+}
+
+#[test]
+fn pandas_index_is_no_feature() {
+    let table = open("a,__index_level_0__\n5,1\n").unwrap();
+    assert_fails(values(&table), &["\"__index_level_0__\" is pandas' index", "`without`"]);
+    assert_eq!(table.column::<i64>("__index_level_0__").unwrap().to_vec().unwrap(), [1]);
 }
 
 #[test]

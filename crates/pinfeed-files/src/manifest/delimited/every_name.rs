@@ -8,7 +8,9 @@ use super::heading::{HEADER_SEARCH_ROWS, Header, MAX_COLUMNS};
 use super::records::RecordReader;
 use crate::manifest::error::not_utf8;
 use crate::manifest::options::ManifestOptions;
-use crate::notation::parse_cell_number;
+use crate::notation::{parse_cell_number, parse_float};
+
+const CURE: &str = "say with `has_header` whether it names the columns, or give the `header_row`";
 
 /// The first row that a delimiter splits, by the one that gives the most cells. Lines above it are titles.
 pub fn header_of_all<R: BufRead>(
@@ -26,27 +28,30 @@ pub fn header_of_all<R: BufRead>(
         }
     }
     found.sort_by_key(|row| (row.names.len() == 1, row.line, std::cmp::Reverse(row.names.len())));
-    let mut found = found.into_iter();
-    let Some(mut header) = found.next() else {
+    let Some(header) = found.into_iter().next() else {
         return Err(first_error.unwrap_or_else(|| "the file has no header and no rows".into()));
     };
-    let line = header.line;
-    if options.is_headerless {
-        // Decimal commas between semicolons look like that.
-        if let Some(other) = found.next().filter(|other| other.line == line && other.names.len() > 1) {
-            let [one, other] = [header.delimiter, other.delimiter].map(char::from);
-            return Err(format!("both {one:?} and {other:?} split line {line}; give the `delimiter`").into());
-        }
-        header.names = (1..=header.names.len()).map(|number| number.to_string()).collect();
-        header.line = 0;
-    } else if options.header_row.is_none() && header.names.iter().all(|name| parse_cell_number(name).is_ok())
-    {
-        return Err(format!(
-            "line {line} has only numbers; say `has_header(false)` if the file has no header, or else give its `header_row`"
-        )
-        .into());
+    if !options.vouches_for_header() && header.is_all_numbers() {
+        let spaces = match header.names.as_slice() {
+            [only] if only.contains(' ') => {
+                ", with spaces between them that need to be given as the `delimiter`"
+            }
+            _ => "",
+        };
+        return Err(format!("line {} has only numbers{spaces}; {CURE}", header.line).into());
     }
     Ok(header)
+}
+
+/// The warning for a header that may be the first row of measurements and their class.
+pub fn doubt_of_header(header: &Header, options: ManifestOptions) -> Option<String> {
+    let numbers = header.names.iter().filter(|name| parse_float(name).is_ok_and(f64::is_finite)).count();
+    (!options.vouches_for_header() && 2 * numbers >= header.names.len()).then(|| {
+        format!(
+            "line {} is taken for the header, although {numbers} of its names are numbers; {CURE}",
+            header.line
+        )
+    })
 }
 
 /// Failing that, the first row, as a single column's name.
@@ -57,9 +62,8 @@ fn first_split_row(
 ) -> Result<Option<Header>, BoxError> {
     let mut records = RecordReader::new(text, delimiter, options.quotes);
     records.skip_to(options.header_row.unwrap_or(1))?;
-    let may_have_titles = options.header_row.is_none() && !options.is_headerless;
     let mut first = None;
-    for _ in 0..if may_have_titles { HEADER_SEARCH_ROWS } else { 1 } {
+    for _ in 0..if options.header_row.is_none() { HEADER_SEARCH_ROWS } else { 1 } {
         let Some(line) = records.advance()? else { break };
         if options.header_row.is_some_and(|given| line != given) {
             return Err(format!("the `header_row` is blank, and the next row is on line {line}").into());

@@ -8,6 +8,7 @@ use pinfeed_core::BoxError;
 use super::records::RecordReader;
 use crate::column_names::same_name;
 use crate::manifest::options::ManifestOptions;
+use crate::notation::parse_cell_number;
 use crate::quoting::name_list;
 
 /// The header is among this many rows that are not blank. Those above it are titles and notes.
@@ -25,10 +26,18 @@ pub struct Header {
 }
 
 impl Header {
-    /// Files that were joined with `cat` have their header several times.
+    /// Files that were joined with `cat` have their header several times. Numbers alone may well be a row, too.
     pub fn is_repeated_by(&self, records: &RecordReader<impl BufRead>) -> bool {
         let cells = records.cells().map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell));
-        self.line > 0 && self.names.len() > 1 && cells.eq(self.names.iter().map(String::as_bytes))
+        self.names.len() > 1
+            && cells.eq(self.names.iter().map(String::as_bytes))
+            && self.line > 0
+            && !self.is_all_numbers()
+    }
+
+    /// Those that spaces part count too, as NumPy's `savetxt` writes them.
+    pub fn is_all_numbers(&self) -> bool {
+        self.names.iter().flat_map(|name| name.split(' ')).all(|word| parse_cell_number(word).is_ok())
     }
 }
 
@@ -58,7 +67,7 @@ pub fn find_header<R: BufRead>(
         (_, Some(error)) => Err(error),
         (Some(Header { line, names, .. }), None) => {
             let (wanted, names) = (name_list(wanted), name_list(&names));
-            Err(format!("no header names any of the columns {wanted}; line {line} holds {names}; name the columns that you want, or say `has_header(false)` if that line is data").into())
+            Err(format!("no header names any of the columns {wanted}; line {line} holds {names}; name the columns that you want, or set `has_header` to false if that line is data").into())
         }
         (None, None) => {
             let place = options
@@ -67,40 +76,6 @@ pub fn find_header<R: BufRead>(
             Err(format!("{place} is blank; it needs a header with {}", name_list(wanted)).into())
         }
     }
-}
-
-/// For a file with no header, one on line 0 that gives the wanted names to its columns. `None` if it is blank.
-pub fn make_header<R: BufRead>(
-    open_text: impl Fn() -> R,
-    delimiters: &[u8],
-    options: ManifestOptions,
-    wanted: &[&str],
-) -> Result<Option<Header>, BoxError> {
-    let numbers: Option<Vec<usize>> = wanted.iter().map(|name| name.parse().ok()).collect();
-    let fits = |width| match &numbers {
-        Some(numbers) => numbers.iter().all(|number| (1..=width).contains(number)),
-        None => width == wanted.len(),
-    };
-    let mut widest = (0, 0);
-    for &delimiter in delimiters {
-        let mut records = RecordReader::new(open_text(), delimiter, options.quotes);
-        let Some(line) = records.advance()? else { return Ok(None) };
-        let width = records.cells().count().min(MAX_COLUMNS);
-        // Every delimiter that the row lacks makes it one cell, so that counts only if all do.
-        if width > 1 && fits(width)
-            || width == 1 && fits(1) && widest.0 <= 1 && delimiters.ends_with(&[delimiter])
-        {
-            let names = match numbers {
-                Some(_) => (1..=width).map(|number| number.to_string()).collect(),
-                None => wanted.iter().map(|&name| name.into()).collect(),
-            };
-            let delimiter = if width == 1 { delimiters[0] } else { delimiter };
-            return Ok(Some(Header { delimiter, line: 0, names, matches: wanted.len() }));
-        }
-        widest = widest.max((width, line));
-    }
-    let ((width, line), wanted) = (widest, name_list(wanted));
-    Err(format!("line {line} has {width} cells, which do not fit the columns {wanted}; name each by its number, from 1").into())
 }
 
 fn for_each_candidate(

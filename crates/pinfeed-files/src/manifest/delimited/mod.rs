@@ -1,7 +1,9 @@
 //! CSV and TSV: reading the rows below the header.
 
 mod every_name;
+mod headerless;
 mod heading;
+mod mixed_marks;
 mod records;
 mod stray_quotes;
 
@@ -9,8 +11,10 @@ use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
-use self::every_name::header_of_all;
-use self::heading::{Header, find_header, make_header};
+use self::every_name::{doubt_of_header, header_of_all};
+use self::headerless::make_header;
+use self::heading::{Header, find_header};
+use self::mixed_marks::MixedMarks;
 use self::records::RecordReader;
 use self::stray_quotes::StrayQuotes;
 use super::cell::Syntax;
@@ -28,9 +32,9 @@ pub fn read<R: BufRead>(
     wanted: &[&str],
     sink: impl RowSink,
 ) -> Result<Columns, BoxError> {
-    let header = match options.is_headerless {
-        true => make_header(&open_text, delimiters, options, wanted)?.ok_or("the file is blank")?,
-        false => find_header(&open_text, delimiters, options, wanted)?,
+    let header = match options.has_header {
+        Some(false) => make_header(&open_text, delimiters, options, wanted)?,
+        _ => find_header(&open_text, delimiters, options, wanted)?,
     };
     let positions =
         locate(wanted, &header.names).map_err(|cause| format!("line {}: {cause}", header.line))?;
@@ -46,7 +50,11 @@ pub fn read_every_column<R: BufRead, T>(
     start: impl FnOnce(&[String]) -> T,
     mut take: impl FnMut(&mut T, Cells<'_>, u64) -> Result<(), RowError>,
 ) -> Result<(T, Columns), BoxError> {
-    let header = header_of_all(&open_text, delimiters, options)?;
+    let header = match options.has_header {
+        Some(false) => make_header(&open_text, delimiters, options, &[])?,
+        _ => header_of_all(&open_text, delimiters, options)?,
+    };
+    let doubt = doubt_of_header(&header, options);
     let (mut table, positions) = (start(&header.names), Vec::from_iter((0..header.names.len()).map(Some)));
     let mut records = RecordReader::new(open_text(), header.delimiter, options.quotes);
     let mut columns = read_below(header, &mut records, options, &[], &positions, |cells, line| {
@@ -55,7 +63,7 @@ pub fn read_every_column<R: BufRead, T>(
     let left_out = records.first_empty_row().map(|line| {
         format!("rows with no value at all, such as line {line}, are left out; remove them, or write NaN in one cell to keep them")
     });
-    columns.warnings.extend(left_out);
+    columns.warnings.extend(doubt.into_iter().chain(left_out));
     Ok((table, columns))
 }
 
@@ -71,6 +79,9 @@ fn read_below(
     let is_absent = |name: &str| wanted.iter().zip(positions).any(|(&w, at)| w == name && at.is_none());
     records.skip_to(header.line)?;
     let (mut packed, mut quotes, mut is_first) = (Vec::new(), StrayQuotes::default(), true);
+    // Between commas, a cell such as `1,2` is more often a list.
+    let may_mix_marks = options.decimal.is_none() && header.delimiter != b',' && !options.has_documents;
+    let mut marks = MixedMarks::default();
     while let Some(line) = records.advance()? {
         if line == header.line || header.is_repeated_by(records) {
             continue;
@@ -84,8 +95,13 @@ fn read_below(
         is_first = false;
         packed.clear();
         for position in positions {
-            let cell = position.and_then(|at| records.cell(at)).map(str::from_utf8).transpose();
-            pack_cell(&mut packed, cell.map_err(|_| not_utf8(line))?);
+            let cell = position
+                .and_then(|at| if options.has_documents { records.document(at) } else { records.cell(at) });
+            let cell = cell.map(str::from_utf8).transpose().map_err(|_| not_utf8(line))?;
+            if let Some(cell) = cell.filter(|_| may_mix_marks) {
+                marks.note(cell, line);
+            }
+            pack_cell(&mut packed, cell);
         }
         sink(Cells { packed: &packed, syntax: Syntax::Text(options.decimal) }, line).map_err(|error| {
             match error {
@@ -99,7 +115,7 @@ fn read_below(
     Ok(Columns {
         is_found: positions.iter().map(Option::is_some).collect(),
         names: header.names,
-        warnings: Vec::from_iter(quotes.warning()),
+        warnings: quotes.warning().into_iter().chain(marks.warning()).collect(),
     })
 }
 
@@ -113,6 +129,6 @@ fn too_many_cells(cells: usize, header: &Header, line: u64, is_first: bool) -> S
         false => "",
     };
     format!(
-        "line {line} has {cells} cells, but {model} has {columns}; {row_names}put quotes around a cell that holds {delimiter:?}"
+        "line {line} has {cells} cells, but {model} has {columns}; {row_names}put quotes around a cell that holds {delimiter:?}, or give another `delimiter`"
     )
 }

@@ -74,7 +74,7 @@ impl<R: BufRead> RecordReader<R> {
             self.quoting = if has_quotes { quoting_of(&self.raw, self.delimiter) } else { Quoting::Absent };
             if self.quoting == Quoting::Open {
                 return Err(
-                    format!("line {line} opens a quote that is not closed at the end of its cell; close it, or say `quotes(false)` if quotes are ordinary characters here").into()
+                    format!("line {line} opens a quote that is not closed at the end of its cell; close it, or set `quotes` to false if quotes are ordinary characters here").into()
                 );
             }
             if self.cells().any(|cell| !cell.is_empty()) {
@@ -101,13 +101,25 @@ impl<R: BufRead> RecordReader<R> {
 
     /// A cell without the spaces around it. `None` past the end of the record.
     pub fn cell(&self, at: usize) -> Option<&[u8]> {
-        let end = *self.ends[..self.len].get(at)?;
-        let cell = &self.cells[at.checked_sub(1).map_or(0, |before| self.ends[before])..end];
+        let cell = self.whole_cell(at)?;
         match (cell, cell.trim_ascii()) {
             // The parser takes a quote after a space for text, as in `a.png, "cat"`.
             ([b' ', ..], [b'"', quoted @ .., b'"']) if self.is_quoting => Some(quoted),
             (_, trimmed) => Some(trimmed),
         }
+    }
+
+    /// Like [`cell`](Self::cell), but what stands between quotes is kept whole.
+    pub fn document(&self, at: usize) -> Option<&[u8]> {
+        match self.has_quotes() && from_cell(&self.raw, self.delimiter, at)?.starts_with(b"\"") {
+            true => self.whole_cell(at),
+            false => self.cell(at),
+        }
+    }
+
+    fn whole_cell(&self, at: usize) -> Option<&[u8]> {
+        let end = *self.ends[..self.len].get(at)?;
+        Some(&self.cells[at.checked_sub(1).map_or(0, |before| self.ends[before])..end])
     }
 
     pub fn has_quotes(&self) -> bool {
@@ -210,6 +222,17 @@ fn quoting_of(record: &[u8], delimiter: u8) -> Quoting {
             None => return quoting,
         }
     }
+}
+
+/// `record` from the start of one of its cells.
+fn from_cell(record: &[u8], delimiter: u8, at: usize) -> Option<&[u8]> {
+    (0..at).try_fold(record, |rest, _| {
+        let rest = match rest {
+            [b'"', quoted @ ..] => &quoted[quoted_len(quoted)?..],
+            _ => rest,
+        };
+        Some(&rest[rest.iter().position(|&byte| byte == delimiter)? + 1..])
+    })
 }
 
 /// The position of the first quote that is not doubled.

@@ -5,7 +5,7 @@ use std::io::BufRead;
 use super::heading::Header;
 use super::records::RecordReader;
 
-const CURE: &str = "say `quotes(false)` if quotes are ordinary characters here, or else `quotes(true)`";
+const CURE: &str = "set `quotes` to false if they are ordinary characters here, or else to true";
 
 #[derive(Default)]
 pub struct StrayQuotes {
