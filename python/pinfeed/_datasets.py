@@ -108,7 +108,10 @@ class Dataset:
 
     def subset(self, indices: Iterable[int]) -> Dataset:
         """Those samples."""
-        chosen = np.fromiter(map(operator.index, indices), np.uintp)
+        given = np.asarray(indices if hasattr(indices, "__array__") else list(indices))
+        if given.dtype == bool:
+            raise ArgumentError("`subset` takes indices, and these are truth values; give `np.flatnonzero(mask)`")
+        chosen = np.fromiter(map(operator.index, given), np.uintp)
         facts = {name: functools.partial(_chosen_fact, fact, chosen) for name, fact in self._facts.items()}
         return Dataset(
             self._source.subset(chosen), self._form, self.classes, has_objects=self._has_objects, facts=facts
@@ -221,6 +224,8 @@ def tokens(
 
 def from_array(array: ArrayLike) -> Dataset:
     """The rows of an array or a CPU tensor. A contiguous one is not copied, so do not change it while it loads."""
+    if isinstance(array, np.ma.MaskedArray) and array.count() < array.size:
+        raise ArgumentError("a data set has no mask; give `array.filled(value)`")
     values = as_array(array if hasattr(array, "requires_grad") else np.asarray(array))
     if values is None:
         raise ArgumentError("a data set takes an array of numbers, or a dense CPU tensor with no gradient")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -49,9 +49,14 @@ class NumberTable:
         """The other columns."""
         return NumberTable(self._table.without(names))
 
-    def fill_missing(self, values: ArrayLike) -> NumberTable:
-        """With one value in place of NaN, or one for each column."""
-        return NumberTable(self._table.fill_missing(np.ravel(values).tolist()))
+    def fill_missing(self, values: ArrayLike | Mapping[str, float]) -> NumberTable:
+        """With one value in place of NaN, or one for each column: in order, or by name as in a dict or a Series."""
+        fills: Any = values
+        if hasattr(fills, "keys"):
+            if absent := [name for name in self.names if name not in fills]:
+                raise ArgumentError(f"there is no value for the columns {absent}")
+            fills = [fills[name] for name in self.names]
+        return NumberTable(self._table.fill_missing(np.ravel(fills).tolist()))
 
     def rows(self, dtype: DTypeLike = "float32") -> Dataset:
         """Its rows. Floats are rounded, and integers must fit exactly."""

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def open(
         if any(options.values()):
             raise ArgumentError("the options for manifests, tables and arrays have no meaning for a COCO file")
         return Coco(path, images)
-    sources, names, labels = _native.Source.open(path, json.dumps(options, default=os.fspath))
+    sources, names, labels = _native.Source.open(path, json.dumps(options, default=_as_json))
     if labels is not None:
         return Dataset(
             sources[0], (0, 1), names, facts={"labels": functools.cache(lambda: np.array(labels(), np.int64))}
@@ -57,3 +58,7 @@ def open(
         raise ArgumentError(f"{os.fspath(path)}: its arrays {names} differ in length; choose one with `array`")
     first, *others = map(Dataset, sources)
     return Dataset(first.zip(*others)._source, dict(zip(names, itertools.count())))
+
+
+def _as_json(option: Any) -> Any:
+    return option.tolist() if hasattr(option, "tolist") else os.fspath(option)

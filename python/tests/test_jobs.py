@@ -1,9 +1,11 @@
 """The everyday jobs."""
 
+import pickle
 import tarfile
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image as Pillow
 from support import programs, run_python
 
@@ -98,3 +100,37 @@ def test_options_settle_a_decimal_comma_and_a_texts_quotes(tmp_path):
         pinfeed.read_text(tmp_path / "a.tsv")
     texts = pinfeed.read_text(tmp_path / "a.tsv", quotes=False)
     assert list(pinfeed.StreamLoader(texts, lanes=1)) == [['"tall" tree']]
+
+
+def test_masks_and_names_are_never_taken_for_something_else(folder, tmp_path):
+    rows = pinfeed.from_array(np.arange(3) + 10)
+    for mask in ([True, False, True], torch.arange(3) < 2):
+        with pytest.raises(pinfeed.ArgumentError, match="flatnonzero"):
+            rows.subset(mask)
+    assert list(rows.subset(torch.tensor([2, 0]))) == list(rows.subset(iter([2, 0]))) == [12, 10]
+    with pytest.raises(pinfeed.ArgumentError, match="filled"):
+        pinfeed.from_array(np.ma.array([1, -999], mask=[0, 1]))
+    assert pinfeed.open(folder, classes=np.array(["class 2", "class 1", "class 0"])).labels[0] == 2
+
+    (tmp_path / "a.csv").write_text("a,b\nNA,NA\n")
+    table = pinfeed.NumberTable.open(tmp_path / "a.csv")
+    assert table.fill_missing({"b": 7, "a": 1}).rows()[0].tolist() == [1, 7]
+    with pytest.raises(pinfeed.ArgumentError, match=r"\['a'\]"):
+        table.fill_missing({"b": 7})
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [(["cat", "dog"], "list of text"), (torch.arange(2), "torch.save"), (np.rec.fromarrays([[1], [2]]), "structured")],
+)
+def test_what_a_pickle_cannot_give_gets_its_true_cause(tmp_path, value, cause):
+    (tmp_path / "a.pkl").write_bytes(pickle.dumps({"x": np.zeros(2), "y": value}))
+    with pytest.raises(pinfeed.Error, match=cause):
+        pinfeed.open(tmp_path / "a.pkl", array="y")
+
+
+def test_a_saved_subset_warns_that_it_holds_every_row(tmp_path):
+    torch.save(torch.utils.data.Subset(torch.utils.data.TensorDataset(torch.arange(5)), [4, 0]), tmp_path / "a.pt")
+    rows, indices = (pinfeed.open(tmp_path / "a.pt", array=name) for name in ("dataset.tensors.0", "indices"))
+    assert "`Subset` holds all rows" in pinfeed.Loader(rows, quiet=True).report().warnings[0]
+    assert list(rows.subset(indices)) == [4, 0]
