@@ -11,13 +11,19 @@ pub struct MixedMarks {
 }
 
 impl MixedMarks {
-    pub fn note(&mut self, cell: &str, line: u64) {
-        if self.with_point.is_none()
+    /// A search of each cell of a wide table would take longer than reading it, so the row is searched first.
+    pub fn note(&mut self, cell: &str, line: u64, row_has_comma: bool) {
+        if matches!(cell.as_bytes(), [.., b'.', _, _, _])
+            && self.with_point.is_none()
             && cell.split_once('.').is_some_and(|(whole, rest)| could_be_thousands(whole, rest))
         {
             self.with_point = Some((excerpt(cell), line));
         }
-        if self.with_comma.is_none() && cell.contains(',') && parse_float::<f64>(cell).is_ok() {
+        if row_has_comma
+            && self.with_comma.is_none()
+            && cell.contains(',')
+            && parse_float::<f64>(cell).is_ok()
+        {
             self.with_comma = Some((excerpt(cell), line));
         }
     }

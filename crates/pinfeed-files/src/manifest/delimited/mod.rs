@@ -94,12 +94,13 @@ fn read_below(
         }
         is_first = false;
         packed.clear();
+        let has_comma = may_mix_marks && records.has_byte(b',');
         for position in positions {
             let cell = position
                 .and_then(|at| if options.has_documents { records.document(at) } else { records.cell(at) });
             let cell = cell.map(str::from_utf8).transpose().map_err(|_| not_utf8(line))?;
             if let Some(cell) = cell.filter(|_| may_mix_marks) {
-                marks.note(cell, line);
+                marks.note(cell, line, has_comma);
             }
             pack_cell(&mut packed, cell);
         }

@@ -70,7 +70,7 @@ impl<R: BufRead> RecordReader<R> {
                 self.empty_row.get_or_insert((next_line, false));
             }
             self.read_record(line)?;
-            let has_quotes = self.is_quoting && self.raw.contains(&b'"');
+            let has_quotes = self.is_quoting && self.has_byte(b'"');
             self.quoting = if has_quotes { quoting_of(&self.raw, self.delimiter) } else { Quoting::Absent };
             if self.quoting == Quoting::Open {
                 return Err(
@@ -120,6 +120,10 @@ impl<R: BufRead> RecordReader<R> {
     fn whole_cell(&self, at: usize) -> Option<&[u8]> {
         let end = *self.ends[..self.len].get(at)?;
         Some(&self.cells[at.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    }
+
+    pub fn has_byte(&self, byte: u8) -> bool {
+        self.raw.contains(&byte)
     }
 
     pub fn has_quotes(&self) -> bool {
