@@ -4,6 +4,7 @@ use std::path::Path;
 
 use pinfeed_core::Result;
 
+use super::cell::Cell;
 use super::error::RowError;
 use super::row::Cells;
 use super::{ManifestOptions, table};
@@ -24,12 +25,28 @@ impl ManifestOptions {
     pub fn open_numbers(self, path: impl AsRef<Path>) -> Result<NumberTable> {
         let path = path.as_ref();
         let start = |names: &[String]| NumberColumns::new(&url::shown(path), names);
-        let (numbers, mut columns) = table::read_every_column(path, self, start, push_row)?;
+        let (numbers, mut columns) = table::read_every_column(path, self, start, |numbers, cells, line| {
+            if self.delimiter == Some(' ') {
+                check_single_spaces(cells)?;
+            }
+            push_row(numbers, cells, line)
+        })?;
         let totals =
             "the last row is the sum of the others, and is loaded as a sample; remove it if it is a total";
         columns.warnings.extend(numbers.ends_with_totals().then(|| totals.into()));
         Ok(numbers.finish(columns.warnings))
     }
+}
+
+/// The spaces that align columns must not pass for missing values. One may end the row.
+fn check_single_spaces(mut cells: Cells<'_>) -> Result<(), RowError> {
+    while !cells.packed.is_empty() {
+        if cells.take().is_some_and(Cell::is_blank) && !cells.packed.is_empty() {
+            let cause = "spaces that align columns would be missing values; put one between cells, and write NaN for a gap";
+            return Err(RowError::Invalid(cause.into()));
+        }
+    }
+    Ok(())
 }
 
 fn push_row(numbers: &mut NumberColumns, mut cells: Cells<'_>, line: u64) -> Result<(), RowError> {

@@ -90,6 +90,9 @@ fn without_a_header_a_row_that_two_delimiters_split_is_ambiguous() {
         ManifestOptions::new().has_header(false).open::<Message>(path).map(|rows| rows.get(0).unwrap().text)
     };
     assert_fails(read("a.txt", "ham\tOk, see you\n"), &["a.txt", "line 1", "`delimiter`"]);
+    let (_folder, path) = file_with("a.tsv", "Hello, world\n");
+    let one_column = pinfeed_files::TextTable::open(&path, &["1"], ManifestOptions::new().has_header(false));
+    assert_fails(one_column.map(drop), &["a.tsv", "`delimiter`"]);
     assert_fails(read("a.csv", "ham;Ok, see you\n"), &["both ',' and ';'"]);
     for (name, text) in [
         ("a.tsv", "ham\tOk, see; you"),

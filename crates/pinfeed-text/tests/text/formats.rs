@@ -179,7 +179,8 @@ fn csv_and_tsv_give_their_columns() {
 #[test]
 fn a_quoted_document_keeps_its_spaces_and_line_breaks() {
     let folder = tempdir().unwrap();
-    let path = write(&folder, "a.csv", "title,text\r\n\"a,\"\"b\"\" \",\"  pass\n\"\r\n\" c\", padded \r\n");
+    let path =
+        write(&folder, "a.csv", "title,text\r\n\"a,\"\"b\"\" \",\"  pass\n\"\r\n\" c\"  , padded \r\n");
     let pairs = in_order(Corpus::open(path).unwrap().pairs("title", "text")).unwrap();
     assert_eq!(pairs, [("a,\"b\" ".into(), "  pass\n".into()), (" c".into(), "padded".into())]);
 }

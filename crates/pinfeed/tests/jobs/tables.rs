@@ -136,6 +136,27 @@ fn decimal_commas_are_no_delimiters_and_cast_doubt_on_points() {
 }
 
 #[test]
+fn commas_in_names_are_no_delimiters() {
+    let german = ManifestOptions::new().decimal(',');
+    for (text, options) in
+        [("W, kg\tH, cm\n1.5\t2.5", ManifestOptions::new()), ("W, kg;H, cm\n1,5;2,5", german)]
+    {
+        let table = open_with(text, options).unwrap();
+        assert_eq!(table.names(), ["W, kg", "H, cm"]);
+        assert_eq!(values(&table).unwrap(), [1.5, 2.5]);
+    }
+    assert_fails(open_with("W, kg\n1,5\n", german), &["give the `delimiter`"]);
+    assert_eq!(values(&open_with("a,b\n1,5\n", german.delimiter(',')).unwrap()).unwrap(), [1.0, 5.0]);
+}
+
+#[test]
+fn spaces_that_align_columns_are_no_missing_values() {
+    let spaced = ManifestOptions::new().delimiter(' ');
+    assert_eq!(values(&open_with("a b \n1 NaN \n", spaced).unwrap()).unwrap(), [1.0, -1.0]);
+    assert_fails(open_with(" 1.0 10.0\n10.0  1.0\n", spaced.has_header(false)), &["line 1", "align"]);
+}
+
+#[test]
 fn pandas_index_is_no_feature() {
     let table = open("a,__index_level_0__\n5,1\n").unwrap();
     assert_fails(values(&table), &["\"__index_level_0__\" is pandas' index", "`without`"]);

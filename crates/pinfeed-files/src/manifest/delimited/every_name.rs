@@ -1,5 +1,6 @@
 //! Finding the header of a table whose columns are all wanted, so that no name is known beforehand.
 
+use std::cmp::Reverse;
 use std::io::BufRead;
 
 use pinfeed_core::BoxError;
@@ -12,7 +13,9 @@ use crate::notation::{parse_cell_number, parse_float};
 
 const CURE: &str = "say with `has_header` whether it names the columns, or give the `header_row`";
 
-/// The first row that a delimiter splits, by the one that gives the most cells. Lines above it are titles.
+/// The first row that a delimiter splits. Lines above it are titles.
+///
+/// Names may hold commas, so the row below chooses among delimiters, and then the number of cells.
 pub fn header_of_all<R: BufRead>(
     open_text: impl Fn() -> R,
     delimiters: &[u8],
@@ -22,15 +25,18 @@ pub fn header_of_all<R: BufRead>(
     let mut first_error = None;
     for &delimiter in delimiters {
         match first_split_row(open_text(), delimiter, options) {
-            Ok(row) => found.extend(row),
+            Ok(row) => found.extend(row.map(|row| (misfit(open_text(), &row, options), row))),
             // The wrong delimiter can make quotes look broken.
             Err(error) => first_error = first_error.or(Some(error)),
         }
     }
-    found.sort_by_key(|row| (row.names.len() == 1, row.line, std::cmp::Reverse(row.names.len())));
-    let Some(header) = found.into_iter().next() else {
+    found.sort_by_key(|(misfit, row)| (row.names.len() == 1, row.line, *misfit, Reverse(row.names.len())));
+    let Some((misfit, header)) = found.into_iter().next() else {
         return Err(first_error.unwrap_or_else(|| "the file has no header and no rows".into()));
     };
+    if misfit == Some(Misfit::DecimalMark) && header.names.len() > 1 {
+        return Err("a comma is the `decimal` mark, and may also part the cells; give the `delimiter`".into());
+    }
     if !options.vouches_for_header() && header.is_all_numbers() {
         let spaces = match header.names.as_slice() {
             [only] if only.contains(' ') => {
@@ -41,6 +47,24 @@ pub fn header_of_all<R: BufRead>(
         return Err(format!("line {} has only numbers{spaces}; {CURE}", header.line).into());
     }
     Ok(header)
+}
+
+/// What the row below a header says against its delimiter, from the lesser to the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Misfit {
+    Width,
+    DecimalMark,
+}
+
+/// A row that cannot be read is an error later.
+fn misfit(text: impl BufRead, header: &Header, options: ManifestOptions) -> Option<Misfit> {
+    let mut records = RecordReader::new(text, header.delimiter, options.quotes);
+    records.skip_to(header.line).ok()?;
+    records.advance().and_then(|_| records.advance()).ok()??;
+    if records.splits_decimals(options) {
+        return Some(Misfit::DecimalMark);
+    }
+    (records.cells().count() != header.names.len()).then_some(Misfit::Width)
 }
 
 /// The warning for a header that may be the first row of measurements and their class.

@@ -39,18 +39,19 @@ pub fn make_header<R: BufRead>(
         }
     }
     let (widest, line) = rows.iter().map(|row| (row.width, row.line)).max().unwrap_or_default();
-    // Every delimiter that the row lacks makes it one cell, so that counts only if all do.
-    rows.retain(|row| fits(row.width) && (row.width > 1 || widest == 1));
+    // A tab comes first only where the file's name or the user says so.
+    let is_named = |row: &FirstRow| row.delimiter == b'\t' && delimiters.starts_with(b"\t");
+    // Every other delimiter that the row lacks makes it one cell, so that counts only if all do.
+    rows.retain(|row| fits(row.width) && (row.width > 1 || widest == 1 || is_named(row)));
     rows.sort_by_key(|row| row.cuts_quotes);
     match rows.as_slice() {
         [] => Err(first_error.unwrap_or_else(|| {
             let wanted = name_list(wanted);
             format!("line {line} has {widest} cells, which do not fit the columns {wanted}; name each by its number, from 1, or give the `delimiter`").into()
         })),
-        // A tab comes before a comma only where the file's name says so.
-        [one, other, ..] if one.width > 1 && one.cuts_quotes == other.cuts_quotes && one.delimiter != b'\t' => {
+        [one, other, ..] if other.width > 1 && one.cuts_quotes == other.cuts_quotes && !(is_named(one) && one.width > 1) => {
             let (line, [one, other]) = (one.line, [one.delimiter, other.delimiter].map(char::from));
-            Err(format!("both {one:?} and {other:?} split line {line}; give the `delimiter`").into())
+            Err(format!("both {one:?} and {other:?} fit line {line}; give the `delimiter`").into())
         }
         &[FirstRow { delimiter, width, .. }, ..] => {
             let names = match numbers {
@@ -62,7 +63,7 @@ pub fn make_header<R: BufRead>(
     }
 }
 
-/// `None` if the delimiter is the decimal mark, which it can also be only where cells are quoted.
+/// `None` if the delimiter is the decimal mark.
 fn first_row(
     text: impl BufRead,
     delimiter: u8,
@@ -70,7 +71,7 @@ fn first_row(
 ) -> Result<Option<FirstRow>, BoxError> {
     let mut records = RecordReader::new(text, delimiter, options.quotes);
     let line = records.advance()?.ok_or("the file is blank")?;
-    if options.delimiter.is_none() && options.decimal == Some(delimiter.into()) && !records.has_quotes() {
+    if records.splits_decimals(options) {
         return Ok(None);
     }
     let has_lone_quote = |cell: &[u8]| cell.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;

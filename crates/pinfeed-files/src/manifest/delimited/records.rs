@@ -9,6 +9,7 @@ use csv_core::ReadRecordResult;
 use pinfeed_core::BoxError;
 
 use crate::manifest::error::{MAX_ROW_BYTES, row_too_long};
+use crate::manifest::options::ManifestOptions;
 
 pub struct RecordReader<R> {
     text: R,
@@ -111,15 +112,22 @@ impl<R: BufRead> RecordReader<R> {
 
     /// Like [`cell`](Self::cell), but what stands between quotes is kept whole.
     pub fn document(&self, at: usize) -> Option<&[u8]> {
-        match self.has_quotes() && from_cell(&self.raw, self.delimiter, at)?.starts_with(b"\"") {
-            true => self.whole_cell(at),
-            false => self.cell(at),
-        }
+        let raw = self.has_quotes().then(|| from_cell(&self.raw, self.delimiter, at)).flatten();
+        let Some([b'"', quoted @ ..]) = raw else { return self.cell(at) };
+        let ends_cell = |&byte: &u8| byte == self.delimiter || matches!(byte, b'\r' | b'\n');
+        let after = quoted[quoted_len(quoted)? + 1..].split(ends_cell).next()?;
+        let (cell, padding) = (self.whole_cell(at)?, &after[after.trim_ascii_end().len()..]);
+        cell.strip_suffix(padding)
     }
 
     fn whole_cell(&self, at: usize) -> Option<&[u8]> {
         let end = *self.ends[..self.len].get(at)?;
         Some(&self.cells[at.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    }
+
+    /// Whether a delimiter that was not given is the decimal mark, which it can also be only where cells are quoted.
+    pub fn splits_decimals(&self, options: ManifestOptions) -> bool {
+        options.delimiter.is_none() && options.decimal == Some(self.delimiter.into()) && !self.has_quotes()
     }
 
     pub fn has_byte(&self, byte: u8) -> bool {
