@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 import os
@@ -109,6 +110,8 @@ class Dataset:
     def subset(self, indices: Iterable[int]) -> Dataset:
         """Those samples."""
         given = np.asarray(indices if hasattr(indices, "__array__") else list(indices))
+        if given.dtype == object:
+            given = np.asarray(given.tolist())
         if given.dtype == bool:
             raise ArgumentError("`subset` takes indices, and these are truth values; give `np.flatnonzero(mask)`")
         chosen = np.fromiter(map(operator.index, given), np.uintp)
@@ -234,4 +237,11 @@ def from_array(array: ArrayLike) -> Dataset:
 
 def class_numbers(labels: ArrayLike) -> list[int]:
     """Labels of any type, as numbers in the same order."""
-    return list(np.unique(labels, return_inverse=True)[1].tolist())
+    values = np.asarray(labels)
+    if values.ndim != 1:
+        raise ArgumentError(f"labels and groups are one value for each sample, and these have the shape {values.shape}")
+    with contextlib.suppress(TypeError):
+        # Objects with a NaN among them do not sort, so equal ones would get different numbers.
+        if values.dtype != object or (values == values).all():
+            return list(np.unique(values, return_inverse=True)[1].tolist())
+    raise ArgumentError("some labels or groups are missing, or of another type than the others; fill or remove them")

@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -41,13 +40,14 @@ def open(
     array file gives rows, in a dict if it has several. With `images`, it is a `Coco`. Give a URL as a `str`, since a
     `pathlib.Path` drops one of its slashes.
     """
+    classes = classes if isinstance(classes, str) else list(map(str, classes))
     options = dict(locals())
     del options["path"], options["images"]
     if images is not None:
         if any(options.values()):
             raise ArgumentError("the options for manifests, tables and arrays have no meaning for a COCO file")
         return Coco(path, images)
-    sources, names, labels = _native.Source.open(path, json.dumps(options, default=_as_json))
+    sources, names, labels = _native.Source.open(path, json.dumps(options, default=os.fspath))
     if labels is not None:
         return Dataset(
             sources[0], (0, 1), names, facts={"labels": functools.cache(lambda: np.array(labels(), np.int64))}
@@ -58,7 +58,3 @@ def open(
         raise ArgumentError(f"{os.fspath(path)}: its arrays {names} differ in length; choose one with `array`")
     first, *others = map(Dataset, sources)
     return Dataset(first.zip(*others)._source, dict(zip(names, itertools.count())))
-
-
-def _as_json(option: Any) -> Any:
-    return option.tolist() if hasattr(option, "tolist") else os.fspath(option)

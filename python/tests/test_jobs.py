@@ -39,6 +39,12 @@ def test_a_cast_rounds_only_when_asked_to_and_windows_are_numpys():
     np.testing.assert_equal(windows[2], (np.float32(values[5:8]), np.float32(values[8:9])))
 
 
+def test_rows_of_two_types_are_told_to_cast():
+    joined = pinfeed.from_array(np.arange(2)).concat(pinfeed.from_array(np.ones(2)))
+    with pytest.raises(pinfeed.Error, match="cast them to one type"):
+        list(pinfeed.Loader(joined, batch_size=4))
+
+
 def test_a_class_of_one_goes_where_the_seed_says_and_the_old_split_warns():
     labels = [0] * 19 + [1]
     assert 5 < sum(19 in Split.stratified(labels).indices([0.9, 0.1], seed)[1] for seed in range(200)) < 40
@@ -52,6 +58,12 @@ def test_folds_keep_groups_whole():
     assert sorted(groups[list(valid)].tolist() for _, valid in folds) == [["ann"] * 2, ["bo"] * 2, ["cy"] * 2]
     with pytest.raises(pinfeed.ArgumentError, match="of 6 samples"):
         Split.grouped(groups).folds(pinfeed.from_array(np.arange(7)), 3)
+
+
+@pytest.mark.parametrize("groups", [[1, 2, np.nan, 1], ["a", np.nan, "b", "a"], [1, None, 2, 1], [[1], [2], [3], [1]]])
+def test_groups_that_cannot_be_sorted_are_refused(groups):
+    with pytest.raises(pinfeed.ArgumentError, match="groups"):
+        Split.grouped(np.array(groups, object))
 
 
 def test_a_second_picture_takes_the_firsts_crop_at_its_own_scale():
@@ -104,7 +116,7 @@ def test_options_settle_a_decimal_comma_and_a_texts_quotes(tmp_path):
 
 def test_masks_and_names_are_never_taken_for_something_else(folder, tmp_path):
     rows = pinfeed.from_array(np.arange(3) + 10)
-    for mask in ([True, False, True], torch.arange(3) < 2):
+    for mask in ([True, False, True], torch.arange(3) < 2, np.array([True, False, True], object)):
         with pytest.raises(pinfeed.ArgumentError, match="flatnonzero"):
             rows.subset(mask)
     assert list(rows.subset(torch.tensor([2, 0]))) == list(rows.subset(iter([2, 0]))) == [12, 10]
@@ -130,7 +142,9 @@ def test_what_a_pickle_cannot_give_gets_its_true_cause(tmp_path, value, cause):
 
 
 def test_a_saved_subset_warns_that_it_holds_every_row(tmp_path):
-    torch.save(torch.utils.data.Subset(torch.utils.data.TensorDataset(torch.arange(5)), [4, 0]), tmp_path / "a.pt")
-    rows, indices = (pinfeed.open(tmp_path / "a.pt", array=name) for name in ("dataset.tensors.0", "indices"))
-    assert "`Subset` holds all rows" in pinfeed.Loader(rows, quiet=True).report().warnings[0]
-    assert list(rows.subset(indices)) == [4, 0]
+    data = torch.utils.data
+    torch.save(data.Subset(data.Subset(data.TensorDataset(torch.arange(5)), [4, 0, 3]), [2, 0]), tmp_path / "a.pt")
+    names = "dataset.dataset.tensors.0", "dataset.indices", "indices"
+    rows, inner, outer = (pinfeed.open(tmp_path / "a.pt", array=name) for name in names)
+    assert "the innermost first" in pinfeed.Loader(rows, quiet=True).report().warnings[0]
+    assert list(rows.subset(inner).subset(outer)) == [3, 4]

@@ -122,9 +122,10 @@ impl ColumnSpec {
             && (0..self.shape.len()).all(|axis| self.shape[axis] == other.shape[axis] || may_differ(axis))
     }
 
-    /// The advice for a row whose shape does not fit this one's.
-    fn cure(&self) -> &'static str {
+    /// The advice for a row whose type or shape does not fit this one's.
+    fn cure(&self, other: &Self) -> &'static str {
         match self.stacking {
+            _ if self.dtype != other.dtype => "cast them to one type",
             _ if self.margin.is_some() => "only their heights and widths may differ",
             _ if self.conversion.is_some() => "resize or crop them to one shape",
             Stacking::Padded { .. } if self.shape.len() > 1 => {
@@ -214,7 +215,7 @@ impl Description {
                 ours.clone_from(theirs);
             } else if theirs.stacking != Stacking::Absent && !ours.fits(theirs) {
                 return Err(if (ours.dtype, &ours.shape) != (theirs.dtype, &theirs.shape) {
-                    format!("field {number} is {theirs}, where others are {ours}; {}", ours.cure())
+                    format!("field {number} is {theirs}, where others are {ours}; {}", ours.cure(theirs))
                 } else if ours.is_resident != theirs.is_resident {
                     format!("field {number} is a view of a resident array in some samples, and not in others")
                 } else {

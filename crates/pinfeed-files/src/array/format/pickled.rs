@@ -183,13 +183,15 @@ impl Search<'_> {
 
     /// What `random_split` gives. It holds the whole data set, beside the indices of its own samples.
     fn visit_subset(&mut self, call: &Call, name: Option<&str>) -> Result<(), String> {
-        let (start, indices) = (self.found.len(), join(name, "indices"));
+        let start = self.found.len();
         call.state.map_or(Ok(()), |state| self.visit(state, name))?;
-        let warning = Arc::<str>::from(format!(
-            "a `Subset` holds all rows of its data set; take the `subset` that the array {indices:?} names, or save those rows"
-        ));
+        let warning = Arc::<str>::from(
+            "a `Subset` holds all rows of its data set; take the `subset` that each array of `indices` names, \
+             the innermost first, or save only those rows",
+        );
         self.spend((self.found.len() - start) * WORK_PER_VALUE)?;
-        for found in self.found[start..].iter_mut().filter(|found| found.member.name() != indices) {
+        for found in self.found[start..].iter_mut().filter(|found| !found.member.name().ends_with("indices"))
+        {
             found.member.warning = Some(warning.clone());
         }
         Ok(())
