@@ -64,7 +64,7 @@ fn a_column_is_filled_with_its_own_mean() {
 #[test]
 fn what_is_ambiguous_names_the_option_that_settles_it() {
     let headerless = ManifestOptions::new().has_header(false);
-    assert_fails(open("1,2\n3,4\n"), &["line 1", "`has_header`", "`header_row`"]);
+    assert_fails(open("1,2\n3,4\n"), &["line 1 has only numbers", "say with `has_header`", "`header_row`"]);
     assert_eq!(
         values(&open_with("1,2\n3,4\n", headerless).unwrap().without(["1"]).unwrap()).unwrap(),
         [2.0, 4.0]

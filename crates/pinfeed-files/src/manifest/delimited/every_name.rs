@@ -5,7 +5,7 @@ use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
-use super::heading::{HEADER_SEARCH_ROWS, Header, MAX_COLUMNS};
+use super::heading::{HEADER_SEARCH_ROWS, Header, MAX_COLUMNS, with_each};
 use super::records::RecordReader;
 use crate::manifest::error::not_utf8;
 use crate::manifest::options::ManifestOptions;
@@ -21,15 +21,10 @@ pub fn header_of_all<R: BufRead>(
     delimiters: &[u8],
     options: ManifestOptions,
 ) -> Result<Header, BoxError> {
-    let mut found = Vec::new();
-    let mut first_error = None;
-    for &delimiter in delimiters {
-        match first_split_row(open_text(), delimiter, options) {
-            Ok(row) => found.extend(row.map(|row| (misfit(open_text(), &row, options), row))),
-            // The wrong delimiter can make quotes look broken.
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-    }
+    let (mut found, first_error) = with_each(delimiters, |delimiter| {
+        let row = first_split_row(open_text(), delimiter, options)?;
+        Ok(row.map(|row| (misfit(open_text(), &row, options), row)))
+    });
     found.sort_by_key(|(misfit, row)| (row.names.len() == 1, row.line, *misfit, Reverse(row.names.len())));
     let Some((misfit, header)) = found.into_iter().next() else {
         return Err(first_error.unwrap_or_else(|| "the file has no header and no rows".into()));

@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
-use super::heading::{Header, MAX_COLUMNS};
+use super::heading::{Header, MAX_COLUMNS, with_each};
 use super::records::RecordReader;
 use crate::manifest::options::ManifestOptions;
 use crate::quoting::name_list;
@@ -30,14 +30,8 @@ pub fn make_header<R: BufRead>(
         Some(numbers) => numbers.iter().all(|number| (1..=width).contains(number)),
         None => width == wanted.len(),
     };
-    let (mut rows, mut first_error) = (Vec::new(), None);
-    for &delimiter in delimiters {
-        match first_row(open_text(), delimiter, options) {
-            Ok(row) => rows.extend(row),
-            // The wrong delimiter can make quotes look broken.
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-    }
+    let (mut rows, first_error) =
+        with_each(delimiters, |delimiter| first_row(open_text(), delimiter, options));
     let (widest, line) = rows.iter().map(|row| (row.width, row.line)).max().unwrap_or_default();
     // A tab comes first only where the file's name or the user says so.
     let is_named = |row: &FirstRow| row.delimiter == b'\t' && delimiters.starts_with(b"\t");

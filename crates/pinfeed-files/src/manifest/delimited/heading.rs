@@ -29,9 +29,9 @@ impl Header {
     /// Files that were joined with `cat` have their header several times. Numbers alone may well be a row, too.
     pub fn is_repeated_by(&self, records: &RecordReader<impl BufRead>) -> bool {
         let cells = records.cells().map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell));
-        self.names.len() > 1
+        self.line > 0
+            && self.names.len() > 1
             && cells.eq(self.names.iter().map(String::as_bytes))
-            && self.line > 0
             && !self.is_all_numbers()
     }
 
@@ -39,6 +39,22 @@ impl Header {
     pub fn is_all_numbers(&self) -> bool {
         self.names.iter().flat_map(|name| name.split(' ')).all(|word| parse_cell_number(word).is_ok())
     }
+}
+
+/// What `read` finds with each delimiter, and its first error. The wrong delimiter can make quotes look broken,
+/// so that error counts only if nothing fits.
+pub fn with_each<T>(
+    delimiters: &[u8],
+    read: impl Fn(u8) -> Result<Option<T>, BoxError>,
+) -> (Vec<T>, Option<BoxError>) {
+    let (mut found, mut first_error) = (Vec::new(), None);
+    for &delimiter in delimiters {
+        match read(delimiter) {
+            Ok(row) => found.extend(row),
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    (found, first_error)
 }
 
 /// The row and the delimiter that give the most wanted names. With a `header_row`, only that row is tried.
