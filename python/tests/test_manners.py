@@ -121,6 +121,52 @@ def test_the_interpreter_exits_cleanly_with_live_loaders(pause):
     assert run_python(BUSY + rest, pause).stderr == ""
 
 
+STUCK_AT_EXIT = """
+    import sys, threading, time, numpy as np, pinfeed
+
+    entered, pause = threading.Event(), lambda: time.sleep(0.001)
+
+    def stuck(*_):
+        while threading.current_thread() is not threading.main_thread():
+            entered.set()
+            pause()
+        return np.ones(3)
+
+    class Stuck:
+        __getitem__ = stuck
+        def __len__(self):
+            return 100
+
+    class SlowToEnd:
+        "Keeps the interpreter finalizing while the stuck thread asks for the GIL."
+        def __del__(self, sleep=time.sleep):
+            sleep(0.3)
+
+    def in_daemon(call):
+        threading.Thread(target=call, daemon=True).start()
+
+    sys.modules["slow_to_end"] = SlowToEnd()
+    exec(sys.argv[1])
+    assert entered.wait(60)
+"""
+
+STUCK_THREADS = {
+    "worker": "loader = pinfeed.Loader(Stuck(), num_workers=2)",
+    "worker that never lets the GIL go": "pause = int; loader = pinfeed.Loader(Stuck(), num_workers=2)",
+    "worker in torch": "import torch; pause = torch.ones(3).sum; loader = pinfeed.Loader(Stuck(), num_workers=2)",
+    "worker of a closed loader": "loader = pinfeed.Loader(Stuck(), num_workers=2); entered.wait(); loader.close()",
+    "daemon that loads": "in_daemon(lambda: list(pinfeed.Loader(Stuck(), num_workers=0)))",
+    "daemon that gets an error": "pinfeed._errors.exception = stuck; in_daemon(lambda: pinfeed.Image.open(''))",
+    "daemon that computes": "pinfeed._outputs.as_numpy = stuck; "
+    "in_daemon(lambda: np.asarray(pinfeed.Mask.from_pixels(np.ones((2, 2), np.uint8))))",
+}
+
+
+@pytest.mark.parametrize("thread", STUCK_THREADS)
+def test_a_thread_that_is_still_in_python_does_not_abort_the_exit(thread):
+    assert run_python(STUCK_AT_EXIT, STUCK_THREADS[thread]).stderr == ""
+
+
 def test_use_after_a_fork_is_a_clear_error():
     rest = """
     batches = iter(loader)

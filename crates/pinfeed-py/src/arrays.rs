@@ -7,6 +7,8 @@ use pinfeed::{AnyElement, Bytes, DType, HostTensor};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use crate::interpreter;
+
 /// Values in row-major order.
 #[derive(Clone)]
 pub struct Values<B = Bytes> {
@@ -30,7 +32,7 @@ impl Values {
 
     /// Of whatever NumPy makes an array of.
     pub fn of_any(values: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Self::of(values.py().import("numpy")?.call_method1("ascontiguousarray", (values,))?.cast()?)
+        Self::of(interpreter::call(values.py(), "numpy", "ascontiguousarray", (values,))?.cast()?)
     }
 }
 

@@ -3,6 +3,8 @@
 use pinfeed::{BoxError, Error, ErrorKind};
 use pyo3::prelude::*;
 
+use crate::interpreter;
+
 /// What a method returns, so that `?` takes Python's errors and ours.
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -42,8 +44,7 @@ impl From<Failure> for PyErr {
                 (format!("{:?}", error.kind()), raised.map(|raised| raised.clone_ref(py).into_value(py)));
             let arguments =
                 (kind, error.to_string(), error.sample_index(), error.sample_name(), error.path(), raised);
-            let made =
-                py.import("pinfeed._errors").and_then(|errors| errors.call_method1("exception", arguments));
+            let made = interpreter::call(py, "pinfeed._errors", "exception", arguments);
             made.map_or_else(|failure| failure, PyErr::from_value)
         })
     }

@@ -11,8 +11,9 @@ use pyo3::prelude::*;
 use crate::arrays::Column;
 use crate::backend::{PyBackend, Tensor};
 use crate::error::Result;
-use crate::interpreter::{Threaded, wait};
+use crate::interpreter::wait;
 use crate::samples::Kept;
+use crate::threaded::Threaded;
 
 /// The stacked tensors, and what was kept of each sample.
 pub type Batch = (Vec<Tensor>, Vec<Vec<Arc<Mutex<Kept>>>>);

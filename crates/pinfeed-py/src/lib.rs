@@ -21,10 +21,12 @@ mod picture;
 mod replay;
 mod rows;
 mod samples;
+mod shutdown;
 mod source;
 mod split;
 mod stream;
 mod table;
+mod threaded;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {

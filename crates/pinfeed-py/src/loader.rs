@@ -12,11 +12,11 @@ use pyo3::types::{PyDict, PyList};
 use crate::backend::PyBackend;
 use crate::error::Result;
 use crate::feed::{Feed, report_texts};
-use crate::interpreter::Threaded;
 use crate::leaf::Leaf;
 use crate::options;
 use crate::order::Order;
 use crate::samples::{Origin, Sample, Samples};
+use crate::threaded::Threaded;
 
 #[pyclass(frozen, weakref)]
 pub struct Loader(Threaded<RwLock<pinfeed::Loader<Sample, PyBackend>>>);

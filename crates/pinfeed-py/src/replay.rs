@@ -10,9 +10,10 @@ use crate::arrays::Values;
 use crate::backend::PyBackend;
 use crate::error::Result;
 use crate::feed::{Feed, report_texts};
-use crate::interpreter::{Threaded, wait};
+use crate::interpreter::wait;
 use crate::leaf::Leaf;
 use crate::options;
+use crate::threaded::Threaded;
 
 /// Smaller arrays, such as actions, are not worth compressing.
 const LEAST_COMPRESSED: usize = 256;

@@ -11,6 +11,7 @@ use pyo3::types::PyTuple;
 
 use crate::arrays::Values;
 use crate::error::Result;
+use crate::interpreter;
 use crate::picture::with_context;
 
 /// A `SingleColumn` of any type.
@@ -75,7 +76,7 @@ impl Lazy {
         #[allow(unused_variables, reason = "the array is always new")] copy: Option<bool>,
     ) -> Result<Bound<'py, PyAny>> {
         let column = py.detach(|| with_context(|ctx| self.compute(ctx.scratch())))?.into_column(py, false);
-        Ok(py.import("pinfeed._outputs")?.call_method1("as_numpy", (column, dtype))?)
+        Ok(interpreter::call(py, "pinfeed._outputs", "as_numpy", (column, dtype))?)
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {

@@ -12,6 +12,7 @@ use super::steps::Step;
 use super::tensor::Picture;
 use crate::arrays::{Column, Values};
 use crate::error::Result;
+use crate::interpreter;
 
 thread_local! {
     /// The generator of the sample whose `__getitem__` this thread is in.
@@ -37,7 +38,7 @@ pub fn sample_seed() -> Option<u64> {
 /// Calls `call` with a generator of its own, which is seeded as a picture's steps are.
 pub fn drawing<T>(py: Python<'_>, call: impl FnOnce(&mut Context) -> T) -> PyResult<T> {
     let seed =
-        sample_seed().map_or_else(|| py.import("pinfeed._image")?.call_method0("_seed")?.extract(), Ok)?;
+        sample_seed().map_or_else(|| interpreter::call(py, "pinfeed._image", "_seed", ())?.extract(), Ok)?;
     Ok(with_context(|ctx| {
         *ctx.rng() = Rng::new(seed);
         call(ctx)

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
-use crate::interpreter::attach;
+use crate::interpreter::{self, attach};
 
 pub enum File<'a> {
     Path(PathBuf),
@@ -57,7 +57,7 @@ fn decode(file: File<'_>) -> Result<Option<(Vec<u8>, usize, usize)>, BoxError> {
             File::Path(path) => path.as_os_str().into_pyobject(py)?.into_any(),
             File::Content(content) => PyBytes::new(py, content).into_any(),
         };
-        py.import("pinfeed._pillow")?.call_method1("decode", (file,))?.extract()
+        interpreter::call(py, "pinfeed._pillow", "decode", (file,))?.extract()
     })?;
     Ok(decoded.map(|(rgb, height, width)| (rgb.to_vec(), height, width)))
 }

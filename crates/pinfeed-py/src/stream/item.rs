@@ -5,7 +5,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use crate::interpreter::attach;
+use crate::interpreter::{self, attach};
 use crate::picture::lending_rng;
 use crate::table::value_of;
 
@@ -29,7 +29,7 @@ impl Item {
             Self::Document(document) => {
                 let tokens =
                     numpy::PyArray1::from_iter(py, document.tokens().iter().map(|&token| i64::from(token)));
-                return py.import("pinfeed._text")?.call_method1("Document", (tokens, document.prompt_len()));
+                return interpreter::call(py, "pinfeed._text", "Document", (tokens, document.prompt_len()));
             }
             Self::Row(row, names) => {
                 names
@@ -80,6 +80,6 @@ impl Item {
     }
 
     fn through<'py>(self, function: &str, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.import("pinfeed._text")?.call_method1(function, (self.into_object(py)?,))
+        interpreter::call(py, "pinfeed._text", function, (self.into_object(py)?,))
     }
 }

@@ -14,9 +14,10 @@ use super::steps::{Flow, Stream};
 use crate::backend::{PyBackend, Tensor};
 use crate::error::Result;
 use crate::feed::{Batch, Feed, report_texts};
-use crate::interpreter::{Threaded, attach};
+use crate::interpreter::attach;
 use crate::options;
 use crate::samples::{Kept, Sample, object_and_parts};
+use crate::threaded::Threaded;
 
 enum Either {
     Items(LaneLoader<Sample, PyBackend>),
