@@ -150,6 +150,37 @@ fn commas_in_names_are_no_delimiters() {
 }
 
 #[test]
+fn a_tsv_of_one_column_is_not_split_at_a_comma() {
+    let open = |text: &str, options: ManifestOptions| options.open_numbers(file_with("table.tsv", text).1);
+    let options = ManifestOptions::new();
+    for (text, options) in [
+        ("W, kg\n70.5\n80", options),
+        ("W, kg\n70,5\n80,0", options.decimal(',')),
+        ("W, kg\n70,5\n80,0", options.delimiter('\t')),
+    ] {
+        let table = open(text, options).unwrap();
+        assert_eq!(table.names(), ["W, kg"]);
+        assert_eq!(values(&table).unwrap(), [70.5, 80.0]);
+    }
+    for text in ["W, kg\n70,5\n", "W, kg\n1,250\n"] {
+        assert_fails(open(text, options), &["table.tsv", "give the `delimiter`"]);
+    }
+    for (text, options) in
+        [("a,b\n1.0,5", options), ("a,b\n1,5", options.delimiter(',')), ("a,b\n1,5", options.decimal('.'))]
+    {
+        assert_eq!(values(&open(text, options).unwrap()).unwrap(), [1.0, 5.0], "{text}");
+    }
+}
+
+#[test]
+fn too_many_columns_name_the_limit() {
+    for has_header in [true, false] {
+        let table = open_with("1,".repeat(1 << 20) + "1", ManifestOptions::new().has_header(has_header));
+        assert_fails(table, &["line 1 has more than 1048576 columns"]);
+    }
+}
+
+#[test]
 fn spaces_that_align_columns_are_no_missing_values() {
     let spaced = ManifestOptions::new().delimiter(' ');
     assert_eq!(values(&open_with("a b \n1 NaN \n", spaced).unwrap()).unwrap(), [1.0, -1.0]);

@@ -5,11 +5,11 @@ use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
-use super::heading::{HEADER_SEARCH_ROWS, Header, MAX_COLUMNS, with_each};
+use super::heading::{HEADER_SEARCH_ROWS, Header, MAX_COLUMNS, check_width, with_each};
 use super::records::RecordReader;
 use crate::manifest::error::not_utf8;
 use crate::manifest::options::ManifestOptions;
-use crate::notation::{parse_cell_number, parse_float};
+use crate::notation::{parse_cell_number, parse_float, with_decimal};
 
 const CURE: &str = "say with `has_header` whether it names the columns, or give the `header_row`";
 
@@ -29,6 +29,15 @@ pub fn header_of_all<R: BufRead>(
     let Some((misfit, header)) = found.into_iter().next() else {
         return Err(first_error.unwrap_or_else(|| "the file has no header and no rows".into()));
     };
+    check_width(header.line, header.names.len())?;
+    if delimiters.starts_with(b"\t") && header.delimiter == b',' && is_over_one_number(open_text(), &header) {
+        // The file's name says that commas part nothing, and its first row allows that.
+        return match misfit {
+            Some(_) => header_of_all(open_text, b"\t", options),
+            None if options.decimal == Some('.') => Ok(header),
+            None => Err("a comma may be the decimal mark, or part the cells; give the `delimiter`".into()),
+        };
+    }
     if misfit == Some(Misfit::DecimalMark) && header.names.len() > 1 {
         return Err("a comma is the `decimal` mark, and may also part the cells; give the `delimiter`".into());
     }
@@ -51,15 +60,27 @@ enum Misfit {
     DecimalMark,
 }
 
-/// A row that cannot be read is an error later.
 fn misfit(text: impl BufRead, header: &Header, options: ManifestOptions) -> Option<Misfit> {
-    let mut records = RecordReader::new(text, header.delimiter, options.quotes);
-    records.skip_to(header.line).ok()?;
-    records.advance().and_then(|_| records.advance()).ok()??;
+    let records = row_below(RecordReader::new(text, header.delimiter, options.quotes), header)?;
     if records.splits_decimals(options) {
         return Some(Misfit::DecimalMark);
     }
     (records.cells().count() != header.names.len()).then_some(Misfit::Width)
+}
+
+/// Whether the row below is a single number where only tabs part cells, as below `Weight, kg`.
+fn is_over_one_number(text: impl BufRead, header: &Header) -> bool {
+    let is_number =
+        |cell: &str| with_decimal(cell, Some(','), parse_cell_number).or(parse_cell_number(cell)).is_ok();
+    row_below(RecordReader::new(text, b'\t', Some(false)), header)
+        .is_some_and(|row| row.cell(0).and_then(|cell| str::from_utf8(cell).ok()).is_some_and(is_number))
+}
+
+/// A row that cannot be read is an error later.
+fn row_below<R: BufRead>(mut records: RecordReader<R>, header: &Header) -> Option<RecordReader<R>> {
+    records.skip_to(header.line).ok()?;
+    records.advance().and_then(|_| records.advance()).ok()??;
+    Some(records)
 }
 
 /// The warning for a header that may be the first row of measurements and their class.
@@ -87,10 +108,8 @@ fn first_split_row(
         if options.header_row.is_some_and(|given| line != given) {
             return Err(format!("the `header_row` is blank, and the next row is on line {line}").into());
         }
-        if records.cell(MAX_COLUMNS).is_some() {
-            return Err(format!("line {line} has more than {MAX_COLUMNS} columns").into());
-        }
-        let names = records.cells().map(|cell| str::from_utf8(cell).map(String::from));
+        // Too many are refused only once the delimiter is chosen, or another would make one name of them.
+        let names = records.cells().take(MAX_COLUMNS + 1).map(|cell| str::from_utf8(cell).map(String::from));
         let names: Vec<_> = names.collect::<Result<_, _>>().map_err(|_| not_utf8(line))?;
         let row = Header { delimiter, line, names, matches: 0 };
         // A spreadsheet pads a title with empty cells. Below a title, decimal commas do not make a header.

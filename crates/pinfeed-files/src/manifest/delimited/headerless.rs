@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use pinfeed_core::BoxError;
 
-use super::heading::{Header, MAX_COLUMNS, with_each};
+use super::heading::{Header, check_width, with_each};
 use super::records::RecordReader;
 use crate::manifest::options::ManifestOptions;
 use crate::quoting::name_list;
@@ -47,7 +47,8 @@ pub fn make_header<R: BufRead>(
             let (line, [one, other]) = (one.line, [one.delimiter, other.delimiter].map(char::from));
             Err(format!("both {one:?} and {other:?} fit line {line}; give the `delimiter`").into())
         }
-        &[FirstRow { delimiter, width, .. }, ..] => {
+        &[FirstRow { delimiter, line, width, .. }, ..] => {
+            check_width(line, width)?;
             let names = match numbers {
                 Some(_) => (1..=width).map(|number| number.to_string()).collect(),
                 None => wanted.iter().map(|&name| name.into()).collect(),
@@ -71,5 +72,5 @@ fn first_row(
     let has_lone_quote = |cell: &[u8]| cell.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
     let cuts_quotes = options.quotes != Some(false)
         && (records.has_text_after_quote() || !records.has_quotes() && records.cells().any(has_lone_quote));
-    Ok(Some(FirstRow { delimiter, line, width: records.cells().count().min(MAX_COLUMNS), cuts_quotes }))
+    Ok(Some(FirstRow { delimiter, line, width: records.cells().count(), cuts_quotes }))
 }

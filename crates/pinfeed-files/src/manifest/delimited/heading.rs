@@ -41,6 +41,13 @@ impl Header {
     }
 }
 
+pub fn check_width(line: u64, columns: usize) -> Result<(), BoxError> {
+    if columns > MAX_COLUMNS {
+        return Err(format!("line {line} has more than {MAX_COLUMNS} columns").into());
+    }
+    Ok(())
+}
+
 /// What `read` finds with each delimiter, and its first error. The wrong delimiter can make quotes look broken,
 /// so that error counts only if nothing fits.
 pub fn with_each<T>(
@@ -107,9 +114,7 @@ fn for_each_candidate(
     for _ in 0..if header_line.is_some() { 1 } else { HEADER_SEARCH_ROWS } {
         let next = records.advance()?;
         let Some(line) = next.filter(|&line| header_line.is_none_or(|given| line == given)) else { break };
-        if records.cell(MAX_COLUMNS).is_some() {
-            return Err(format!("line {line} has more than {MAX_COLUMNS} columns").into());
-        }
+        check_width(line, records.cells().count())?;
         let names: Vec<_> = records.cells().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
         let matches = wanted.iter().filter(|wanted| names.iter().any(|name| same_name(wanted, name))).count();
         // One match below a row as wide as this one is a value that happens to spell a column's name.
