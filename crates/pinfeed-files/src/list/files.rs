@@ -55,7 +55,8 @@ impl FileList {
 
     /// Holds the objects to the versions that `walk` saw, and warns of what it left out.
     pub(super) fn found_by(mut self, walk: Walk<'_>) -> Self {
-        self.warnings = walk.left_out.warnings().iter().map(|warning| self.of_root(warning)).collect();
+        self.warnings =
+            walk.left_out.warnings(self.is_empty()).iter().map(|warning| self.of_root(warning)).collect();
         let versions = walk.into_versions();
         if !versions.is_empty() {
             let known =

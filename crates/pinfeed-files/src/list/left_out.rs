@@ -29,6 +29,8 @@ const KINDS: [(&str, &[&str]); 3] = [
 
 /// Stands for every ending of a tar file.
 const TAR: &str = "tar";
+/// Those in the root are often what the folders were unpacked from, so they count only if nothing is listed.
+const TAR_IN_ROOT: &str = "/tar";
 
 pub struct LeftOut {
     extensions: &'static [&'static str],
@@ -44,10 +46,9 @@ impl LeftOut {
 
     /// Takes note of a file that was not listed.
     pub fn note(&self, path: &[u8]) {
-        // In the root they are often what the folders were unpacked from.
-        let is_shard_below = || shard_ending(path).is_some() && path.contains(&b'/');
+        let shard = || shard_ending(path).map(|_| if path.contains(&b'/') { TAR } else { TAR_IN_ROOT });
         let known = self.extensions.iter().copied().find(|&known| has_extension(path, &[known]));
-        let Some(extension) = known.or_else(|| is_shard_below().then_some(TAR)) else { return };
+        let Some(extension) = known.or_else(shard) else { return };
         let mut found = self.found.lock();
         let (count, first) = found.entry(extension).or_insert_with(|| (0, path.into()));
         *count += 1;
@@ -57,17 +58,24 @@ impl LeftOut {
     }
 
     /// One for each extension.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self, is_nothing_listed: bool) -> Vec<String> {
         let warning = |(&extension, (count, first)): (&&str, &(usize, Vec<u8>))| {
             let files = some_files(*count, first);
             match extension {
-                TAR => format!("{files} left out; unpack such files, or open them as shards with a pattern"),
+                TAR | TAR_IN_ROOT => {
+                    format!("{files} left out; unpack such files, or open them as shards with a pattern")
+                }
                 _ => format!(
                     "{files} left out, as .{extension} is no format that is read here; convert such files"
                 ),
             }
         };
-        self.found.lock().iter().map(warning).collect()
+        let found = self.found.lock();
+        found
+            .iter()
+            .filter(|&(&extension, _)| is_nothing_listed || extension != TAR_IN_ROOT)
+            .map(warning)
+            .collect()
     }
 }
 

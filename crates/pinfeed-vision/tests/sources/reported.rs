@@ -107,12 +107,12 @@ fn shards_in_a_subfolder_are_warned_of() {
 }
 
 #[test]
-fn a_tree_warns_of_tar_files_in_its_folders_and_not_beside_them() {
+fn a_tree_warns_of_tar_files_in_its_folders_and_not_beside_its_pictures() {
     let root = crate::folder();
     std::fs::create_dir(root.path().join("ant")).unwrap();
-    for name in ["ant.tar", "ant/0.jpg"] {
-        std::fs::write(root.path().join(name), "").unwrap();
-    }
+    std::fs::write(root.path().join("ant.tar"), "").unwrap();
+    assert_warns(&ImageFiles::open(&root).unwrap(), &["ant.tar", "as shards"]);
+    std::fs::write(root.path().join("ant/0.jpg"), "").unwrap();
     assert_quiet(&ImageFiles::open(&root).unwrap());
     std::fs::write(root.path().join("ant/0.TAR.gz"), "").unwrap();
     assert_warns(&ImageFiles::open(&root).unwrap(), &["ant/0.TAR.gz", "as shards"]);
