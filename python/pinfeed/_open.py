@@ -1,7 +1,6 @@
 """Opening a path of whichever kind."""
 
 import functools
-import itertools
 import json
 import os
 from collections.abc import Sequence
@@ -56,5 +55,7 @@ def open(
         return Dataset(sources[0])
     if len(set(map(len, sources))) > 1:
         raise ArgumentError(f"{os.fspath(path)}: its arrays {names} differ in length; choose one with `array`")
-    first, *others = map(Dataset, sources)
-    return Dataset(first.zip(*others)._source, dict(zip(names, itertools.count())))
+    # By name, so that files that were saved in different orders can be joined.
+    leaves = sorted(names)
+    first, *others = (Dataset(sources[names.index(name)]) for name in leaves)
+    return Dataset(first.zip(*others)._source, {name: leaves.index(name) for name in names})

@@ -74,6 +74,9 @@ def test_open_takes_manifests_and_array_files(folder, tmp_path):
     np.savez(tmp_path / "both.npz", x=np.ones((5, 4, 4), np.uint8), y=np.arange(5))
     (batch,) = Loader(pinfeed.open(tmp_path / "both.npz"), batch_size=5)
     assert (batch["x"].shape, batch["y"].tolist()) == ((5, 4, 4), [0, 1, 2, 3, 4])
+    np.savez(tmp_path / "swapped.npz", y=[7], x=np.zeros((1, 4, 4), np.uint8))
+    (batch,) = Loader(pinfeed.open(tmp_path / "swapped.npz").concat(pinfeed.open(tmp_path / "both.npz")), batch_size=6)
+    assert (list(batch), batch["y"].tolist(), batch["x"].sum()) == (["y", "x"], [7, 0, 1, 2, 3, 4], 80)
     assert pinfeed.open(tmp_path / "both.npz", array="x").as_images()[0].size == (4, 4)
     with pytest.raises(pinfeed.Error, match=r"absent\.npy"):
         pinfeed.open(tmp_path / "absent.npy")

@@ -97,13 +97,15 @@ def test_a_manifests_spans_are_bucketed_and_padded_beside_their_texts(root):
 
 
 def test_a_csv_gives_rows_or_labels(root):
-    (root / "list.csv").write_text("path;word;age\nlow/0;yes;31\nhigh/1;no;4\n")
+    (root / "list.csv").write_text('path;word;age;said\nlow/0;yes;31; yes\nhigh/1;no;4;" no"\n')
     place = {"folder": "sounds", "suffix": ".wav"}
     assert pinfeed.sound_manifest(root / "list.csv", **place)[1].shape == (8_800,)
     assert pinfeed.sound_manifest(root / "list.csv", columns=["age", "word"], **place)[1][1] == {
         "age": "4",
         "word": "no",
     }
+    said = pinfeed.sound_manifest(root / "list.csv", columns=["said"], **place)
+    assert [row["said"] for _, row in said] == ["yes", " no"]
     labelled = pinfeed.sound_manifest(root / "list.csv", label_column="word", classes=["maybe", "no", "yes"], **place)
     assert (labelled.labels.tolist(), labelled[0][1], labelled[0][0].shape) == ([2, 1], 2, (8_000,))
     with pytest.raises(pinfeed.Error, match="transcript"):
