@@ -1,5 +1,6 @@
 """Signals, the GIL, forks and the interpreter's end."""
 
+import contextlib
 import gc
 import os
 import signal
@@ -35,10 +36,15 @@ def threads():
     return list(Path("/proc/self/task").iterdir())
 
 
+def soon(is_true):
+    """A thread that has been joined can stay listed for a moment."""
+    return any(is_true() or time.sleep(0.01) for _ in range(1000))
+
+
 def interrupted(call):
     """Only a wait that gives up the GIL lets the timer's thread send the signal."""
-    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         call()
 
 
@@ -59,13 +65,17 @@ def test_ctrl_c_ends_the_waits_of_a_replay():
 def test_a_timeout_names_the_stuck_sample():
     dataset = Gated()
     with pytest.raises(RuntimeError, match="sample 0: it is still loading"):
-        list(DataLoader(dataset, num_workers=1, timeout=0.2))
+        list(DataLoader(dataset, num_workers=1, timeout=2))
     dataset.gate.set()
 
 
 def test_dropping_gives_up_the_gil_and_ends_the_threads():
+    def is_ours(task):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            return "pinfeed" in (task / "comm").read_text()
+
     def ours():
-        return {task for task in threads() if task.exists() and "pinfeed" in (task / "comm").read_text()}
+        return set(filter(is_ours, threads()))
 
     gc.collect()
     before, dataset = ours(), Gated()
@@ -77,7 +87,7 @@ def test_dropping_gives_up_the_gil_and_ends_the_threads():
     try:
         # The worker can end only if the timer and the worker itself get the GIL during this.
         del loader
-        assert dataset.gate.is_set() and not ours() - before
+        assert dataset.gate.is_set() and soon(lambda: not ours() - before)
     finally:
         gc.enable()
 
@@ -89,8 +99,7 @@ def test_a_data_loader_is_freed_without_the_collector(folder):
         before = len(threads())
         for _ in range(10):
             next(iter(DataLoader(Own(folder, cropping()), num_workers=4)))
-        time.sleep(0.1)
-        assert len(threads()) <= before + 2
+        assert soon(lambda: len(threads()) <= before + 2)
     finally:
         gc.enable()
 

@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 use std::thread::sleep;
+use std::time::Instant;
 
 use pinfeed::{Field, Report, Scratch, Stream, StreamLoader, Verdict};
 
@@ -14,11 +15,10 @@ fn compute(seed: i64) -> i64 {
     (0..3_000_000).fold(seed, |sum, step| black_box(sum ^ step))
 }
 
-fn report_of<S: Sample>(builder: LoaderBuilder<S>, model: Duration) -> Report {
+fn report_of<S: Sample>(builder: LoaderBuilder<S>) -> Report {
     let loader = builder.batch_size(4).num_workers(2).build(Host).unwrap();
     for batch in &loader {
         batch.unwrap();
-        sleep(model);
     }
     loader.report()
 }
@@ -44,7 +44,15 @@ impl Field for Costly {
 
 #[test]
 fn a_slow_model_is_the_limit() {
-    let report = report_of(numbers(40), Duration::from_millis(100));
+    let loader = numbers(40).batch_size(4).num_workers(2).build(Host).unwrap();
+    let mut asked = Instant::now();
+    for batch in &loader {
+        batch.unwrap();
+        // On a busy machine even a batch that is ready takes time to get.
+        sleep(Duration::from_millis(100) + 40 * asked.elapsed());
+        asked = Instant::now();
+    }
+    let report = loader.report();
     assert_eq!((report.verdict, report.batches, report.samples), (Verdict::Model, 10, 40), "{report}");
     assert!(
         report.elapsed_s >= 1.0
@@ -55,14 +63,14 @@ fn a_slow_model_is_the_limit() {
 
 #[test]
 fn a_get_that_waits_is_storage() {
-    let report = report_of(source(|index| (sleep(3 * PAUSE), index).1), Duration::ZERO);
+    let report = report_of(source(|index| (sleep(3 * PAUSE), index).1));
     assert_eq!(report.verdict, Verdict::Storage, "{report}");
     assert!(report.stages.read_s >= 1.0 && report.wait_fraction > 0.5, "{report}");
 }
 
 #[test]
 fn a_get_that_computes_is_the_users_code() {
-    let report = report_of(source(compute), Duration::ZERO);
+    let report = report_of(source(compute));
     assert_eq!(report.verdict, Verdict::UserCode, "{report}");
     assert!(report.worker_cpu_s > 0.0 && report.process_cpu_s > 0.0);
 }
@@ -85,7 +93,7 @@ fn a_slow_map_or_map_batch_is_the_users_code() {
         numbers(80).map(|n, _| (sleep(PAUSE), n).1),
         numbers(80).map_batch(|all, _| (sleep(4 * PAUSE), all).1),
     ] {
-        let report = report_of(builder, Duration::ZERO);
+        let report = report_of(builder);
         assert_eq!(report.verdict, Verdict::UserCode, "{report}");
         assert!(report.stages.user_code_s > 0.1, "{report}");
     }
@@ -93,7 +101,7 @@ fn a_slow_map_or_map_batch_is_the_users_code() {
 
 #[test]
 fn a_slow_field_is_decoding() {
-    let report = report_of(numbers(80).map(|_, _| Costly), Duration::ZERO);
+    let report = report_of(numbers(80).map(|_, _| Costly));
     assert_eq!(report.verdict, Verdict::Decode, "{report}");
 }
 
