@@ -131,14 +131,14 @@ def test_the_interpreter_exits_cleanly_with_live_loaders(pause):
 
 
 STUCK_AT_EXIT = """
-    import sys, threading, time, numpy as np, pinfeed
+    import contextlib, io, os, sys, threading, time, numpy as np, PIL.Image, pinfeed
 
     entered, pause = threading.Event(), lambda: time.sleep(0.001)
 
     def stuck(*_):
         while threading.current_thread() is not threading.main_thread():
-            entered.set()
             pause()
+            entered.set()
         return np.ones(3)
 
     class Stuck:
@@ -150,6 +150,15 @@ STUCK_AT_EXIT = """
         "Keeps the interpreter finalizing while the stuck thread asks for the GIL."
         def __del__(self, sleep=time.sleep):
             sleep(0.3)
+
+    def decode_bad_jpeg():
+        "libjpeg gives up with a `longjmp`."
+        PIL.Image.new("RGB", (8, 8)).save(file := io.BytesIO(), "JPEG")
+        file.seek(file.getvalue().index(b"\\xff\\xc4") + 5)
+        file.write(b"\\xff" * 16)
+        with contextlib.suppress(OSError):
+            PIL.Image.open(file).load()
+            os._exit(1)
 
     def in_daemon(call):
         threading.Thread(target=call, daemon=True).start()
@@ -164,6 +173,9 @@ STUCK_THREADS = {
     "worker that never lets the GIL go": "pause = int; loader = pinfeed.Loader(Stuck(), num_workers=2)",
     "worker in torch": "import torch; pause = torch.ones(3).sum; loader = pinfeed.Loader(Stuck(), num_workers=2)",
     "worker of a closed loader": "loader = pinfeed.Loader(Stuck(), num_workers=2); entered.wait(); loader.close()",
+    "worker after a bad JPEG": "pause = decode_bad_jpeg; loader = pinfeed.Loader(Stuck(), num_workers=2)",
+    "daemon that has inserted": "Stuck.__fspath__ = stuck; "
+    "in_daemon(lambda: (pinfeed.Replay(5).insert(1), pinfeed.Mask.open(Stuck())))",
     "daemon that loads": "in_daemon(lambda: list(pinfeed.Loader(Stuck(), num_workers=0)))",
     "daemon that gets an error": "pinfeed._errors.exception = stuck; in_daemon(lambda: pinfeed.Image.open(''))",
     "daemon that computes": "pinfeed._outputs.as_numpy = stuck; "

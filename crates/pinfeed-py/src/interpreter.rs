@@ -31,7 +31,8 @@ pub fn call<'py>(
     function: &str,
     arguments: impl PyCallArgs<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    shutdown::parking(|| py.import(module)?.call_method1(function, arguments))
+    shutdown::guard_this_thread();
+    py.import(module)?.call_method1(function, arguments)
 }
 
 /// Runs Python from a worker, which stays one Python thread: its `threading.local`s last, and no call makes a new one.
@@ -51,7 +52,8 @@ pub fn attach<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, BoxE
 
 /// `None` once the interpreter is shutting down.
 pub fn try_attach<T>(call: impl FnOnce(Python<'_>) -> T) -> Option<T> {
-    shutdown::parking(|| Python::try_attach(call))
+    shutdown::guard_this_thread();
+    Python::try_attach(|py| shutdown::guarded(|| call(py)))
 }
 
 struct ThreadState(ffi::PyGILState_STATE);

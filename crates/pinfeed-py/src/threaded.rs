@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 
 use crate::error::Result;
 use crate::interpreter::try_attach;
+use crate::shutdown;
 
 /// A value that owns threads. It is dropped without the GIL, which they may need, and is refused after a fork,
 /// which they do not survive.
@@ -30,6 +31,8 @@ impl<T: Send + Sync> Threaded<T> {
 
     /// For a call that is too short to give up the GIL for, as taking it back may take milliseconds.
     pub fn get(&self) -> Result<Arc<T>> {
+        // PyO3 frees what the workers have dropped on whichever thread calls next, and that may run Python.
+        shutdown::guard_this_thread();
         if process::id() != self.process {
             let cause = "this was started in another process, and its threads do not survive a fork; \
                          make it in the process that uses it";
