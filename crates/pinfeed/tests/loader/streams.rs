@@ -107,8 +107,10 @@ fn a_silent_producer_times_out_and_can_be_waited_for_again() {
     sender.send(7_i64).unwrap();
     drop(sender);
     // A busy machine may take longer than the timeout to pass it on.
-    let batch = (0..100).find_map(|_| loader.iter().next().unwrap().ok());
-    assert_eq!(batch.unwrap().as_slice(), [7]);
+    let attempts = (0..100).flat_map(|_| loader.iter());
+    let rest =
+        attempts.filter(|batch| !batch.as_ref().is_err_and(|error| error.kind() == ErrorKind::Timeout));
+    assert_eq!(batches(rest), [[7]]);
 }
 
 #[test]
