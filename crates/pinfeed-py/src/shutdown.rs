@@ -3,6 +3,8 @@
 //! Before 3.14, CPython ends such a thread with `pthread_exit` when it next asks for the GIL. glibc then unwinds its
 //! stack, where PyO3's and torch's destructors run without the GIL and abort the process. We park the thread
 //! instead, as 3.14 does. Waiting for it is no answer, as it may be stuck for good.
+//!
+//! A user's daemon thread is guarded only once it has used a loader or a replay, or we have called Python on it.
 
 use std::thread;
 
